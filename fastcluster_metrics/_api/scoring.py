@@ -1,0 +1,38 @@
+"""The scoring options, checked once before any counting."""
+
+from typing import Any, NamedTuple
+
+from fastcluster_metrics._metrics.conventions import Conventions
+from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._table.tally import Tally
+from fastcluster_metrics._table.unassigned import Policy, resolve
+
+from .scores import Scores
+
+
+class Scoring(NamedTuple):
+    names: tuple[str, ...]
+    conventions: Conventions
+    policy: Policy
+
+    @property
+    def options(self) -> dict[str, Any]:
+        noise, rules = self.policy
+        return {
+            **self.conventions._asdict(),
+            "noise_true": noise[0],
+            "noise_pred": noise[1],
+            "unassigned": rules[0] if rules[0] == rules[1] else rules,
+        }
+
+    def score(self, tally: Tally, n_threads: int) -> Scores:
+        overlaps, coverage, _ = resolve(tally, self.policy, n_threads)
+        if not overlaps.n_items and tally.n_items:
+            raise ValueError(
+                f"There are no items to score: all {tally.n_items:,} are unassigned and were "
+                "dropped. Check the noise labels, or choose unassigned='singletons' or 'cluster'."
+            )
+        if not overlaps.n_items:
+            raise ValueError("There are no items to score: true and pred are empty.")
+        values = {name: METRICS[name].score(overlaps, self.conventions) for name in self.names}
+        return Scores(values, overlaps.n_items, coverage, self.options)

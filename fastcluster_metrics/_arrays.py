@@ -1,0 +1,11 @@
+"""Names for the kinds of array that the layers hand to each other."""
+
+from typing import Any, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+Array: TypeAlias = NDArray[Any]
+Indexes: TypeAlias = NDArray[np.int32]
+Integers: TypeAlias = NDArray[np.int64]
+Floats: TypeAlias = NDArray[np.float64]

@@ -1,0 +1,64 @@
+"""The dense count: one pass, with a small matrix for each thread."""
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Integers
+from fastcluster_metrics._kernels import as_input, pool
+from fastcluster_metrics._table.cells import Cells, Counted, Items, Window
+
+BLOCK = 2**19
+MOST_CELLS = 2**21  # A larger matrix misses the cache so often that sorting is as fast.
+MOST_STRAYS = 2**12  # in a block
+
+
+def suits(window: Window, n_items: int) -> bool:
+    """Whether the matrix is small, both for the cache and beside the number of items."""
+    return window.height * window.width <= min(MOST_CELLS, 4 * n_items + 2**14)
+
+
+def count_dense(
+    items: Items, window: Window, n_threads: int
+) -> tuple[Counted, list[Integers]] | None:
+    """Count the items within the window, and list the others' positions, unless they are many."""
+    n_items, n_cells = len(items.true), window.height * window.width
+    blocks = pool.spans(n_items, BLOCK)
+    pending = iter(blocks)
+    strays: list[Integers] = []
+
+    def count_blocks(_: int) -> Integers | None:
+        matrix, found = np.zeros(n_cells, np.int64), np.empty(MOST_STRAYS, np.int64)
+        for block in pool.while_wanted(pending):
+            true, pred, weights = items.select(block)
+            weights = None if weights is None else as_input(weights)
+            n_found = _kernels.dense.count(
+                as_input(true), as_input(pred), weights, window[:], matrix, found
+            )
+            if n_found < 0:
+                list(pending)  # The other threads may stop too.
+                return None
+            if n_found:
+                strays.append(found[:n_found] + block.start)
+        return matrix
+
+    # A thread must have enough items to pay for its own matrix.
+    n_matrices = min(n_threads, len(blocks), 1 + n_items // (2 * n_cells))
+    matrices = [m for m in pool.run(count_blocks, range(n_matrices), n_threads) if m is not None]
+    if len(matrices) < n_matrices:
+        return None
+    for matrix in matrices[1:]:
+        matrices[0] += matrix
+    return _list_cells(matrices[0], window), strays
+
+
+def _list_cells(matrix: Integers, window: Window) -> Counted:
+    row_sizes, column_sizes = np.zeros(window.height, np.int64), np.zeros(window.width, np.int64)
+    n_cells = _kernels.dense.add_margins(matrix, row_sizes, column_sizes)
+    (used_rows,), (used_columns,) = row_sizes.nonzero(), column_sizes.nonzero()
+    cells = np.empty(n_cells, np.int32), np.empty(n_cells, np.int32), np.empty(n_cells, np.int64)
+    _kernels.dense.list_cells(matrix, len(column_sizes), used_rows, used_columns, cells)
+    return Counted(
+        Cells(*cells, row_sizes[used_rows], column_sizes[used_columns]),
+        used_rows + window.true_low,
+        used_columns + window.pred_low,
+    )

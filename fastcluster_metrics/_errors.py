@@ -1,0 +1,25 @@
+"""How the library reports bad or doubtful input."""
+
+import sys
+import warnings
+from collections.abc import Collection
+from types import FrameType
+
+
+class ArgumentError(ValueError, TypeError):
+    """An argument of the wrong kind or value. scikit-learn's error is both types, too."""
+
+
+def check_choice(argument: str, value: object, choices: Collection[str]) -> None:
+    if not isinstance(value, str) or value not in choices:
+        listed = ", ".join(map(repr, choices))
+        raise ArgumentError(f"{argument} must be one of {listed}, not {value!r}.")
+
+
+def warn(message: str) -> None:
+    """Warn at the line that called the library, however deep the cause was found."""
+    frame: FrameType | None = sys._getframe()
+    level = 1
+    while frame and frame.f_globals.get("__name__", "").startswith("fastcluster_metrics."):
+        frame, level = frame.f_back, level + 1
+    warnings.warn(message, UserWarning, stacklevel=level)

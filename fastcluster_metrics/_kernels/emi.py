@@ -1,0 +1,130 @@
+"""The terms of the expected mutual information.
+
+Under random relabelling, clusters of sizes a and b share x of the N items. x is hypergeometric
+with mean m = ab/N, and the pair adds E[x log(x/m)]/N (Vinh, Epps and Bailey, 2010). As E[x - m]
+is zero, that is the mean of the deviance x log(x/m) - (x - m), whose terms never cancel.
+"""
+
+import math
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Floats, Integers
+
+from .compiler import kernel
+
+WIDE = 20.0  # From this standard deviation on, sampling the overlaps beats walking them all.
+NEGLIGIBLE = 1e-19
+_X_LOG_X = np.array([0.0] + [x * math.log(x) for x in range(1, 32)])
+
+
+@kernel
+def _deviance(x: float, mean: float, excess: float) -> float:
+    """x log(x/mean) - excess, where the caller knows excess = x - mean without cancellation."""
+    if abs(excess) >= 0.1 * (x + mean):
+        return x * math.log(x / mean) - excess if x > 0 else mean
+    # log(x/mean) is 2 atanh(v), and the first term of its series cancels against the excess.
+    v = excess / (x + mean)
+    v2 = v * v
+    v4 = v2 * v2
+    near = (1 / 3 + v2 * (1 / 5)) + v4 * (1 / 7 + v2 * (1 / 9))
+    far = (1 / 11 + v2 * (1 / 13)) + v4 * (1 / 15 + v2 * (1 / 17))
+    return v * (excess + 2 * x * v2 * (near + v4 * v4 * far))
+
+
+@kernel
+def _rare(a: int, b: int, n: int, mean: float) -> float:
+    """For a mean below 1, both parts of E[x log x] - m log m are positive: one logarithm does."""
+    weight = weights = 1.0
+    total = 0.0
+    for x in range(1, min(a, b, len(_X_LOG_X) - 1) + 1):
+        weight *= float(a - x + 1) * float(b - x + 1) / (x * float(n - a - b + x))
+        weights += weight
+        total += weight * _X_LOG_X[x]
+        if weight < NEGLIGIBLE * mean:
+            break
+    return total / weights - mean * math.log(mean)
+
+
+@kernel
+def _walked(a: int, b: int, n: int, mean: float) -> float:
+    """Walk outward from the mean by the ratio of neighbouring probabilities."""
+    # The walk is over y, the smallest cell of the 2 x 2 table, and x = origin + sign * y.
+    origin, sign = 0, 1
+    if a > n - a:
+        origin, sign, a = b, -1, n - a
+    if b > n - b:
+        origin, sign, b = origin + sign * a, -sign, n - b
+    small_mean = float(a) * float(b) / n
+    cutoff = NEGLIGIBLE * min(1.0, small_mean)
+    centre = int(small_mean)
+    weights = total = 0.0
+    y, weight = centre, 1.0
+    while weight > cutoff:
+        weights += weight
+        total += weight * _deviance(float(origin + sign * y), mean, sign * (y - small_mean))
+        weight *= float(a - y) * float(b - y) / ((y + 1) * float(n - a - b + y + 1))
+        y += 1
+    y, weight = centre, 1.0
+    while y > 0 and weight > cutoff:
+        weight *= y * float(n - a - b + y) / (float(a - y + 1) * float(b - y + 1))
+        y -= 1
+        weights += weight
+        total += weight * _deviance(float(origin + sign * y), mean, sign * (y - small_mean))
+    return total / weights
+
+
+@kernel
+def _stirling_remainder(x: float) -> float:
+    """log(x!) - log(sqrt(2 pi x) (x/e)**x), to rounding error from x = 200 on."""
+    inverse = 1 / x
+    square = inverse * inverse
+    return inverse * (1 / 12 - square * (1 / 360 - square * (1 / 1260)))
+
+
+@kernel
+def _sampled(a: int, b: int, n: int, deviation: float) -> float:
+    """The trapezoid rule over ten standard deviations each way, with an error below rounding.
+
+    The probability is a constant over the factorials of the 2 x 2 table. Each log-gamma is written
+    as a deviance and a Stirling remainder: differences of plain ones lose log10(N log N) digits.
+    """
+    means = (
+        float(a) * float(b) / n,
+        float(a) * float(n - b) / n,
+        float(n - a) * float(n - b) / n,
+        float(n - a) * float(b) / n,
+    )
+    weights = total = 0.0
+    for step in range(-15, 16):
+        excess = step * deviation / 1.5
+        overlap_deviance = _deviance(means[0] + excess, means[0], excess)
+        log_gammas, product = 0.0, 1.0
+        for mean in means:
+            log_gammas += _deviance(mean + excess, mean, excess) + _stirling_remainder(
+                mean + excess
+            )
+            product *= mean + excess
+            excess = -excess
+        weight = math.exp(-log_gammas) / math.sqrt(product)
+        weights += weight
+        total += weight * overlap_deviance
+    return total / weights
+
+
+@kernel
+def mean_deviances(true_sizes: Integers, pred_sizes: Integers, n: int, terms: Floats) -> None:
+    """Write E[x log(x/m)] for every pair of a true and a predicted size."""
+    for row in range(len(true_sizes)):
+        for column in range(len(pred_sizes)):
+            a, b = true_sizes[row], pred_sizes[column]
+            mean = float(a) * float(b) / n
+            variance = mean * ((n - a) / n) * ((n - b) / n)
+            if variance == 0:
+                terms[row, column] = 0.0
+            elif variance >= WIDE**2:
+                terms[row, column] = _sampled(a, b, n, math.sqrt(variance))
+            elif mean < 1 and max(a, b) <= n // 2:
+                terms[row, column] = _rare(a, b, n, mean)
+            else:
+                terms[row, column] = _walked(a, b, n, mean)

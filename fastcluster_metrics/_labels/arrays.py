@@ -1,0 +1,120 @@
+"""Codes for NumPy arrays and Python sequences."""
+
+import array
+import itertools
+from collections import defaultdict
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._kernels import pool
+
+from .labelling import Labelling
+from .numbering import compact, number_keys, number_text
+from .values import canonical, infinite, label_array, unsupported
+
+_BLOCK = 2**17
+_NAN_BITS = int(np.float64(np.nan).view(np.int64))
+
+
+def encode_array(values: Array, argument: str) -> Labelling:
+    if isinstance(values, np.ma.MaskedArray):
+        return encode_masked(values.data, np.ma.getmaskarray(values), argument)
+    kind = values.dtype.kind
+    if kind == "u" and values.itemsize == 8:
+        signed = values.view(values.dtype.str.replace("u", "i"))
+        return Labelling(signed, lambda used: label_array(used.view(np.uint64)))
+    if kind in "iub":
+        return Labelling(values)
+    if kind == "f" and values.itemsize <= 8:
+        return _encode_floats(values, argument)
+    if kind in "US":
+        return number_text(values) or encode_objects(values, argument)
+    if kind in "fOT":
+        return encode_objects(values, argument)
+    raise unsupported(argument, str(values.dtype))
+
+
+def encode_masked(values: Array, is_null: Array, argument: str) -> Labelling:
+    """What lies under the mask is ignored."""
+    if not is_null.any():
+        return encode_array(values, argument)
+    if is_null.all():
+        return Labelling(np.zeros(len(values), np.int32), null=0)
+    labelling = encode_array(np.where(is_null, values[is_null.argmin()], values), argument)
+    null = labelling.null
+    if null is None:
+        if labelling.codes.min() == np.iinfo(np.int64).min:  # There is no code below it.
+            labelling = compact(labelling)
+        null = int(labelling.codes.min()) - 1
+    code_type = np.promote_types(labelling.codes.dtype, np.min_scalar_type(min(null, -1)))
+    codes = labelling.codes.astype(code_type, copy=False)  # Ours to change: `where` copied.
+    np.putmask(codes, is_null, null)
+    return labelling._replace(codes=codes, null=null)
+
+
+def _encode_floats(values: Array, argument: str) -> Labelling:
+    def bits(block: Array) -> Integers:
+        with np.errstate(invalid="ignore"):
+            floats = np.add(block, 0.0, dtype=np.float64)  # -0.0 becomes 0.0.
+        floats[np.isnan(floats)] = np.nan  # NaN has many bit patterns.
+        return floats.view(np.int64)
+
+    codes, keys = number_keys(values, bits, first=_NAN_BITS)
+    distinct = keys.view(np.float64)
+    if np.isinf(distinct).any():
+        raise infinite(argument)
+    fractional = bool((np.floor(distinct) < distinct).any())
+
+    def decode(used: Integers) -> Array:
+        floats = distinct[used]
+        if not fractional and np.abs(floats).max(initial=0) < 2.0**63:
+            return floats.astype(np.int64)
+        return label_array([int(x) if x.is_integer() else x for x in floats.tolist()])
+
+    return Labelling(codes, decode, 0, fractional)
+
+
+def encode_objects(values: Sequence[Any] | Array, argument: str) -> Labelling:
+    try:
+        return Labelling(_as_integers(values))
+    except (TypeError, OverflowError):
+        pass
+    try:
+        codes, distinct = _number_objects(values)
+    except TypeError:  # Unhashable: `canonical` unwraps the value, or says what is wrong with it.
+        codes, distinct = _number_objects([canonical(value, argument) for value in values])
+    if not set(map(type, distinct)) <= {str, bytes, int}:
+        labels = [canonical(value, argument) for value in distinct]
+        new_codes, distinct = _number_objects([None, *labels])
+        codes = new_codes[1:][codes]
+    return Labelling(
+        codes,
+        lambda used: label_array([distinct[code] for code in used.tolist()]),
+        0 if distinct[0] is None else None,
+        float in set(map(type, distinct)),
+    )
+
+
+def _block_of(values: Sequence[Any] | Array, span: slice) -> Sequence[Any]:
+    block = values[span]
+    return block.tolist() if isinstance(block, np.ndarray) else block
+
+
+def _as_integers(values: Sequence[Any] | Array) -> Integers:
+    integers = np.empty(len(values), np.int64)
+    for span in pool.while_wanted(pool.spans(len(values), _BLOCK)):
+        # Unlike NumPy, `array` refuses 1.5 and "1" rather than converting them.
+        integers[span] = array.array("q", _block_of(values, span))
+    return integers
+
+
+def _number_objects(values: Sequence[Any] | Array) -> tuple[Indexes, list[Any]]:
+    numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
+    codes = np.empty(len(values), np.int32)
+    for span in pool.while_wanted(pool.spans(len(values), _BLOCK)):
+        block = _block_of(values, span)
+        codes[span] = np.fromiter(map(numbers.__getitem__, block), np.int32, len(block))
+    return codes, list(numbers)

@@ -1,0 +1,1 @@
+"""Every label metric, as a short function of one table."""

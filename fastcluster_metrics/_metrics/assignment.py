@@ -1,0 +1,73 @@
+"""Finding the heaviest one-to-one matching among a table's cells."""
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Indexes, Integers
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._table.overlaps import Overlaps
+
+Edges = tuple[Indexes, Indexes, Integers]  # rows, columns, weights
+
+BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
+_WORTH_THREADS = 2**17  # cells
+
+
+def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
+    """The largest and the second largest weight of each cluster."""
+    top = np.zeros((n_clusters, 2), np.int64)
+    for span in pool.while_wanted(pool.spans(len(weights), BUDGET)):
+        _kernels.matching.find_top_two(clusters[span], weights[span], top)
+    return top
+
+
+def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
+    """The cells of a matching with the largest total weight."""
+    true, pred = overlaps.sides
+    edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
+    return pool.interruptibly(lambda: _match(edges, shape, overlaps.n_threads), len(weights))
+
+
+def _match(edges: Edges, shape: tuple[int, int], n_threads: int) -> Integers:
+    """Take the cells that need no search. In a good clustering they are nearly all."""
+    kernels = _kernels.matching
+    rows, columns, weights = edges
+    row_top, column_top = pool.run(
+        lambda side: top_two((rows, columns)[side], weights, shape[side]),
+        (0, 1),
+        n_threads if len(weights) >= _WORTH_THREADS else 1,
+    )
+    taken = np.zeros(shape[0], bool), np.zeros(shape[1], bool)
+    chosen = np.empty(min(shape) + 1, np.int64)
+    chosen = chosen[: kernels.take_dominant(edges, (row_top, column_top), taken, chosen)]
+    if len(chosen) == min(shape):
+        return chosen
+
+    cells = np.empty(len(weights), np.int64)
+    cells = cells[: kernels.list_open(edges, taken, cells)]
+    rest = rows[cells], columns[cells], weights[cells]
+    height = kernels.renumber(rest[0], np.zeros(shape[0], np.int32))
+    width = kernels.renumber(rest[1], np.zeros(shape[1], np.int32))
+    # Each cell taken may leave others dominant. Looking again pays while the table keeps shrinking.
+    if len(cells) <= 0.75 * len(weights):
+        return np.concatenate([chosen, cells[_match(rest, (height, width), n_threads)]])
+    return np.concatenate([chosen, cells[_search(rest, (height, width))]])
+
+
+def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
+    kernels = _kernels.matching
+    height, width = shape
+    starts = np.zeros(height + 1, np.int64)
+    np.cumsum(np.bincount(edges[0]), out=starts[1:])
+    state = np.zeros(width, kernels.COLUMN)
+    state["cell"], state["loss"] = kernels.NONE, kernels.UNREACHED
+    heap = np.empty((len(edges[0]) + 1, 2), np.int64)
+    scratch = heap, np.empty(width, np.int64), np.empty(width, np.int64)
+    # In their own order, a giant first row or a chain of falling weights takes quadratic time.
+    roots = np.random.default_rng(0).permutation(height)
+    for _ in pool.while_wanted(range(height)):
+        roots = roots[kernels.add_rows(edges, starts, roots, state, scratch, BUDGET) :]
+        if not len(roots):
+            break
+    held: Integers = state["cell"]
+    return held.compress(held != kernels.NONE)

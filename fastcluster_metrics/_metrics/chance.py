@@ -1,0 +1,112 @@
+"""The information that random labellings with the same cluster sizes share, and AMI."""
+
+import math
+from itertools import pairwise
+from typing import NamedTuple
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Floats, Integers
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._table.overlaps import PRED, TRUE, Overlaps, shared
+
+from .conventions import AverageMethod
+from .information import average, conditional_entropy, entropy
+from .sums import size_histogram
+
+N_NODES = 20
+_SHORTEST_SPAN = 86  # Over less, two nodes could round to the same size.
+_CHEBYSHEV = (1 - np.cos(np.pi * (np.arange(N_NODES) + 0.5) / N_NODES)) / 2  # in (0, 1)
+_PAIRS_PER_TASK = 2**11
+
+
+class Chance(NamedTuple):
+    mi: float
+    conditional_entropies: tuple[float, float]
+
+
+def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
+    """Nodes and weights that sum any smooth function as the sizes and their numbers do."""
+    offsets = sizes - sizes[0]
+    nodes = np.rint(_CHEBYSHEV * offsets[-1]).astype(np.int64)
+    between = (nodes[:, None] - nodes) / offsets[-1] + np.eye(N_NODES)
+    # Lagrange's basis in barycentric form. A size on a node goes wholly to that node.
+    distances = (offsets - nodes[:, None]) + 1e-100
+    basis = 1 / (between.prod(axis=1)[:, None] * distances)
+    return sizes[0] + nodes, (basis * (times / basis.sum(axis=0))).sum(axis=1)
+
+
+def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, Floats]:
+    """Replace the sizes in each crowded octave by Chebyshev nodes, as their terms vary smoothly."""
+    if len(sizes) <= N_NODES:
+        return sizes, times.astype(np.float64)
+    # Near N a term has a singularity, as it has at 0, so the few sizes above N/8 stay.
+    limits = [2**power for power in range(7, (n_items // 8).bit_length())] + [n_items // 8]
+    cuts = sizes.searchsorted(limits).tolist()
+    groups: list[tuple[Integers, Integers | Floats]] = []
+    done = 0
+    for start, stop in pairwise(cuts):
+        if stop - start > N_NODES and sizes[stop - 1] - sizes[start] >= _SHORTEST_SPAN:
+            groups.append((sizes[done:start], times[done:start]))
+            groups.append(_interpolate(sizes[start:stop], times[start:stop]))
+            done = stop
+    groups.append((sizes[done:], times[done:]))
+    nodes, weights = zip(*groups, strict=True)
+    return np.concatenate(nodes), np.concatenate(weights, dtype=np.float64)
+
+
+def pair_terms(true_sizes: Integers, pred_sizes: Integers, n_items: int, n_threads: int) -> Floats:
+    """N times what one true and one predicted cluster add to the expected MI, for all sizes."""
+    terms = np.empty((len(true_sizes), len(pred_sizes)))
+    pool.run(
+        lambda rows: _kernels.emi.mean_deviances(
+            true_sizes[rows], pred_sizes, n_items, terms[rows]
+        ),
+        pool.spans(len(true_sizes), 1 + _PAIRS_PER_TASK // len(pred_sizes)),
+        n_threads,
+    )
+    return terms
+
+
+@shared
+def chance(overlaps: Overlaps) -> Chance:
+    n_items = overlaps.n_items
+    histograms = size_histogram(overlaps, TRUE), size_histogram(overlaps, PRED)
+    true_sizes, true_weights = condense(*histograms[TRUE], n_items)
+    pred_sizes, pred_weights = condense(*histograms[PRED], n_items)
+    terms = pair_terms(true_sizes, pred_sizes, n_items, overlaps.n_threads)
+    terms *= true_weights[:, None] * pred_weights
+    expected_mi = float(terms.sum()) / n_items
+
+    def left_in(side: int) -> float:
+        # A singleton on the other side leaves no entropy. Keeping singletons out of both terms
+        # avoids the cancellation in entropy - expected_mi.
+        sizes, times = histograms[1 - side]
+        if sizes[0] > 1:
+            return entropy(overlaps, side) - expected_mi
+        grouped = terms[:, 1:] if side == TRUE else terms[1:]
+        n_grouped = n_items - int(times[0])
+        return (entropy(overlaps, side) * n_grouped - float(grouped.sum())) / n_items
+
+    return Chance(expected_mi, (left_in(TRUE), left_in(PRED)))
+
+
+def emi(overlaps: Overlaps) -> float:
+    return chance(overlaps).mi
+
+
+def ami(overlaps: Overlaps, method: AverageMethod) -> float:
+    """(MI - EMI) / (average entropy - EMI), each difference taken between conditional entropies."""
+    if overlaps.identical:
+        return 1.0
+    expected_mi, expected = chance(overlaps)
+    side = TRUE if expected[TRUE] <= expected[PRED] else PRED
+    if expected[side] == 0:  # One cluster, or only singletons: every relabelling scores the same.
+        return 0.0
+    if method == "geometric":
+        root = math.sqrt(entropy(overlaps, TRUE) * entropy(overlaps, PRED))
+        room = (math.prod(expected) + expected_mi * sum(expected)) / (root + expected_mi)
+    else:
+        room = average(*expected, method)
+    return min(1.0, (expected[side] - conditional_entropy(overlaps, side)) / room)

@@ -1,0 +1,55 @@
+"""Sums over cells and clusters that no order, relabelling or thread count can change."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Floats, Integers
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._table.overlaps import Overlaps, shared
+
+UNIT = 2**64  # `exact_sum` counts in steps of 1/UNIT.
+_BLOCK = 2**15
+_SMALL_SIZE = 2**12
+
+
+def exact_sum(terms: Floats) -> int:
+    """The sum of non-negative terms, times UNIT."""
+    total = 0
+    for start in range(0, len(terms), _BLOCK):
+        high, middle, low = _kernels.summing.fixed_point_sum(terms[start : start + _BLOCK])
+        total += (high << 88) + (middle << 44) + low
+    return total
+
+
+def sum_over_cells(overlaps: Overlaps, term: Callable[..., Floats], *sides: int) -> int:
+    """The sum of `term(count, size, ...)`, times UNIT, with a cell's cluster size on each side."""
+    chosen = [overlaps.sides[side] for side in sides]
+
+    def of_block(span: slice) -> int:
+        terms = term(overlaps.counts[span], *[x.sizes.take(x.clusters[span]) for x in chosen])
+        return exact_sum(terms if overlaps.repeats is None else terms * overlaps.repeats[span])
+
+    total = sum(pool.run(of_block, pool.spans(len(overlaps.counts), _BLOCK), overlaps.n_threads))
+    if overlaps.n_isolated:
+        total += overlaps.n_isolated * exact_sum(term(*np.ones((1 + len(sides), 1), np.int64)))
+    return total
+
+
+def mean_over_items(overlaps: Overlaps, term: Callable[..., Floats], *sides: int) -> float:
+    return sum_over_cells(overlaps, term, *sides) / (overlaps.n_items * UNIT)
+
+
+@shared
+def size_histogram(overlaps: Overlaps, side: int) -> tuple[Integers, Integers]:
+    """The distinct cluster sizes, ascending, and the number of clusters that have each."""
+    _, sizes, n_unlisted = overlaps.sides[side]
+    # Counting is faster than sorting, and among many clusters nearly all are small.
+    small = np.bincount(np.minimum(sizes, _SMALL_SIZE), minlength=2)
+    small[1] += n_unlisted
+    (distinct,) = small[:_SMALL_SIZE].nonzero()
+    if len(small) <= _SMALL_SIZE:
+        return distinct, small[distinct]
+    large, times = np.unique(sizes[sizes >= _SMALL_SIZE], return_counts=True)
+    return np.concatenate([distinct, large]), np.concatenate([small[distinct], times])

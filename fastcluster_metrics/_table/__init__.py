@@ -1,0 +1,1 @@
+"""The sparse table of counts that every way of counting ends in."""

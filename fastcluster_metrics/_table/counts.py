@@ -1,0 +1,107 @@
+"""Reading counts that a user already has."""
+
+from numbers import Integral
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._labels.containers import as_container, encode, library_of, shape_of
+from fastcluster_metrics._labels.labelling import Decoder
+from fastcluster_metrics._labels.numbering import number_keys
+from fastcluster_metrics._labels.values import label_array
+
+from .cells import MOST_ITEMS, Items, Window, check_total
+from .sorting import count_by_sorting
+from .tally import Axis, Tally
+
+
+def whole_counts(values: Array, argument: str) -> tuple[Integers, int]:
+    """The values as int64, and their total. They must be whole, not negative and not too many."""
+    if values.dtype.kind not in "biuf" and not all(isinstance(x, Integral) for x in values):
+        raise ArgumentError(f"{argument} must hold whole numbers, not {values.dtype} values.")
+    if values.dtype.kind == "f":
+        wrong = ~np.isfinite(values) | (values != np.floor(values))
+        if wrong.any():
+            raise ValueError(
+                f"{argument} holds {values[wrong.argmax()]}, but counts are whole numbers, not "
+                "fractional, NaN or infinite. Scale and round them."
+            )
+    if values.min(initial=0) < 0:
+        raise ValueError(f"{argument} holds the negative count {values.min()}. Counts start at 0.")
+    largest = int(values.max(initial=0))
+    check_total(largest, argument)
+    counts = values.astype(np.int64, copy=False)
+    if largest * len(counts) <= MOST_ITEMS:
+        return counts, int(counts.sum())
+    total = (int((counts >> 31).sum()) << 31) + int((counts & 2**31 - 1).sum())
+    check_total(total, argument)
+    return counts, total
+
+
+def tally_of_counts(
+    matrix: Any, argument: str, n_threads: int, true_clusters: Any = None, pred_clusters: Any = None
+) -> Tally:
+    """Read a dense or SciPy sparse matrix, with the true clusters in its rows."""
+    (height, width), rows, columns, values = _entries(matrix, argument)
+    name_rows = _names(true_clusters, height, "true_clusters", "rows")
+    name_columns = _names(pred_clusters, width, "pred_clusters", "columns")
+    counts, _ = whole_counts(values, argument)
+    # Only the rows and columns in use are numbered: a sparse matrix may be of any shape.
+    used = counts > 0
+    row_codes, row_indexes = number_keys(rows[used])
+    column_codes, column_indexes = number_keys(columns[used])
+    window = Window(0, len(row_indexes), 0, len(column_indexes))
+    items = Items(row_codes, column_codes, counts[used])
+    return Tally(
+        count_by_sorting([items], window, n_threads).cells,
+        Axis(row_indexes, False, name_rows),
+        Axis(column_indexes, False, name_columns),
+    )
+
+
+def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array, Array]:
+    is_sparse = library_of(matrix.__class__) == "scipy"
+    if np.ma.is_masked(matrix):
+        raise ValueError(f"{argument} has masked entries. Fill them, for example with .filled(0).")
+    if not is_sparse:
+        matrix = _dense(matrix, argument)
+    if matrix.ndim != 2:
+        raise ArgumentError(
+            f"{argument} must be a 2-D matrix with a row for each true cluster, but has shape "
+            f"{matrix.shape}."
+        )
+    if is_sparse:
+        entries = matrix.tocoo()
+        return matrix.shape, entries.row, entries.col, entries.data
+    rows, columns = np.nonzero(matrix != 0)
+    return matrix.shape, rows, columns, matrix[rows, columns]
+
+
+def _dense(matrix: Any, argument: str) -> Array:
+    try:
+        dense = np.asarray(matrix)
+    except ValueError as error:
+        raise ValueError(f"{argument} is ragged. Give every row the same length.") from error
+    if isinstance(matrix, list | tuple) and dense.dtype.kind == "f":
+        whole_counts(dense.ravel(), argument)
+        return np.array(matrix, np.int64)  # As floats, large integers would have been rounded.
+    return dense
+
+
+def _names(clusters: Any, expected: int, argument: str, parts: str) -> Decoder:
+    if clusters is None:
+        return label_array
+    container = as_container(clusters, argument)
+    if shape_of(container) != (expected,):
+        raise ValueError(
+            f"{argument} has shape {shape_of(container)}, but counts has {expected} {parts}. "
+            "Give one label for each."
+        )
+    names = encode(container, argument)
+    if names.null is not None and (names.codes == names.null).any():
+        raise ValueError(f"{argument} holds a null. Give every cluster a label.")
+    if len(number_keys(names.codes)[1]) < expected:
+        raise ValueError(f"{argument} has a repeated label. Sum those {parts}, or rename them.")
+    return names.labels_at
