@@ -24,15 +24,18 @@ def count(
     true: Labelling, pred: Labelling, n_threads: int, weights: Integers | None = None
 ) -> Tally:
     items = Items(true.codes, pred.codes, weights)
-    if len(true.codes) >= WORTH_SAMPLING:
+    if not len(true.codes):
+        return _named(nothing_counted(), true, pred)
+    if len(true.codes) < WORTH_SAMPLING:
+        if counted := dense.count_small(items):
+            return _named(counted, true, pred)
+    else:
         reduced = _reduce(items, n_threads)
         if isinstance(reduced, Counted):
             return _named(reduced, true, pred)
         if reduced is not items:
             true, pred = true._replace(codes=reduced.true), pred._replace(codes=reduced.pred)
             weights = reduced.weights
-    if not len(true.codes):
-        return _named(nothing_counted(), true, pred)
 
     window = _window(true.codes, pred.codes, n_threads)
     if not dense.suits(window, len(true.codes)):
@@ -117,8 +120,6 @@ def _window(true: Array, pred: Array, n_threads: int) -> Window:
         return *bounds(as_input(true[span])), *bounds(as_input(pred[span]))
 
     blocks = pool.run(of_block, pool.spans(len(true), dense.BLOCK), n_threads)
-    if len(blocks) == 1:
-        return Window(*blocks[0])
     true_lows, true_highs, pred_lows, pred_highs = zip(*blocks, strict=True)
     return Window(min(true_lows), max(true_highs), min(pred_lows), max(pred_highs))
 

@@ -10,6 +10,7 @@ from fastcluster_metrics._table.cells import Cells, Counted, Items, Window
 BLOCK = 2**19
 MOST_CELLS = 2**21  # A larger matrix misses the cache so often that sorting is as fast.
 MOST_STRAYS = 2**12  # in a block
+_NO_ROOM = np.empty(0, np.int64)
 
 
 def suits(window: Window, n_items: int) -> bool:
@@ -51,14 +52,18 @@ def count_dense(
     return _list_cells(matrices[0], window), strays
 
 
+def count_small(items: Items) -> Counted | None:
+    """The dense count of one block, if it suits. Here Python's overhead is most of the time."""
+    true, pred = as_input(items.true), as_input(items.pred)
+    window = Window(*_kernels.codes.bounds(true), *_kernels.codes.bounds(pred))
+    if not suits(window, len(true)):
+        return None
+    matrix = np.zeros(window.height * window.width, np.int64)
+    weights = None if items.weights is None else as_input(items.weights)
+    _kernels.dense.count(true, pred, weights, window[:], matrix, _NO_ROOM)
+    return _list_cells(matrix, window)
+
+
 def _list_cells(matrix: Integers, window: Window) -> Counted:
-    row_sizes, column_sizes = np.zeros(window.height, np.int64), np.zeros(window.width, np.int64)
-    n_cells = _kernels.dense.add_margins(matrix, row_sizes, column_sizes)
-    (used_rows,), (used_columns,) = row_sizes.nonzero(), column_sizes.nonzero()
-    cells = np.empty(n_cells, np.int32), np.empty(n_cells, np.int32), np.empty(n_cells, np.int64)
-    _kernels.dense.list_cells(matrix, len(column_sizes), used_rows, used_columns, cells)
-    return Counted(
-        Cells(*cells, row_sizes[used_rows], column_sizes[used_columns]),
-        used_rows + window.true_low,
-        used_columns + window.pred_low,
-    )
+    cells, row_codes, column_codes = _kernels.dense.list_cells(matrix, window[:])
+    return Counted(Cells._make(cells), row_codes, column_codes)

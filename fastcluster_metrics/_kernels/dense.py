@@ -58,37 +58,45 @@ def count(
 
 
 @kernel
-def add_margins(matrix: Integers, row_sizes: Integers, column_sizes: Integers) -> int:
-    """Sum the rows and the columns, and return the number of non-zero cells."""
-    n_cells = 0
-    for row in range(len(row_sizes)):
-        size = 0
-        for column in range(len(column_sizes)):
-            count = matrix[unsigned(row * len(column_sizes) + column)]
-            size += count
-            column_sizes[column] += count
-            n_cells += count != 0
-        row_sizes[row] = size
-    return n_cells
+def _drop_empty(indexes: Indexes, sizes: Integers, low: int) -> tuple[Integers, Integers]:
+    """Renumber the indexes to skip the empty clusters. Returns the others' sizes and codes."""
+    codes, ranks, n_used = np.empty(len(sizes), np.int64), np.empty(len(sizes), np.int32), 0
+    for place in range(len(sizes)):
+        if sizes[place]:
+            sizes[n_used], codes[n_used], ranks[place] = sizes[place], low + place, n_used
+            n_used += 1
+    for cell in range(len(indexes)):
+        indexes[cell] = ranks[unsigned(indexes[cell])]
+    return sizes[:n_used], codes[:n_used]
 
 
 @kernel
 def list_cells(
-    matrix: Integers,
-    width: int,
-    used_rows: Integers,
-    used_columns: Integers,
-    cells: tuple[Indexes, Indexes, Integers],
-) -> None:
-    """Write the non-zero cells, numbering only the rows and columns in use."""
-    rows, columns, counts = cells
-    cell = 0
-    for row in range(len(used_rows)):
-        for column in range(len(used_columns)):
-            if cell == len(counts):
-                return
-            # An empty cell is written too, and overwritten: a branch would be mispredicted.
-            count = matrix[unsigned(used_rows[row] * width + used_columns[column])]
-            at = unsigned(cell)
-            rows[at], columns[at], counts[at] = row, column, count
-            cell += count != 0
+    matrix: Integers, window: tuple[int, int, int, int]
+) -> tuple[tuple[Indexes, Indexes, Integers, Integers, Integers, int], Integers, Integers]:
+    """The fields of `Counted`: the non-zero cells, numbering only the rows and columns in use."""
+    true_low, true_high, pred_low, pred_high = window
+    height, width = true_high - true_low + 1, pred_high - pred_low + 1
+    n_cells = 0
+    for cell in range(len(matrix)):
+        n_cells += matrix[cell] != 0
+    rows, columns = np.empty(n_cells, np.int32), np.empty(n_cells + 1, np.int32)
+    counts = np.empty(n_cells, np.int64)
+    row_sizes, column_sizes = np.zeros(height, np.int64), np.zeros(width, np.int64)
+    end = n_items = 0
+    for row in range(height):
+        start = end
+        for column in range(width):
+            # An empty cell is written too, and then overwritten: a branch would be mispredicted.
+            columns[unsigned(end)] = column
+            end += matrix[unsigned(row * width + column)] != 0
+        for cell in range(start, end):
+            at, used = unsigned(cell), unsigned(columns[unsigned(cell)])
+            count = matrix[unsigned(row * width) + used]
+            rows[at], counts[at] = row, count
+            row_sizes[row] += count
+            column_sizes[used] += count
+        n_items += row_sizes[row]
+    row_sizes, row_codes = _drop_empty(rows, row_sizes, true_low)
+    column_sizes, column_codes = _drop_empty(columns[:-1], column_sizes, pred_low)
+    return (rows, columns[:-1], counts, row_sizes, column_sizes, n_items), row_codes, column_codes

@@ -11,11 +11,14 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
 
-from .compiler import kernel
+from .compiler import kernel, unsigned
 
 WIDE = 20.0  # From this standard deviation on, sampling the overlaps beats walking them all.
 NEGLIGIBLE = 1e-19
 _X_LOG_X = np.array([0.0] + [x * math.log(x) for x in range(1, 32)])
+_CURVATURES = np.array(
+    [0.0, math.log(4)] + [2 * math.atanh(1 / x) + x * math.log1p(-1 / x**2) for x in range(2, 1024)]
+)
 
 
 @kernel
@@ -47,8 +50,20 @@ def _rare(a: int, b: int, n: int, mean: float) -> float:
 
 
 @kernel
+def _curvature(x: int) -> float:
+    """The second difference of x log x, and so of the deviance."""
+    if x < len(_CURVATURES):
+        return float(_CURVATURES[unsigned(x)])
+    inverse = 1 / x
+    return inverse * (1 + inverse * inverse * (1 / 6 + inverse * inverse * (1 / 15)))
+
+
+@kernel
 def _walked(a: int, b: int, n: int, mean: float) -> float:
-    """Walk outward from the mean by the ratio of neighbouring probabilities."""
+    """Walk outward from the mean by the ratio of neighbouring probabilities.
+
+    The deviance follows from its second differences, so a step needs no logarithm.
+    """
     # The walk is over y, the smallest cell of the 2 x 2 table, and x = origin + sign * y.
     origin, sign = 0, 1
     if a > n - a:
@@ -57,20 +72,28 @@ def _walked(a: int, b: int, n: int, mean: float) -> float:
         origin, sign, b = origin + sign * a, -sign, n - b
     small_mean = float(a) * float(b) / n
     cutoff = NEGLIGIBLE * min(1.0, small_mean)
-    centre = int(small_mean)
-    weights = total = 0.0
-    y, weight = centre, 1.0
-    while weight > cutoff:
-        weights += weight
-        total += weight * _deviance(float(origin + sign * y), mean, sign * (y - small_mean))
+    below = int(small_mean)
+    at_below = _deviance(float(origin + sign * below), mean, sign * (below - small_mean))
+    at_above = _deviance(float(origin + sign * (below + 1)), mean, sign * (below + 1 - small_mean))
+    weights, total = 1.0, at_below
+
+    y, weight, deviance, slope = below, 1.0, at_above, at_above - at_below
+    while weight > cutoff and y < min(a, b):
         weight *= float(a - y) * float(b - y) / ((y + 1) * float(n - a - b + y + 1))
         y += 1
-    y, weight = centre, 1.0
-    while y > 0 and weight > cutoff:
+        weights += weight
+        total += weight * deviance
+        slope += _curvature(origin + sign * y)
+        deviance += slope
+
+    y, weight, deviance, slope = below, 1.0, at_below, at_below - at_above
+    while weight > cutoff and y > 0:
+        slope += _curvature(origin + sign * y)
+        deviance += slope
         weight *= y * float(n - a - b + y) / (float(a - y + 1) * float(b - y + 1))
         y -= 1
         weights += weight
-        total += weight * _deviance(float(origin + sign * y), mean, sign * (y - small_mean))
+        total += weight * deviance
     return total / weights
 
 
@@ -90,25 +113,23 @@ def _sampled(a: int, b: int, n: int, deviation: float) -> float:
     as a deviance and a Stirling remainder: differences of plain ones lose log10(N log N) digits.
     """
     means = (
-        float(a) * float(b) / n,
         float(a) * float(n - b) / n,
         float(n - a) * float(n - b) / n,
         float(n - a) * float(b) / n,
+        float(a) * float(b) / n,  # The overlap comes last, so that its deviance is kept.
     )
     weights = total = 0.0
     for step in range(-15, 16):
         excess = step * deviation / 1.5
-        overlap_deviance = _deviance(means[0] + excess, means[0], excess)
-        log_gammas, product = 0.0, 1.0
+        log_gammas, product, deviance = 0.0, 1.0, 0.0
         for mean in means:
-            log_gammas += _deviance(mean + excess, mean, excess) + _stirling_remainder(
-                mean + excess
-            )
+            deviance = _deviance(mean + excess, mean, excess)
+            log_gammas += deviance + _stirling_remainder(mean + excess)
             product *= mean + excess
             excess = -excess
         weight = math.exp(-log_gammas) / math.sqrt(product)
         weights += weight
-        total += weight * overlap_deviance
+        total += weight * deviance
     return total / weights
 
 

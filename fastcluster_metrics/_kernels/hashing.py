@@ -6,7 +6,8 @@ from fastcluster_metrics._arrays import Array, Indexes, Integers
 
 from .compiler import kernel, prefetch, unsigned
 
-LOOKAHEAD = 24  # keys
+BLOCK = 512
+LOOKAHEAD = 48  # keys
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
@@ -22,23 +23,32 @@ def number(
 ) -> int:
     """Write each key's place in `distinct`, appending the new ones. Returns the new length.
 
-    `slots` is a power of two of (key, place + 1) rows, with room for every key.
+    `slots` holds a power of two of (key, place + 1) pairs, with room for every key.
     """
-    mask = unsigned(len(slots) - 1)
-    top = unsigned(32)
-    for item in range(len(keys)):
-        if item + LOOKAHEAD < len(keys):
-            ahead = _mix(keys[unsigned(item + LOOKAHEAD)]) >> top & mask
-            prefetch(slots, ahead * unsigned(2))
-        key = keys[item]
-        slot = _mix(key) >> top & mask
-        while slots[slot, 0] != key and slots[slot, 1] != 0:
-            slot = (slot + unsigned(1)) & mask
-        if slots[slot, 1] == 0:
-            distinct[n_known] = key
-            n_known += 1
-            slots[slot, 0], slots[slot, 1] = key, n_known
-        codes[item] = slots[slot, 1] - 1
+    mask, one, two = unsigned(len(slots) - 2), unsigned(1), unsigned(2)
+    homes, missed = np.zeros(BLOCK + LOOKAHEAD, np.uint64), np.empty(BLOCK, np.uint64)
+    for start in range(0, len(keys), BLOCK):
+        n_keys = min(BLOCK, len(keys) - start)
+        for offset in range(min(BLOCK + LOOKAHEAD, len(keys) - start)):
+            homes[offset] = _mix(keys[unsigned(start + offset)]) >> unsigned(31) & mask
+        # Most keys are known and in their home slot. Without a branch, their loads overlap.
+        n_missed = 0
+        for offset in range(n_keys):
+            prefetch(slots, homes[offset + LOOKAHEAD])
+            item, slot = unsigned(start + offset), homes[offset]
+            place = slots[slot + one]
+            codes[item] = place - 1
+            missed[unsigned(n_missed)] = offset
+            n_missed += (slots[slot] != keys[item]) | (place == 0)
+        for miss in range(n_missed):
+            item, slot = unsigned(start) + missed[miss], homes[missed[miss]]
+            while slots[slot] != keys[item] and slots[slot + one] != 0:
+                slot = (slot + two) & mask
+            if slots[slot + one] == 0:
+                distinct[n_known] = keys[item]
+                n_known += 1
+                slots[slot], slots[slot + one] = keys[item], n_known
+            codes[item] = slots[slot + one] - 1
     return n_known
 
 

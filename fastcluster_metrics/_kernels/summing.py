@@ -1,10 +1,19 @@
-"""A sum of floats that does not depend on their order."""
+"""Exact sums, which do not depend on the order of their terms."""
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Floats
+from fastcluster_metrics._arrays import Floats, Integers
 
 from .compiler import kernel
+
+
+@kernel
+def pairs_within(sizes: Integers) -> int:
+    """The number of pairs inside groups of these sizes, for up to 3 billion items in all."""
+    twice = 0
+    for group in range(len(sizes)):
+        twice += sizes[group] * (sizes[group] - 1)
+    return twice >> 1
 
 
 @kernel

@@ -37,12 +37,13 @@ class _Numbering:
         )
 
     def _allocate(self, n_slots: int) -> None:
-        self._slots = np.zeros((n_slots, 2), np.int64)
+        self._slots = np.zeros(2 * n_slots, np.int64)
         self._distinct = np.empty(n_slots // 2, np.int64)
 
     def _grow(self) -> None:
         known, self._n_known = self.distinct, 0
-        self._allocate(len(self._slots) * (4 if len(self._slots) < 2**22 else 2))
+        n_slots = len(self._slots) // 2
+        self._allocate(n_slots * (4 if n_slots < 2**21 else 2))
         unused = np.empty(self._block, np.int32)
         for span in pool.while_wanted(pool.spans(len(known), self._block)):
             self.number(known[span], unused)

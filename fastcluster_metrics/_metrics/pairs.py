@@ -5,6 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
+from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Integers
 from fastcluster_metrics._table.overlaps import Overlaps, shared
 
@@ -20,7 +21,7 @@ class Pairs(NamedTuple):
 
 def _pairs_within(sizes: Integers, n_items: int) -> int:
     if n_items < 3 * 10**9:  # The sum of squares fits an int64.
-        return (int(sizes.dot(sizes)) - int(sizes.sum())) // 2
+        return _kernels.summing.pairs_within(sizes)
     distinct, times = np.unique(sizes, return_counts=True)
     return sum(k * math.comb(n, 2) for n, k in zip(distinct.tolist(), times.tolist(), strict=True))
 

@@ -17,6 +17,14 @@ class Cells(NamedTuple):
     counts: Integers
     row_sizes: Integers
     column_sizes: Integers
+    n_items: int
+
+    def same_as(self, other: "Cells") -> bool:
+        return (
+            np.array_equal(self.rows, other.rows)
+            and np.array_equal(self.columns, other.columns)
+            and np.array_equal(self.counts, other.counts)
+        )
 
 
 class Counted(NamedTuple):
@@ -58,7 +66,7 @@ class Window(NamedTuple):
 
 def nothing_counted() -> Counted:
     indexes, integers = np.empty(0, np.int32), np.empty(0, np.int64)
-    return Counted(Cells(indexes, indexes, integers, integers, integers), integers, integers)
+    return Counted(Cells(indexes, indexes, integers, integers, integers, 0), integers, integers)
 
 
 def check_total(n_items: int, argument: str) -> None:

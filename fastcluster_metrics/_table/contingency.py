@@ -103,8 +103,7 @@ class Contingency:
         if not isinstance(other, Contingency):
             return NotImplemented
         ours, theirs = self._tally, other._tally
-        arrays = zip(ours.cells, theirs.cells, strict=True)
-        return all(np.array_equal(one, two) for one, two in arrays) and all(
+        return ours.cells.same_as(theirs.cells) and all(
             one.has_nulls == two.has_nulls and np.array_equal(one.labels, two.labels)
             for one, two in ((ours.true, theirs.true), (ours.pred, theirs.pred))
         )

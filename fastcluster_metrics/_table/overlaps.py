@@ -44,7 +44,7 @@ class Overlaps:
     @classmethod
     def of(cls, cells: Cells, n_threads: int) -> "Overlaps":
         sides = Side(cells.rows, cells.row_sizes), Side(cells.columns, cells.column_sizes)
-        return cls(cells.counts, sides, int(cells.row_sizes.sum()), n_threads)
+        return cls(cells.counts, sides, cells.n_items, n_threads)
 
     @property
     def identical(self) -> bool:

@@ -111,4 +111,5 @@ def _unpack(pieces: list[Run], window: Window, n_threads: int) -> Counted:
         unpack_side, sides, n_threads
     )
     counts = np.concatenate([counts for _, counts in pieces])
-    return Counted(Cells(rows, columns, counts, row_sizes, column_sizes), row_codes, column_codes)
+    cells = Cells(rows, columns, counts, row_sizes, column_sizes, int(row_sizes.sum()))
+    return Counted(cells, row_codes, column_codes)

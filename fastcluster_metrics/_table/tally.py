@@ -49,7 +49,7 @@ class Tally(NamedTuple):
 
     @property
     def n_items(self) -> int:
-        return int(self.cells.row_sizes.sum())
+        return self.cells.n_items
 
 
 def in_label_order(tally: Tally, n_threads: int) -> Tally:

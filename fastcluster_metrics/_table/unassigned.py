@@ -145,7 +145,7 @@ def _with_singletons(
 ) -> Overlaps:
     """Shrink each cluster that lies past the old shape to one singleton with a repeat count."""
     cells = counted.cells
-    n_items = int(cells.row_sizes.sum()) + n_isolated
+    n_items = cells.n_items + n_isolated
     lone_rows, lone_columns = counted.row_codes >= shape[0], counted.column_codes >= shape[1]
 
     def side(clusters: Array, sizes: Integers, lone: Array) -> Side:

@@ -1,0 +1,185 @@
+"""One pair of labellings, from raw labels to scores."""
+
+import os
+from functools import cache
+
+import fastami
+import igraph
+import numpy as np
+import pandas as pd
+import pytest
+import workloads
+from ccc.sklearn.metrics import adjusted_rand_index as ccc_ari
+from genieclust.compare_partitions import adjusted_rand_score as genieclust_ari
+from measure import in_new_process, polars_ari, transient_bytes
+from pytest import approx
+from report import Row, duration, figure, verdict
+from scipy.optimize import linear_sum_assignment
+from sklearn import metrics as sklearn
+
+import fastcluster_metrics as fcm
+from fastcluster_metrics import adjusted_mutual_info_score as ami
+from fastcluster_metrics import adjusted_rand_score as ari
+
+
+@cache
+def labels(name):
+    return workloads.labels(*workloads.LABELS[name])
+
+
+def agree(*answers):
+    return list(answers) == approx([answers[0]] * len(answers), abs=1e-8)
+
+
+def test_dense_ari(race):
+    true, pred = labels("dense")
+    rivals = {
+        "read": lambda: (true.max(), pred.max()),
+        "ccc-coef": lambda: ccc_ari(true, pred),
+        "genieclust": lambda: genieclust_ari(true, pred),
+        "scikit-learn": lambda: sklearn.adjusted_rand_score(true, pred),
+    }
+    ccc_ari(true[:9], pred[:9])  # It compiles on first use.
+    ours, _, *theirs = race("dense, ari", lambda: ari(true, pred), rivals, rounds=60, within=1.6)
+    assert agree(ours, *theirs)
+
+
+def test_dense_ari_of_int64(race):
+    true, pred = (side.astype(np.int64) for side in labels("dense"))
+    rivals = {"read": lambda: (true.max(), pred.max())}
+    ours, _ = race("dense as int64, ari", lambda: ari(true, pred), rivals, rounds=60, within=1.6)
+    assert agree(ours, polars_ari(true, pred))
+
+
+def test_dense_ari_of_categoricals(race):
+    names = [f"cluster {code}" for code in range(100)]
+    true, pred = (pd.Categorical.from_codes(side, names) for side in labels("dense"))
+    rivals = {"their codes": lambda: ari(true.codes, pred.codes)}
+    assert agree(*race("dense as categoricals, ari", lambda: ari(true, pred), rivals, rounds=60))
+
+
+def test_dense_evaluate(race):
+    true, pred = labels("dense")
+    rivals = {
+        "our ari": lambda: ari(true, pred),
+        "scikit-learn's ami": lambda: sklearn.adjusted_mutual_info_score(true, pred),
+    }
+    scores, *theirs = race(
+        "dense, evaluate", lambda: fcm.evaluate(true, pred), rivals, rounds=60, within=1.5
+    )
+    counts = sklearn.cluster.contingency_matrix(true, pred)
+    acc = counts[linear_sum_assignment(counts, maximize=True)].sum() / len(true)
+    assert [scores["ari"], scores["ami"], scores["acc"]] == approx([*theirs, acc], abs=1e-8)
+
+
+@pytest.mark.filterwarnings("ignore")  # FastAMI's
+def test_skewed_ami(race):
+    true, pred = labels("skewed")
+    rivals = {
+        "scikit-learn": lambda: sklearn.adjusted_mutual_info_score(true, pred),
+        "FastAMI's estimate": lambda: fastami.adjusted_mutual_info_mc(true, pred, seed=0)[0],
+    }
+    ours, exact, estimate = race(
+        "skewed, ami", lambda: ami(true, pred), rivals, rounds=30, faster=2000
+    )
+    assert agree(ours, exact)
+    assert estimate == approx(ours, abs=0.05)
+
+
+def test_sparse_ari(race):
+    true, pred = labels("sparse")
+    lists = true.tolist(), pred.tolist()
+    rivals = {
+        "igraph (lists prepared)": lambda: igraph.compare_communities(*lists, "adjusted_rand"),
+        "Polars group-by": lambda: polars_ari(true, pred),
+        "scikit-learn": lambda: sklearn.adjusted_rand_score(true, pred),
+    }
+    assert agree(*race("sparse, ari", lambda: ari(true, pred), rivals, faster=10))
+
+
+@pytest.mark.filterwarnings("ignore")  # FastAMI's
+def test_sparse_ami(race):
+    true, pred = labels("sparse")
+    rivals = {
+        "our ari": lambda: ari(true, pred),
+        "FastAMI's estimate": lambda: fastami.adjusted_mutual_info_mc(true, pred, seed=0)[0],
+    }
+    ours, _, estimate = race("sparse, ami", lambda: ami(true, pred), rivals, rounds=20, within=1.5)
+    assert estimate == approx(ours, abs=0.05)
+
+
+def test_sparse_evaluate(race):
+    true, pred = labels("sparse")
+    rivals = {"our ari": lambda: ari(true, pred)}
+    scores, _ = race("sparse, evaluate", lambda: fcm.evaluate(true, pred), rivals, within=4)
+    assert agree(scores["nmi"], sklearn.normalized_mutual_info_score(true, pred))
+    assert agree(scores["acc"], fcm.clustering_accuracy(pred, true))
+
+
+def test_scattered_labels(race):
+    compact = labels("sparse")
+    names = np.random.default_rng(0).integers(-(2**63), 2**63, 1_000_000)
+    true, pred = (names[side] for side in compact)
+    rivals = {"compact labels": lambda: ari(*compact)}
+    workload = "sparse, scattered over 64 bits, ari"
+    assert agree(*race(workload, lambda: ari(true, pred), rivals, rounds=20, within=2.5))
+
+
+def test_python_strings(race):
+    true, pred = (np.array([f"cluster {x}" for x in side], object) for side in labels("skewed"))
+    rivals = {"scikit-learn": lambda: sklearn.adjusted_rand_score(true, pred)}
+    workload = "skewed as Python strings, ari"
+    assert agree(*race(workload, lambda: ari(true, pred), rivals, faster=40))
+
+
+@pytest.mark.parametrize(
+    ("name", "function", "faster"),
+    [("ari", "adjusted_rand_score", 30), ("ami", "adjusted_mutual_info_score", 15)],
+)
+def test_small(race, name, function, faster):
+    true, pred = labels("small")
+
+    def calls(score):
+        return lambda: [score(true, pred) for _ in range(100)][-1]
+
+    rivals = {"scikit-learn": calls(getattr(sklearn, function))}
+    ours = calls(getattr(fcm, function))
+    assert agree(*race(f"small, {name}, 100 calls", ours, rivals, rounds=20, faster=faster))
+
+
+FIRST = "from {} import {} as score; print(score([0, 0, 1, 1, 2], [0, 1, 1, 1, 0]){})"
+OUR_FIRST = FIRST.format("fastcluster_metrics", "evaluate", "['ari']")
+
+
+def test_new_process(race):
+    theirs = FIRST.format("sklearn.metrics", "adjusted_rand_score", "")
+    rivals = {"scikit-learn": lambda: float(in_new_process(theirs))}
+    workload = "new process to first evaluate"
+    assert agree(*race(workload, lambda: float(in_new_process(OUR_FIRST)), rivals, within=1))
+
+
+def test_new_process_with_an_empty_cache(benchmark, rows, tmp_path):
+    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
+    answer = benchmark.pedantic(in_new_process, (OUR_FIRST, environment))
+    seconds = benchmark.stats.stats.min
+    target = verdict("at most 10 s", seconds <= 10)
+    rows.append(Row("the same with an empty cache", duration(seconds), target=target))
+    assert float(answer) == ari([0, 0, 1, 1, 2], [0, 1, 1, 1, 0])
+
+
+@pytest.mark.parametrize(("name", "within"), [("dense", 12), ("sparse", 15)])
+def test_ten_times_the_items(race, rows, name, within):
+    n_items, *shape = workloads.LABELS[name]
+    true, pred = workloads.labels(10 * n_items, *shape)
+    rivals = {name: lambda: ari(*labels(name))}
+    workload = f"{name} at ten times the items, ari"
+    ours, _ = race(workload, lambda: ari(true, pred), rivals, within=within)
+    assert agree(ours, polars_ari(true, pred))
+
+    _, extra = transient_bytes(lambda: fcm.contingency(true, pred))
+    if name == "dense":
+        measured, target = f"{figure(extra / 1e6)} MB", verdict("under 50 MB", extra < 50e6)
+    else:
+        each = extra / len(true)
+        measured, target = f"{figure(each)} bytes an item", verdict("under 16", each < 16)
+    rows.append(Row("its memory beyond inputs and table", measured, target=target))
