@@ -37,3 +37,9 @@ def in_new_process(code, environment=None):
     command = [sys.executable, "-c", code]
     folder = Path(__file__).parent
     return subprocess.check_output(command, env=environment, cwd=folder, text=True)
+
+
+def peak_megabytes_of(code):
+    """The peak resident memory of a new process that runs the code, on Linux."""
+    status = in_new_process(f"{code}\nprint(open('/proc/self/status').read())")
+    return int(status.split("VmHWM:")[1].split()[0]) * 1024 / 1e6

@@ -1,5 +1,6 @@
 """Fast, exact scores for clusterings."""
 
+from ._api.accumulator import Accumulator
 from ._api.dropins import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -21,6 +22,7 @@ from ._api.scores import Scores
 from ._table.contingency import Contingency
 
 __all__ = [
+    "Accumulator",
     "Contingency",
     "Scores",
     "adjusted_mutual_info_score",

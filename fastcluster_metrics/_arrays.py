@@ -9,3 +9,4 @@ Array: TypeAlias = NDArray[Any]
 Indexes: TypeAlias = NDArray[np.int32]
 Integers: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
+Edges: TypeAlias = tuple[Indexes, Indexes, Integers]  # the rows, columns and weights of cells

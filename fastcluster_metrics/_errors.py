@@ -3,6 +3,7 @@
 import sys
 import warnings
 from collections.abc import Collection
+from numbers import Integral
 from types import FrameType
 
 
@@ -14,6 +15,11 @@ def check_choice(argument: str, value: object, choices: Collection[str]) -> None
     if not isinstance(value, str) or value not in choices:
         listed = ", ".join(map(repr, choices))
         raise ArgumentError(f"{argument} must be one of {listed}, not {value!r}.")
+
+
+def check_positive_integer(argument: str, value: object) -> None:
+    if isinstance(value, bool) or not isinstance(value, Integral) or int(value) < 1:
+        raise ArgumentError(f"{argument} must be a positive integer or None, not {value!r}.")
 
 
 def warn(message: str) -> None:

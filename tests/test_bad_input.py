@@ -106,9 +106,9 @@ def test_things_that_are_no_sequence_of_labels(function, true):
 
 
 @each_entry_point
-def test_mappings(function):
-    with pytest.raises(REFUSAL, match=mentioning("true")):
-        function({"a": 0, "b": 1}, {"b": 0, "a": 1})
+def test_a_mapping_beside_a_list(function):
+    with pytest.raises(REFUSAL, match=mentioning("pred", "align")):
+        function({"a": 0, "b": 1}, [0, 1])
 
 
 @each_entry_point

@@ -32,9 +32,10 @@ def taken(monkeypatch):
     def record(module, name, path):
         function = getattr(module, name)
 
-        def recorded(*arguments):
-            result = function(*arguments)
-            paths.add(path if result is not None else f"failed {path}")
+        def recorded(*arguments, **options):
+            result = function(*arguments, **options)
+            if result is not None:
+                paths.add(path)
             return result
 
         monkeypatch.setattr(module, name, recorded)
@@ -62,8 +63,8 @@ def unsampled(n_items):
 
 CASES = {
     "small": (lambda: draw(7, 1000) - 3, {"small"}),
-    "small and sparse": (lambda: draw(600, 300), {"failed small", "sorted"}),
-    "small and scattered": (lambda: draw(5, 300) << 50, {"failed small", "hashed", "dense"}),
+    "small and sparse": (lambda: draw(600, 300), {"sorted"}),
+    "small and scattered": (lambda: draw(5, 300) << 50, {"hashed", "dense"}),
     "dense": (lambda: draw(50), {"dense"}),
     "dense int32": (lambda: draw(50).astype(np.int32) - 2**31 // 2, {"dense"}),
     "dense at the lowest int64": (lambda: draw(9) + LOWEST, {"dense"}),
@@ -72,7 +73,7 @@ CASES = {
     "a far stray": (lambda: with_values(draw(9), -1, HIGHEST), {"dense", "hashed"}),
     "too many strays": (
         lambda: with_values(draw(9), unsampled(50), 20),
-        {"failed dense", "dense"},
+        {"dense"},
     ),
     "gaps": (lambda: draw(20) * 1000, {"hashed", "dense"}),
     "sparse": (lambda: draw(15_000) - 99, {"sorted"}),
@@ -112,6 +113,22 @@ def test_path_keeps_nulls_apart(taken, case):
     table = fcm.contingency(np.ma.array(true, mask=hidden), pred)
     assert cells_of(table) == reference.cells(true[~hidden].tolist(), pred[~hidden].tolist())
     assert table.n_items == len(true)
+
+
+@pytest.mark.parametrize("dtype", [np.int64, np.float64])
+@pytest.mark.parametrize("case", CASES)
+def test_path_repeats_items_by_weight(taken, case, dtype):
+    true, pred = CASES[case][0]()
+    weights = np.arange(len(true)) % 3
+    table = fcm.contingency(true, pred, sample_weight=weights.astype(dtype))
+    assert cells_of(table) == reference.cells(true.repeat(weights), pred.repeat(weights))
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_the_tables_of_parts_add_up(taken, case):
+    labels = CASES[case][0]()
+    table = sum(fcm.contingency(*part) for part in np.array_split(labels, 3, axis=1))
+    assert cells_of(table) == reference.cells(*labels)
 
 
 @pytest.mark.parametrize("n_clusters", [30, 3000, 300_000])

@@ -297,3 +297,47 @@ def test_nulls_in_inputs_are_left_as_they_were():
     np.testing.assert_array_equal(true, [1.0, np.nan, 2.0])
     assert pred.data.tolist() == [4, 5, 6]
     assert pred.mask.tolist() == [False, False, True]
+
+
+def test_arrow_chunks_whose_dictionaries_outgrow_their_index_type():
+    codes = pa.array(range(100), pa.int8())
+    names = [[f"c{start + code:03}" for code in range(100)] for start in (0, 90)]
+    column = pa.chunked_array([pa.DictionaryArray.from_arrays(codes, part) for part in names])
+    assert fcm.contingency(column, range(200)) == fcm.contingency(names[0] + names[1], range(200))
+
+
+def test_arrow_chunks_with_nulls_in_their_dictionaries():
+    parts = ["a", None], ["b", None, "a"]
+    column = pa.chunked_array(
+        [pa.array(x).dictionary_encode(null_encoding="encode") for x in parts]
+    )
+    assert fcm.contingency(column, range(5)) == fcm.contingency(parts[0] + parts[1], range(5))
+
+
+def test_categories_that_are_numpy_strings():
+    column = pd.Categorical(["a", "b"], pd.Index([np.str_("a"), np.str_("b")], dtype=object))
+    assert [type(label) for label in fcm.contingency(column, [0, 1]).true_clusters] == [str, str]
+
+
+def test_unused_categories_are_not_judged():
+    column = pd.Categorical([1.0, 2.0], [1.0, 1.5, 2.0, np.inf])
+    assert fcm.contingency(column, [0, 1]).true_clusters.tolist() == [1, 2]
+
+
+def test_more_strings_than_one_sorted_run():
+    names = [str(number) for number in np.random.default_rng(0).permutation(200_000)]
+    table = fcm.contingency(names, [int(name) for name in names])
+    assert table.true_clusters.tolist() == sorted(names)
+    assert table.to_sparse().indices.tolist() == [int(name) for name in sorted(names)]
+
+
+def test_a_str_noise_label_among_bytes_is_refused():
+    with pytest.raises(ValueError, match="bytes"):
+        fcm.evaluate([0, 1], [b"a", b"x"], noise_pred="x", unassigned="drop")
+
+
+@pytest.mark.parametrize("dtype", ["int64", "Int64", "Float64"])
+def test_a_crosstab_brings_its_labels(dtype):
+    true, pred = ["b", "b", "a"], [7, 9, 9]
+    crosstab = pd.crosstab(np.array(true), np.array(pred)).astype(dtype)
+    assert fcm.Contingency.from_counts(crosstab) == fcm.contingency(true, pred)

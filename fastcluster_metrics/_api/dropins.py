@@ -10,7 +10,7 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import pair_by_position
+from fastcluster_metrics._labels.pairing import pair_by_position, warn_if_fractional
 from fastcluster_metrics._metrics import chance, information, matching, pairs
 from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
 from fastcluster_metrics._table.contingency import Contingency
@@ -22,12 +22,13 @@ _NAMES = "labels_true", "labels_pred"
 
 
 def _count(labels_true: Any, labels_pred: Any, n_threads: int) -> Tally:
-    labellings = pair_by_position(labels_true, labels_pred, _NAMES, n_threads, flat=True)
-    cells, true, pred = tally = count(*labellings, n_threads)
+    paired = pair_by_position(labels_true, labels_pred, None, _NAMES, n_threads, flat=True)
+    warn_if_fractional(paired.fractional, _NAMES)
+    cells, true, pred = tally = count(paired, n_threads)
     if true.has_nulls or pred.has_nulls:
         sides = zip(_NAMES, (true, pred), (cells.row_sizes, cells.column_sizes), strict=True)
         found = [f"{sizes[0]:,} in {name}" for name, axis, sizes in sides if axis.has_nulls]
-        raise ValueError(
+        raise ArgumentError(
             f"Some labels are null (None, NaN or masked): {' and '.join(found)}. Remove those "
             "items, or use evaluate with unassigned='drop', 'singletons' or 'cluster'."
         )
@@ -40,6 +41,8 @@ def _overlaps(labels_true: Any, labels_pred: Any) -> Overlaps:
 
 
 def _overlaps_of_counts(contingency: Any) -> Overlaps:
+    if isinstance(contingency, Contingency):
+        raise ArgumentError("contingency must be a matrix. Score a Contingency with evaluate.")
     n_threads = pool.thread_count(None)
     return Overlaps.of(tally_of_counts(contingency, "contingency", n_threads).cells, n_threads)
 

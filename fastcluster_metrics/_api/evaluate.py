@@ -1,12 +1,12 @@
 """Counting and scoring one pair of labellings."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from typing import Any
 
-from fastcluster_metrics._counting.batch import count
+from fastcluster_metrics._counting.dispatch import Counting, Mode, count_anywhere
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import check_indexes, pair_by_position
+from fastcluster_metrics._labels.pairing import Align
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
 from fastcluster_metrics._metrics.partners import partners
@@ -19,9 +19,14 @@ from .scores import Scores
 from .scoring import Scoring
 
 
-def _count(true: Any, pred: Any, n_threads: int) -> Tally:
-    check_indexes(true, pred)
-    return count(*pair_by_position(true, pred, ("true", "pred"), n_threads), n_threads)
+def _count(true: Any, pred: Any, counting: Counting) -> tuple[Tally, str]:
+    if isinstance(true, Contingency) or (pred is None and not isinstance(true, Iterator)):
+        raise TypeError(
+            "Pass two labellings, true and pred, or one iterator of (true, pred) chunks; evaluate "
+            "also takes one Contingency alone. For a matrix of counts, use "
+            "Contingency.from_counts(counts). Options are keyword-only."
+        )
+    return count_anywhere(true, pred, counting)
 
 
 def tally_of(table: Any) -> Tally:
@@ -33,17 +38,48 @@ def tally_of(table: Any) -> Tally:
     return table._tally
 
 
-def contingency(true: Any, pred: Any, /, *, n_threads: int | None = None) -> Contingency:
+def contingency(
+    true: Any,
+    pred: Any = None,
+    /,
+    *,
+    sample_weight: Any = None,
+    align: Align = None,
+    mode: Mode = "auto",
+    chunk_size: int | None = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Contingency:
     """Count how many items each true cluster shares with each predicted one.
 
-    `true` and `pred` hold a label for each item: two sequences of one length, or two arrays of one
-    shape. Null labels are kept apart in the table, and scoring decides how they count.
+    Null labels are kept apart in the table, and scoring decides how they count.
 
+    Parameters
+    ----------
+    true, pred
+        A label for each item: sequences of one length; arrays of one shape, in memory, stored or
+        in Dask; mappings by id; or iterators of chunks. Or one iterator of (true, pred) chunks.
+    sample_weight
+        How many times each item counts: whole numbers, laid out as the labels are.
+    align
+        "id" joins Series by index, and "position" pairs their rows. Needed if the indexes differ.
+    mode, chunk_size
+        "auto" streams what is not in memory. "batch" loads it, and "stream" or a `chunk_size`, in
+        items, always streams. The table is the same.
+    n_threads
+        By default, every CPU that the process may use. The result does not depend on it.
+    progress
+        Whether to show a bar while counting.
+
+    Examples
+    --------
     >>> contingency(["a", "a", "b"], [7, 9, 9]).to_dense().tolist()
     [[1, 1], [0, 1]]
     """
-    n_threads = pool.thread_count(n_threads)
-    return Contingency._of(in_label_order(_count(true, pred, n_threads), n_threads))
+    tally, _ = _count(
+        true, pred, Counting(sample_weight, align, mode, chunk_size, n_threads, progress)
+    )
+    return Contingency._of(in_label_order(tally, pool.thread_count(n_threads)))
 
 
 def evaluate(
@@ -57,7 +93,12 @@ def evaluate(
     noise_true: Label | None = None,
     noise_pred: Label | None = None,
     unassigned: Unassigned = "raise",
+    sample_weight: Any = None,
+    align: Align = None,
+    mode: Mode = "auto",
+    chunk_size: int | None = None,
     n_threads: int | None = None,
+    progress: bool = False,
 ) -> Scores:
     """Score a clustering against the truth, with every metric computed from one count.
 
@@ -76,8 +117,8 @@ def evaluate(
     unassigned
         How items without a cluster count: "drop", "singletons" or "cluster", for both sides or
         as a (true, pred) pair. The default refuses them.
-    n_threads
-        By default, every CPU that the process may use. The result does not depend on it.
+    sample_weight, align, mode, chunk_size, n_threads, progress
+        As for `contingency`.
 
     Examples
     --------
@@ -89,14 +130,15 @@ def evaluate(
         Conventions.of(average_method, base),
         Policy.of(noise_true, noise_pred, unassigned),
     )
+    counting = Counting(sample_weight, align, mode, chunk_size, n_threads, progress)
     n_threads = pool.thread_count(n_threads)
-    if isinstance(true, Contingency) != (pred is None):
-        raise TypeError(
-            "evaluate takes two labellings, true and pred, or one Contingency alone. For a matrix "
-            "of counts, pass Contingency.from_counts(counts); options are keyword-only."
-        )
-    tally = tally_of(true) if pred is None else _count(true, pred, n_threads)
-    return scoring.score(tally, n_threads)
+    if isinstance(true, Contingency) and pred is None:
+        counting.check()
+        if sample_weight is not None:
+            raise ValueError("A table is counted already. Give sample_weight to contingency.")
+        return scoring.score(true._tally, n_threads)
+    tally, unmatched = _count(true, pred, counting)
+    return scoring.score(tally, n_threads, unmatched)
 
 
 def best_match(

@@ -8,6 +8,7 @@ from typing import Any
 class Scores(Mapping[str, float]):
     """An immutable mapping from metric names to values, which prints as a table."""
 
+    __module__ = "fastcluster_metrics"  # Pickles must not name a private module.
     __slots__ = ("_coverage", "_n_items", "_options", "_values")
 
     def __init__(
@@ -41,6 +42,9 @@ class Scores(Mapping[str, float]):
 
     def __len__(self) -> int:
         return len(self._values)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return Scores, (self._values, self._n_items, self._coverage, self._options)
 
     def __repr__(self) -> str:
         width = max(map(len, self), default=0)

@@ -2,6 +2,7 @@
 
 from typing import Any, NamedTuple
 
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._metrics.conventions import Conventions
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.tally import Tally
@@ -25,14 +26,19 @@ class Scoring(NamedTuple):
             "unassigned": rules[0] if rules[0] == rules[1] else rules,
         }
 
-    def score(self, tally: Tally, n_threads: int) -> Scores:
-        overlaps, coverage, _ = resolve(tally, self.policy, n_threads)
+    def score(self, tally: Tally, n_threads: int, unmatched: str = "") -> Scores:
+        overlaps, coverage, _ = resolve(tally, self.policy, n_threads, unmatched)
         if not overlaps.n_items and tally.n_items:
             raise ValueError(
                 f"There are no items to score: all {tally.n_items:,} are unassigned and were "
                 "dropped. Check the noise labels, or choose unassigned='singletons' or 'cluster'."
             )
         if not overlaps.n_items:
-            raise ValueError("There are no items to score: true and pred are empty.")
-        values = {name: METRICS[name].score(overlaps, self.conventions) for name in self.names}
+            raise ValueError(
+                "There are no items to score: the input is empty, or every count is 0."
+            )
+        values = pool.interruptibly(
+            lambda: {name: METRICS[name].score(overlaps, self.conventions) for name in self.names},
+            len(overlaps.counts),
+        )
         return Scores(values, overlaps.n_items, coverage, self.options)

@@ -7,7 +7,9 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.numbering import compact
+from fastcluster_metrics._labels.pairing import WEIGHTS, Paired
 from fastcluster_metrics._table.cells import Counted, Items, Window, nothing_counted
+from fastcluster_metrics._table.counts import whole_counts
 from fastcluster_metrics._table.sorting import count_by_sorting
 from fastcluster_metrics._table.tally import Axis, Tally
 
@@ -20,37 +22,43 @@ _INT64 = np.iinfo(np.int64)
 _SAMPLE_POINTS = np.sort(np.arange(512) * 0.6180339887498949 % 1)
 
 
-def count(
-    true: Labelling, pred: Labelling, n_threads: int, weights: Integers | None = None
-) -> Tally:
-    items = Items(true.codes, pred.codes, weights)
-    if not len(true.codes):
+def count(paired: Paired, n_threads: int) -> Tally:
+    true, pred = paired.true, paired.pred
+    items = Items(true.codes, pred.codes, paired.weights)
+    if not len(items.true):
         return _named(nothing_counted(), true, pred)
-    if len(true.codes) < WORTH_SAMPLING:
-        if counted := dense.count_small(items):
-            return _named(counted, true, pred)
+    if len(items.true) < WORTH_SAMPLING:
+        items = _checked(items)
+        counted = dense.count_small(items)
     else:
-        reduced = _reduce(items, n_threads)
-        if isinstance(reduced, Counted):
-            return _named(reduced, true, pred)
-        if reduced is not items:
-            true, pred = true._replace(codes=reduced.true), pred._replace(codes=reduced.pred)
-            weights = reduced.weights
+        counted, items = _count_by_guess(items, n_threads)
+    if counted:
+        return _named(counted, true, pred)
+    true, pred = true._replace(codes=items.true), pred._replace(codes=items.pred)
+    return _count_by_range(true, pred, items.weights, n_threads)
 
+
+def _count_by_range(
+    true: Labelling, pred: Labelling, weights: Integers | None, n_threads: int
+) -> Tally:
+    n_items = len(true.codes)
     window = _window(true.codes, pred.codes, n_threads)
-    if not dense.suits(window, len(true.codes)):
-        sides = [(true, window.height), (pred, window.width)]
-        n_helpers = n_threads if len(true.codes) >= WORTH_SAMPLING else 1
-        compacted = pool.run(lambda side: _compact_if_scattered(*side), sides, n_helpers)
-        if compacted[0] is not true or compacted[1] is not pred:
-            true, pred = compacted
+    if not dense.suits(window, n_items):
+        scattered = (
+            _is_scattered(true.codes, window.height),
+            _is_scattered(pred.codes, window.width),
+        )
+        if any(scattered):
+            true, pred = pool.run(
+                lambda side: compact(side[0]) if side[1] else side[0],
+                list(zip((true, pred), scattered, strict=True)),
+                n_threads if n_items >= WORTH_SAMPLING else 1,
+            )
             window = _window(true.codes, pred.codes, n_threads)
     items = Items(true.codes, pred.codes, weights)
-    if dense.suits(window, len(true.codes)) and (
-        result := dense.count_dense(items, window, n_threads)
-    ):
-        return _named(result[0], true, pred)
-    return _named(count_by_sorting([items], window, n_threads), true, pred)
+    if result := dense.count_dense(items, window, n_threads, checked=True):
+        return _named(result[0].cells(), true, pred)
+    return _named(count_by_sorting(items, window, n_threads), true, pred)
 
 
 def _named(counted: Counted, true: Labelling, pred: Labelling) -> Tally:
@@ -65,26 +73,36 @@ def _sample_positions(n_items: int) -> Integers:
     return (_SAMPLE_POINTS * (n_items - 1)).astype(np.int64)
 
 
-def _reduce(items: Items, n_threads: int) -> Counted | Items:
-    """Finish the count in one pass, or replace the items by fewer, if a sample shows a way."""
-    positions = _sample_positions(len(items.true))
-    true, pred = items.true[positions], items.pred[positions]
-    # Finding the exact range would cost almost as much as the dense count itself.
-    guess = Window(*_padded_range(true), *_padded_range(pred))
-    if dense.suits(guess, len(items.true)) and (
-        result := dense.count_dense(items, guess, n_threads)
-    ):
-        counted, strays = result
+def _count_by_guess(items: Items, n_threads: int) -> tuple[Counted | None, Items]:
+    """The count, if a sample shows how to take it in one pass; or else equal items, often fewer."""
+    if result := dense.count_dense(items, guess_window(items), n_threads):
+        counted, strays = result[0].cells(), result[1]
         if not strays:
-            return counted
+            return counted, items
         cells, row_codes, column_codes = counted
         summary = Items(row_codes[cells.rows], column_codes[cells.columns], cells.counts)
-        return _concatenate([summary, items.select(np.concatenate(strays))])
-    repeated = (items.true[positions + 1] == true) & (items.pred[positions + 1] == pred)
+        others = _checked(items.select(np.concatenate(strays)))
+        return None, _checked(Items.concatenate([summary, others]))
+    items = _checked(items)
+    positions = _sample_positions(len(items.true))
+    here, after = items.select(positions), items.select(positions + 1)
+    repeated = (here.true == after.true) & (here.pred == after.pred)
     if repeated.mean() >= 0.8:  # as in images and volumes
         blocks = [items.select(span) for span in pool.spans(len(items.true), 2**17)]
-        return _concatenate(pool.run(_collapse_streaks, blocks, n_threads))
-    return items
+        return None, Items.concatenate(pool.run(_collapse_streaks, blocks, n_threads))
+    return None, items
+
+
+def _checked(items: Items) -> Items:
+    if items.weights is None:
+        return items
+    return items._replace(weights=whole_counts(items.weights, WEIGHTS)[0])
+
+
+def guess_window(items: Items) -> Window:
+    """Finding the exact range would cost almost as much as the dense count itself."""
+    sample = items.select(_sample_positions(len(items.true)))
+    return Window(*_padded_range(sample.true), *_padded_range(sample.pred))
 
 
 def _padded_range(sample: Array) -> tuple[int, int]:
@@ -105,15 +123,6 @@ def _collapse_streaks(items: Items) -> Items:
     return Items(items.true[starts], items.pred[starts], weights)
 
 
-def _concatenate(parts: list[Items]) -> Items:
-    weights = [np.ones(len(p.true), np.int64) if p.weights is None else p.weights for p in parts]
-    return Items(
-        np.concatenate([part.true for part in parts]),
-        np.concatenate([part.pred for part in parts]),
-        np.concatenate(weights),
-    )
-
-
 def _window(true: Array, pred: Array, n_threads: int) -> Window:
     def of_block(span: slice) -> tuple[int, int, int, int]:
         bounds = _kernels.codes.bounds
@@ -124,14 +133,12 @@ def _window(true: Array, pred: Array, n_threads: int) -> Window:
     return Window(min(true_lows), max(true_highs), min(pred_lows), max(pred_highs))
 
 
-def _compact_if_scattered(labelling: Labelling, n_codes: int) -> Labelling:
-    """Renumber codes whose range is wide beside the items, or beside the codes in use."""
-    n_items = len(labelling.codes)
-    if n_codes > min(2 * n_items + 256, _WIDEST):
-        return compact(labelling)
-    if n_items >= WORTH_SAMPLING:
-        _, times = np.unique(labelling.codes[_sample_positions(n_items)], return_counts=True)
-        # Labels seen only once in the sample hint at how many it has missed.
-        if (times == 1).sum() < len(times) / 2 and n_codes > 8 * len(times):
-            return compact(labelling)
-    return labelling
+def _is_scattered(codes: Array, n_codes: int) -> bool:
+    """Whether the range of the codes is wide beside the items, or beside the codes in use."""
+    if n_codes > min(2 * len(codes) + 256, _WIDEST):
+        return True
+    if len(codes) < WORTH_SAMPLING:
+        return False
+    _, times = np.unique(codes[_sample_positions(len(codes))], return_counts=True)
+    # Labels seen only once in the sample hint at how many it has missed.
+    return bool((times == 1).sum() < len(times) / 2 and n_codes > 8 * len(times))

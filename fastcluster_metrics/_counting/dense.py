@@ -1,16 +1,30 @@
 """The dense count: one pass, with a small matrix for each thread."""
 
+from typing import NamedTuple
+
 import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Integers
 from fastcluster_metrics._kernels import as_input, pool
-from fastcluster_metrics._table.cells import Cells, Counted, Items, Window
+from fastcluster_metrics._table.cells import MOST_ITEMS, Cells, Counted, Items, Window
 
 BLOCK = 2**19
 MOST_CELLS = 2**21  # A larger matrix misses the cache so often that sorting is as fast.
 MOST_STRAYS = 2**12  # in a block
 _NO_ROOM = np.empty(0, np.int64)
+
+
+class Matrix(NamedTuple):
+    window: Window
+    counts: Integers  # flat, row by row
+    n_items: int
+
+    def plus(self, other: "Matrix") -> "Matrix":
+        return Matrix(self.window, self.counts + other.counts, self.n_items + other.n_items)
+
+    def cells(self) -> Counted:
+        return _list_cells(self.counts, self.window)
 
 
 def suits(window: Window, n_items: int) -> bool:
@@ -19,10 +33,16 @@ def suits(window: Window, n_items: int) -> bool:
 
 
 def count_dense(
-    items: Items, window: Window, n_threads: int
-) -> tuple[Counted, list[Integers]] | None:
-    """Count the items within the window, and list the others' positions, unless they are many."""
+    items: Items, window: Window, n_threads: int, checked: bool = False
+) -> tuple[Matrix, list[Integers]] | None:
+    """Count the items within the window, and list where the others are, if they are few.
+
+    Unless the weights were `checked`, an item with a bad or very large one is a stray too.
+    """
     n_items, n_cells = len(items.true), window.height * window.width
+    if not suits(window, n_items):
+        return None
+    limits = (*window, MOST_ITEMS if checked else MOST_ITEMS // n_items)
     blocks = pool.spans(n_items, BLOCK)
     pending = iter(blocks)
     strays: list[Integers] = []
@@ -33,7 +53,7 @@ def count_dense(
             true, pred, weights = items.select(block)
             weights = None if weights is None else as_input(weights)
             n_found = _kernels.dense.count(
-                as_input(true), as_input(pred), weights, window[:], matrix, found
+                as_input(true), as_input(pred), weights, limits, matrix, found
             )
             if n_found < 0:
                 list(pending)  # The other threads may stop too.
@@ -49,7 +69,9 @@ def count_dense(
         return None
     for matrix in matrices[1:]:
         matrices[0] += matrix
-    return _list_cells(matrices[0], window), strays
+    if strays or items.weights is not None:
+        n_items = int(matrices[0].sum())
+    return Matrix(window, matrices[0], n_items), strays
 
 
 def count_small(items: Items) -> Counted | None:
@@ -60,7 +82,7 @@ def count_small(items: Items) -> Counted | None:
         return None
     matrix = np.zeros(window.height * window.width, np.int64)
     weights = None if items.weights is None else as_input(items.weights)
-    _kernels.dense.count(true, pred, weights, window[:], matrix, _NO_ROOM)
+    _kernels.dense.count(true, pred, weights, (*window, MOST_ITEMS), matrix, _NO_ROOM)
     return _list_cells(matrix, window)
 
 

@@ -23,13 +23,15 @@ else:
         return import_module(f"{__name__}.{name}")
 
 
-_INT32, _INT64 = np.dtype(np.int32), np.dtype(np.int64)
+_INT32, _INT64, _FLOAT64 = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float64)
 
 
-def as_input(integers: Array) -> Array:
-    """Contiguous, read-only int32 or int64, since every other form would be compiled anew."""
-    narrow = integers.dtype == _INT32 or integers.itemsize < 4
-    view = np.ascontiguousarray(integers, _INT32 if narrow else _INT64)
+def as_input(numbers: Array) -> Array:
+    """Contiguous, read-only int32, int64 or float64: every other form would be compiled anew."""
+    dtype = numbers.dtype
+    if dtype != _INT32:
+        dtype = _FLOAT64 if dtype.kind == "f" else _INT32 if dtype.itemsize < 4 else _INT64
+    view = np.ascontiguousarray(numbers, dtype)
     view = view.view() if view.flags.aligned else view.copy()
     view.setflags(write=False)
     return view

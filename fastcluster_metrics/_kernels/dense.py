@@ -11,44 +11,57 @@ LOOKAHEAD = 512  # items
 
 
 @kernel
+def _is_plain(weight: float, heaviest: int) -> bool:
+    """Whether a weight is whole and in range. NaN must not reach the conversion."""
+    return int(weight if (weight >= 0) & (weight <= heaviest) else 0) == weight
+
+
+@kernel
 def count(
     true: Array,
     pred: Array,
-    weights: Integers | None,
-    window: tuple[int, int, int, int],
+    weights: Array | None,
+    limits: tuple[int, int, int, int, int],
     matrix: Integers,
     strays: Integers,
 ) -> int:
-    """Add the items to the flat matrix, and note the positions of those outside the window.
+    """Add the items to the flat matrix, and note the positions of those outside the limits.
 
+    The limits are the window of codes and the heaviest weight: checking weights here saves a pass.
     Returns the number of strays, or -1 if there is no room to note them all.
     """
-    true_low, true_high, pred_low, pred_high = window
+    true_low, true_high, pred_low, pred_high, heaviest = limits
     width = np.uint32(pred_high - pred_low + 1)
     cells = np.empty(BLOCK, np.uint32)
     n_strays = 0
     for start in range(0, len(true), BLOCK):
-        if weights is None and start + BLOCK <= len(true):
-            # Apart from the increments this loop has no branch, so it is vectorised.
+        if start + BLOCK <= len(true):
+            # This loop has no branch and no increment, so it is vectorised.
             outside = False
             for offset in range(BLOCK):
                 row, column = true[unsigned(start + offset)], pred[unsigned(start + offset)]
                 outside |= (row < true_low) | (row > true_high)
                 outside |= (column < pred_low) | (column > pred_high)
+                if weights is not None:
+                    outside |= not _is_plain(weights[unsigned(start + offset)], heaviest)
                 cells[offset] = np.uint32(row - true_low) * width + np.uint32(column - pred_low)
             if not outside:
-                for line in range(0, BLOCK, 8):
+                for line in range(start, start + BLOCK, 8):
                     # The next blocks arrive from memory while this one is being counted.
-                    prefetch(true, start + line + LOOKAHEAD)
-                    prefetch(pred, start + line + LOOKAHEAD)
+                    prefetch(true, line + LOOKAHEAD)
+                    prefetch(pred, line + LOOKAHEAD)
+                    if weights is not None:
+                        prefetch(weights, line + LOOKAHEAD)
                     for offset in range(8):
-                        matrix[cells[unsigned(line + offset)]] += 1
+                        weight = 1 if weights is None else int(weights[unsigned(line + offset)])
+                        matrix[cells[unsigned(line - start + offset)]] += weight
                 continue
         for item in range(start, min(start + BLOCK, len(true))):
             row, column = true[unsigned(item)], pred[unsigned(item)]
-            if true_low <= row <= true_high and pred_low <= column <= pred_high:
+            inside = true_low <= row <= true_high and pred_low <= column <= pred_high
+            if inside and (True if weights is None else _is_plain(weights[item], heaviest)):
                 cell = unsigned((row - true_low) * width + (column - pred_low))
-                matrix[cell] += 1 if weights is None else weights[unsigned(item)]
+                matrix[cell] += 1 if weights is None else int(weights[item])
             elif n_strays == len(strays):
                 return -1
             else:

@@ -5,11 +5,9 @@ Cells come sorted by row. Weights are integers: in floats, the search can cycle 
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Edges, Indexes, Integers
 
 from .compiler import kernel, prefetch, unsigned
-
-Edges = tuple[Indexes, Indexes, Integers]  # rows, columns, weights
 
 NONE = -1
 UNREACHED = 2**63 - 1

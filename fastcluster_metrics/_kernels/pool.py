@@ -6,11 +6,11 @@ Numba's own parallel layers abort when two threads call in, or kill forked child
 import os
 import threading
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor, wait
-from numbers import Integral
+from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
+from contextlib import suppress
 from typing import TypeVar
 
-from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._errors import check_positive_integer
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
@@ -19,9 +19,13 @@ _MOST_THREADS = 1024  # They start on demand.
 _LONG_JOB = 2**20  # elements
 
 
+class _Flag:
+    raised = False
+
+
 class _Worker(threading.local):
-    # Once one of these is set, nobody waits for this thread's result any more.
-    abandoned: tuple[threading.Event, ...] = ()
+    # Once one of these is raised, nobody waits for this thread's result any more.
+    abandoned: tuple[_Flag, ...] = ()
 
 
 def _start_executor() -> None:
@@ -42,22 +46,21 @@ def thread_count(n_threads: int | None) -> int:
         if hasattr(os, "sched_getaffinity"):
             return len(os.sched_getaffinity(0))
         return os.cpu_count() or 1
-    if isinstance(n_threads, bool) or not isinstance(n_threads, Integral) or n_threads < 1:
-        raise ArgumentError(
-            f"n_threads must be a positive integer, or None for every CPU, not {n_threads!r}."
-        )
+    check_positive_integer("n_threads", n_threads)
     return min(int(n_threads), _MOST_THREADS)
 
 
 def spans(length: int, size: int) -> list[slice]:
+    if 0 < length <= size:
+        return [slice(0, length)]
     return [slice(start, min(start + size, length)) for start in range(0, length, size)]
 
 
 def while_wanted(tasks: Iterable[Task]) -> Iterator[Task]:
     """The tasks, until the caller of this thread fails or is interrupted."""
     for task in tasks:
-        for event in _worker.abandoned:
-            if event.is_set():
+        for flag in _worker.abandoned:
+            if flag.raised:
                 raise CancelledError
         yield task
 
@@ -66,6 +69,8 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int) -
     """`work(task)` for each task, in order. The calling thread takes its share."""
     if len(tasks) == 1:
         return [work(tasks[0])]
+    if n_threads == 1:
+        return [work(task) for task in while_wanted(tasks)]
     results: dict[int, Result] = {}
     pending = enumerate(tasks)
 
@@ -73,7 +78,7 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int) -
         for index, task in while_wanted(pending):
             results[index] = work(task)
 
-    abandoned = threading.Event()
+    abandoned = _Flag()
     try:
         helpers = [_submit(drain, abandoned) for _ in range(min(n_threads, len(tasks)) - 1)]
         drain()
@@ -81,7 +86,7 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int) -
             if helper and not helper.cancel():
                 _await(helper)
     finally:
-        abandoned.set()
+        abandoned.raised = True
     return [results[index] for index in range(len(tasks))]
 
 
@@ -89,19 +94,19 @@ def interruptibly(work: Callable[[], Result], n_elements: int) -> Result:
     """`work()`, on another thread if it is long, so that Ctrl-C need not wait for native code."""
     if n_elements < _LONG_JOB or _worker.abandoned:
         return work()
-    abandoned = threading.Event()
+    abandoned = _Flag()
     try:
         helper = _submit(work, abandoned)
         return _await(helper) if helper else work()
     finally:
-        abandoned.set()
+        abandoned.raised = True
 
 
-def _submit(work: Callable[[], Result], abandoned: threading.Event) -> Future[Result] | None:
-    events = (*_worker.abandoned, abandoned)
+def _submit(work: Callable[[], Result], abandoned: _Flag) -> Future[Result] | None:
+    flags = (*_worker.abandoned, abandoned)
 
     def job() -> Result:
-        _worker.abandoned = events
+        _worker.abandoned = flags
         return work()
 
     try:
@@ -112,5 +117,6 @@ def _submit(work: Callable[[], Result], abandoned: threading.Event) -> Future[Re
 
 def _await(helper: Future[Result]) -> Result:
     while not helper.done():
-        wait([helper], timeout=0.1)  # An endless wait ignores Ctrl-C on Windows.
+        with suppress(TimeoutError):
+            helper.exception(timeout=0.1)  # An endless wait ignores Ctrl-C on Windows.
     return helper.result()

@@ -97,6 +97,18 @@ def sort_and_sum(
 
 
 @kernel
+def pack(
+    cells: tuple[Indexes, Indexes], codes: tuple[Integers, Integers], shift: int, keys: Integers
+) -> None:
+    """Write the keys of a table's cells, given the code of each of its rows and columns."""
+    (rows, columns), (row_codes, column_codes) = cells, codes
+    for cell in range(len(keys)):
+        keys[cell] = (
+            row_codes[unsigned(rows[cell])] << shift | column_codes[unsigned(columns[cell])]
+        )
+
+
+@kernel
 def merge(
     left: tuple[Integers, Integers],
     right: tuple[Integers, Integers],

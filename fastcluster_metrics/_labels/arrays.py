@@ -43,14 +43,21 @@ def encode_masked(values: Array, is_null: Array, argument: str) -> Labelling:
         return encode_array(values, argument)
     if is_null.all():
         return Labelling(np.zeros(len(values), np.int32), null=0)
-    labelling = encode_array(np.where(is_null, values[is_null.argmin()], values), argument)
+    filled = np.where(is_null, values[[is_null.argmin()]], values)
+    return with_nulls(encode_array(filled, argument), is_null)
+
+
+def with_nulls(labelling: Labelling, is_null: Array) -> Labelling:
+    """Make some labels null. This may overwrite the codes, so they must not be the user's."""
+    if not is_null.any():
+        return labelling
     null = labelling.null
     if null is None:
         if labelling.codes.min() == np.iinfo(np.int64).min:  # There is no code below it.
             labelling = compact(labelling)
         null = int(labelling.codes.min()) - 1
     code_type = np.promote_types(labelling.codes.dtype, np.min_scalar_type(min(null, -1)))
-    codes = labelling.codes.astype(code_type, copy=False)  # Ours to change: `where` copied.
+    codes = labelling.codes.astype(code_type, copy=False)
     np.putmask(codes, is_null, null)
     return labelling._replace(codes=codes, null=null)
 
@@ -83,12 +90,12 @@ def encode_objects(values: Sequence[Any] | Array, argument: str) -> Labelling:
     except (TypeError, OverflowError):
         pass
     try:
-        codes, distinct = _number_objects(values)
+        codes, distinct = number_objects(values)
     except TypeError:  # Unhashable: `canonical` unwraps the value, or says what is wrong with it.
-        codes, distinct = _number_objects([canonical(value, argument) for value in values])
+        codes, distinct = number_objects([canonical(value, argument) for value in values])
     if not set(map(type, distinct)) <= {str, bytes, int}:
         labels = [canonical(value, argument) for value in distinct]
-        new_codes, distinct = _number_objects([None, *labels])
+        new_codes, distinct = number_objects([None, *labels])
         codes = new_codes[1:][codes]
     return Labelling(
         codes,
@@ -111,7 +118,7 @@ def _as_integers(values: Sequence[Any] | Array) -> Integers:
     return integers
 
 
-def _number_objects(values: Sequence[Any] | Array) -> tuple[Indexes, list[Any]]:
+def number_objects(values: Sequence[Any] | Array) -> tuple[Indexes, list[Any]]:
     numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
     codes = np.empty(len(values), np.int32)
     for span in pool.while_wanted(pool.spans(len(values), _BLOCK)):

@@ -10,7 +10,7 @@ from fastcluster_metrics._kernels import pool
 from .arrays import encode_array, encode_masked, encode_objects
 from .labelling import Labelling
 from .numbering import number_keys
-from .values import unsupported
+from .values import label_array, unsupported
 
 _NULL = -1  # in the codes of a categorical
 
@@ -20,11 +20,7 @@ def encode_pandas(column: Any, argument: str) -> Labelling:
 
     values = column.values if isinstance(column, pd.Series | pd.Index) else column
     if isinstance(values, pd.Categorical):
-        categories = values.categories
-        if categories.inferred_type == "string":
-            return Labelling(values.codes, lambda used: categories[used].to_numpy(object), _NULL)
-        entries = encode_pandas(categories, argument)
-        return Labelling(values.codes, entries.labels_at, _NULL, entries.fractional)
+        return _encode_pandas_categories(values, argument)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
         return encode_arrow(values.__arrow_array__(), argument)
     if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray):
@@ -33,6 +29,20 @@ def encode_pandas(column: Any, argument: str) -> Labelling:
     if isinstance(values, pd.arrays.SparseArray):  # Its own conversion may go through floats.
         return encode_objects(values.astype(object).tolist(), argument)
     return encode_array(np.asarray(values), argument)
+
+
+def _encode_pandas_categories(values: Any, argument: str) -> Labelling:
+    categories = values.categories
+    if categories.inferred_type == "string":
+
+        def decode(used: Array) -> Array:
+            return label_array(list(map(str.__str__, categories[used].tolist())))
+
+        return Labelling(values.codes, decode, _NULL)
+    if categories.dtype.kind == "f" and not all(map(float.is_integer, categories.tolist())):
+        values = values.remove_unused_categories()  # Only a label in use is worth a complaint.
+    entries = encode_pandas(values.categories, argument)
+    return Labelling(values.codes, entries.labels_at, _NULL, entries.fractional)
 
 
 def encode_polars(column: Any, argument: str) -> Labelling:
@@ -107,11 +117,29 @@ def _split_dictionary(column: Any) -> tuple[Array, Any]:
     import pyarrow as pa
 
     if isinstance(column, pa.ChunkedArray):
-        column = column.chunk(0) if column.num_chunks == 1 else column.combine_chunks()
+        column = _join_chunks(column.chunks) if column.num_chunks else column.combine_chunks()
     codes = column.indices
     if codes.null_count or codes.type == pa.uint64():
         codes = codes.cast(pa.int32()).fill_null(_NULL)
     return np.asarray(codes), column.dictionary
+
+
+def _join_chunks(chunks: list[Any]) -> Any:
+    """Arrow's own merging of dictionaries fails on nulls, and when the index type overflows."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if len(chunks) == 1:
+        return chunks[0]
+    dictionaries, codes, offset = [chunks[0].dictionary], [], 0
+    for chunk in chunks:
+        if not chunk.dictionary.equals(dictionaries[-1]):
+            offset += len(dictionaries[-1])
+            dictionaries.append(chunk.dictionary)
+        codes.append(pc.add(chunk.indices.cast(pa.int32()), pa.scalar(offset, pa.int32())))
+    return pa.DictionaryArray.from_arrays(
+        pa.concat_arrays(codes), pa.concat_arrays(dictionaries), safe=False
+    )
 
 
 def _look_up(codes: Array, entries: Labelling) -> Labelling:

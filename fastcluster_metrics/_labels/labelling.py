@@ -23,5 +23,10 @@ class Labelling(NamedTuple):
     null: int | None = None  # the code of a null label, below every other
     fractional: bool = False  # whether some label is a float that is not whole
 
+    @property
+    def is_plain(self) -> bool:
+        """Whether the codes are the labels themselves."""
+        return self.decode is label_array and self.null is None
+
     def labels_at(self, items: Integers) -> Array:
         return self.decode(self.codes[items].astype(np.int64))

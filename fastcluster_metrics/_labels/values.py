@@ -1,8 +1,10 @@
 """What a label is: an int, a fractional float, a str or bytes, held in one canonical form."""
 
 import math
+from bisect import bisect
 from collections.abc import Sequence
 from decimal import Decimal
+from itertools import chain
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -14,6 +16,7 @@ from fastcluster_metrics._kernels import pool
 
 Label: TypeAlias = int | float | str | bytes
 
+_RUN = 2**16
 _KIND_ORDER = {int: 0, float: 0, str: 1, bytes: 2}
 _NULL_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}  # pandas need not be imported.
 
@@ -86,19 +89,38 @@ def label_array(labels: Sequence[Label] | Array) -> Array:
     return objects
 
 
-def label_order(labels: Array) -> Integers:
-    """The positions that sort the labels: numbers, then str, then bytes, each by value."""
+def label_order(labels: Array, in_runs: bool = False) -> Integers | None:
+    """The positions that sort the labels: numbers, then str, then bytes. None if they are sorted.
+
+    `in_runs` is a hint that they consist of a few sorted stretches.
+    """
     if labels.dtype != object:
         if (labels[:-1] < labels[1:]).all():
-            return np.arange(len(labels))
-        return pool.interruptibly(labels.argsort, len(labels))
+            return None
+        return pool.interruptibly(lambda: labels.argsort(stable=in_runs), len(labels))
     keys: list[Any] = labels.tolist()
     if len({_KIND_ORDER[kind] for kind in set(map(type, keys))}) > 1:
         keys = [(_KIND_ORDER[type(label)], label) for label in keys]
-    return np.array(sorted(range(len(keys)), key=keys.__getitem__), dtype=np.int64)
+    order = _order_of_objects(keys)
+    return None if (order[:-1] < order[1:]).all() else order
+
+
+def _order_of_objects(keys: list[Any]) -> Integers:
+    """Sort in runs and merge them by ranges, since one long `sorted` would ignore Ctrl-C."""
+    key_at, positions = keys.__getitem__, range(len(keys))
+    runs = [sorted(positions[span], key=key_at) for span in pool.spans(len(keys), _RUN)]
+    pivots = sorted(keys[position] for run in runs for position in run[:: _RUN // 64])[64::64]
+    cuts = [[0, *(bisect(run, pivot, key=key_at) for pivot in pivots), len(run)] for run in runs]
+    order, done = np.empty(len(keys), np.int64), 0
+    for piece in range(len(pivots) + 1):
+        parts = (run[cut[piece] : cut[piece + 1]] for run, cut in zip(runs, cuts, strict=True))
+        merged = sorted(chain.from_iterable(parts), key=key_at)
+        order[done : done + len(merged)] = merged
+        done += len(merged)
+    return order
 
 
 def kinds(labels: Array) -> set[str]:
-    """Which of "numbers" and "text" the labels include."""
+    """Which of "numbers", "str" and "bytes" the labels include."""
     types = set(map(type, labels)) if labels.dtype == object else {int} if len(labels) else set()
-    return {"text" if kind in (str, bytes) else "numbers" for kind in types}
+    return {kind.__name__ if kind in (str, bytes) else "numbers" for kind in types}

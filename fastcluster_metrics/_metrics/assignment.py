@@ -3,11 +3,9 @@
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Indexes, Integers
+from fastcluster_metrics._arrays import Edges, Indexes, Integers
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
-
-Edges = tuple[Indexes, Indexes, Integers]  # rows, columns, weights
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
 _WORTH_THREADS = 2**17  # cells

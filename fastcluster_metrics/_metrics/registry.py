@@ -22,13 +22,13 @@ class Metric(NamedTuple):
     high: float = 1.0
     best: Literal["max", "min"] | None = "max"
     averaged: bool = False  # whether the function takes an `average_method`
+    in_nats: bool = False  # whether `base` changes its unit
 
     def score(self, overlaps: Overlaps, conventions: Conventions) -> float:
         if self.averaged:
             return self.function(overlaps, conventions.average_method)
         value = self.function(overlaps) if self.side is None else self.function(overlaps, self.side)
-        # The unbounded metrics are the amounts of information, which have a unit.
-        return value / math.log(conventions.base) if self.high == math.inf else value
+        return value / math.log(conventions.base) if self.in_nats else value
 
 
 METRICS = {
@@ -40,18 +40,22 @@ METRICS = {
     "pair_f1": Metric(pairs.f1, symmetric=True),
     "pair_jaccard": Metric(pairs.jaccard, symmetric=True),
     "pair_correlation": Metric(pairs.correlation, symmetric=True, low=-1.0),
-    "entropy_true": Metric(information.entropy, TRUE, high=math.inf, best=None),
-    "entropy_pred": Metric(information.entropy, PRED, high=math.inf, best=None),
-    "mi": Metric(information.mi, symmetric=True, high=math.inf),
-    "emi": Metric(chance.emi, symmetric=True, high=math.inf, best=None),
+    "entropy_true": Metric(information.entropy, TRUE, high=math.inf, best=None, in_nats=True),
+    "entropy_pred": Metric(information.entropy, PRED, high=math.inf, best=None, in_nats=True),
+    "mi": Metric(information.mi, symmetric=True, high=math.inf, in_nats=True),
+    "emi": Metric(chance.emi, symmetric=True, high=math.inf, best=None, in_nats=True),
     "nmi": Metric(information.nmi, symmetric=True, averaged=True),
     "ami": Metric(chance.ami, symmetric=True, low=-math.inf, averaged=True),
     "homogeneity": Metric(information.explained, TRUE),
     "completeness": Metric(information.explained, PRED),
     "v_measure": Metric(information.v_measure, symmetric=True),
-    "vi_split": Metric(information.conditional_entropy, PRED, high=math.inf, best="min"),
-    "vi_merge": Metric(information.conditional_entropy, TRUE, high=math.inf, best="min"),
-    "vi": Metric(information.vi, symmetric=True, high=math.inf, best="min"),
+    "vi_split": Metric(
+        information.conditional_entropy, PRED, high=math.inf, best="min", in_nats=True
+    ),
+    "vi_merge": Metric(
+        information.conditional_entropy, TRUE, high=math.inf, best="min", in_nats=True
+    ),
+    "vi": Metric(information.vi, symmetric=True, high=math.inf, best="min", in_nats=True),
     "purity": Metric(overlap.purity, PRED),
     "inverse_purity": Metric(overlap.purity, TRUE),
     "bcubed_precision": Metric(overlap.bcubed, PRED),
@@ -94,7 +98,11 @@ def metric_names(metrics: Any) -> tuple[str, ...]:
 
 
 def suggest(name: str) -> str:
-    close = difflib.get_close_matches(name.lower().removesuffix("_score"), [*METRICS, *_KNOWN_AS])
+    if name == "all":
+        return "Pass metrics='all' by itself, not in a list."
+    name = name.lower().removesuffix("_score")
+    close = difflib.get_close_matches(name, [*METRICS, *_KNOWN_AS])
+    close = close or [metric for metric in METRICS if name in metric.split("_")]
     nearest = dict.fromkeys(repr(_KNOWN_AS.get(match, match)) for match in close)
     if nearest:
         return f"Did you mean {' or '.join(nearest)}?"

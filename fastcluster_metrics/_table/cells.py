@@ -1,5 +1,6 @@
 """The non-zero cells of a table, before its rows and columns have names."""
 
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -19,13 +20,6 @@ class Cells(NamedTuple):
     column_sizes: Integers
     n_items: int
 
-    def same_as(self, other: "Cells") -> bool:
-        return (
-            np.array_equal(self.rows, other.rows)
-            and np.array_equal(self.columns, other.columns)
-            and np.array_equal(self.counts, other.counts)
-        )
-
 
 class Counted(NamedTuple):
     """Cells, with the ascending codes that their rows and columns stand for."""
@@ -36,11 +30,19 @@ class Counted(NamedTuple):
 
 
 class Items(NamedTuple):
-    """Pairs of codes to be counted, each as often as its positive weight says, or once."""
+    """Pairs of codes to be counted, each as often as its weight says, or once."""
 
     true: Array
     pred: Array
     weights: Integers | None = None
+
+    @classmethod
+    def concatenate(cls, parts: Sequence["Items"]) -> "Items":
+        true, pred, weights = zip(*parts, strict=True)
+        if all(part is None for part in weights):
+            return cls(np.concatenate(true), np.concatenate(pred))
+        filled = [np.ones(len(x.true), np.int64) if x.weights is None else x.weights for x in parts]
+        return cls(np.concatenate(true), np.concatenate(pred), np.concatenate(filled))
 
     def select(self, which: slice | Array) -> "Items":
         weights = None if self.weights is None else self.weights[which]

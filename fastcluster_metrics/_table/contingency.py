@@ -1,14 +1,19 @@
 """The public table."""
 
+import io
+import os
 from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.containers import library_of
 
+from . import storage
+from .adding import add, check_comparable
 from .counts import tally_of_counts
-from .tally import Tally, add, in_label_order
+from .tally import Tally, in_label_order
 
 if TYPE_CHECKING:
     from scipy.sparse import csr_array
@@ -26,6 +31,7 @@ class Contingency:
     [[6, 2], [4, 8]]
     """
 
+    __module__ = "fastcluster_metrics"  # Pickles must not name a private module.
     __slots__ = ("_tally",)
     _tally: Tally
 
@@ -45,11 +51,25 @@ class Contingency:
     ) -> "Contingency":
         """A table from a dense or SciPy sparse matrix of whole counts, true clusters in rows.
 
-        The clusters' labels default to 0, 1, ... Empty rows and columns are left out.
+        The clusters' labels default to a pandas DataFrame's own, or else to 0, 1, ... Empty rows
+        and columns are left out.
         """
+        if library_of(counts.__class__) == "pandas" and counts.ndim == 2:
+            true_clusters = counts.index if true_clusters is None else true_clusters
+            pred_clusters = counts.columns if pred_clusters is None else pred_clusters
         n_threads = pool.thread_count(None)
         tally = tally_of_counts(counts, "counts", n_threads, true_clusters, pred_clusters)
         return cls._of(in_label_order(tally, n_threads))
+
+    @classmethod
+    def load(cls, path: str | os.PathLike[str], /) -> "Contingency":
+        """Read a file written by `save`, in this or any earlier release."""
+        with open(os.fspath(path), "rb") as file:
+            return cls._of(storage.read(file, repr(os.fspath(path)), pool.thread_count(None)))
+
+    def save(self, path: str | os.PathLike[str], /) -> None:
+        """Write one file, which replaces any earlier one only once it is complete."""
+        storage.save(self._tally, path)
 
     @property
     def true_clusters(self) -> Array:
@@ -93,6 +113,7 @@ class Contingency:
     def __add__(self, other: "Contingency") -> "Contingency":
         if not isinstance(other, Contingency):
             return NotImplemented
+        check_comparable([self._tally], other._tally)
         return self._of(add([self._tally, other._tally], pool.thread_count(None)))
 
     def __radd__(self, other: int) -> "Contingency":
@@ -103,13 +124,18 @@ class Contingency:
         if not isinstance(other, Contingency):
             return NotImplemented
         ours, theirs = self._tally, other._tally
-        return ours.cells.same_as(theirs.cells) and all(
-            one.has_nulls == two.has_nulls and np.array_equal(one.labels, two.labels)
-            for one, two in ((ours.true, theirs.true), (ours.pred, theirs.pred))
-        )
+        return ours.same_layout(theirs) and np.array_equal(ours.cells.counts, theirs.cells.counts)
 
     def __hash__(self) -> int:
         return hash((self.n_items, self._shape, len(self._tally.cells.counts)))
+
+    def __getstate__(self) -> bytes:
+        file = io.BytesIO()
+        storage.write(self._tally, file)
+        return file.getvalue()
+
+    def __setstate__(self, state: bytes) -> None:
+        self._tally = storage.read(io.BytesIO(state), "The pickled table", pool.thread_count(None))
 
     def __repr__(self) -> str:
         height, width = self._shape

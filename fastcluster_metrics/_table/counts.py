@@ -1,13 +1,18 @@
 """Reading counts that a user already has."""
 
-from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._labels.containers import as_container, encode, library_of, shape_of
+from fastcluster_metrics._labels.containers import (
+    as_container,
+    as_numbers,
+    encode,
+    library_of,
+    shape_of,
+)
 from fastcluster_metrics._labels.labelling import Decoder
 from fastcluster_metrics._labels.numbering import number_keys
 from fastcluster_metrics._labels.values import label_array
@@ -19,8 +24,6 @@ from .tally import Axis, Tally
 
 def whole_counts(values: Array, argument: str) -> tuple[Integers, int]:
     """The values as int64, and their total. They must be whole, not negative and not too many."""
-    if values.dtype.kind not in "biuf" and not all(isinstance(x, Integral) for x in values):
-        raise ArgumentError(f"{argument} must hold whole numbers, not {values.dtype} values.")
     if values.dtype.kind == "f":
         wrong = ~np.isfinite(values) | (values != np.floor(values))
         if wrong.any():
@@ -55,7 +58,7 @@ def tally_of_counts(
     window = Window(0, len(row_indexes), 0, len(column_indexes))
     items = Items(row_codes, column_codes, counts[used])
     return Tally(
-        count_by_sorting([items], window, n_threads).cells,
+        count_by_sorting(items, window, n_threads).cells,
         Axis(row_indexes, False, name_rows),
         Axis(column_indexes, False, name_columns),
     )
@@ -63,10 +66,8 @@ def tally_of_counts(
 
 def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array, Array]:
     is_sparse = library_of(matrix.__class__) == "scipy"
-    if np.ma.is_masked(matrix):
-        raise ValueError(f"{argument} has masked entries. Fill them, for example with .filled(0).")
     if not is_sparse:
-        matrix = _dense(matrix, argument)
+        matrix = as_numbers(matrix, argument)
     if matrix.ndim != 2:
         raise ArgumentError(
             f"{argument} must be a 2-D matrix with a row for each true cluster, but has shape "
@@ -74,20 +75,9 @@ def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array,
         )
     if is_sparse:
         entries = matrix.tocoo()
-        return matrix.shape, entries.row, entries.col, entries.data
+        return matrix.shape, entries.row, entries.col, as_numbers(entries.data, argument)
     rows, columns = np.nonzero(matrix != 0)
     return matrix.shape, rows, columns, matrix[rows, columns]
-
-
-def _dense(matrix: Any, argument: str) -> Array:
-    try:
-        dense = np.asarray(matrix)
-    except ValueError as error:
-        raise ValueError(f"{argument} is ragged. Give every row the same length.") from error
-    if isinstance(matrix, list | tuple) and dense.dtype.kind == "f":
-        whole_counts(dense.ravel(), argument)
-        return np.array(matrix, np.int64)  # As floats, large integers would have been rounded.
-    return dense
 
 
 def _names(clusters: Any, expected: int, argument: str, parts: str) -> Decoder:

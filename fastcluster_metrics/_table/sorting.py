@@ -18,18 +18,31 @@ PIECE = 2**17  # About this many cells are merged at a time, within the cache.
 _MOST_BUCKET_BITS = 8  # More write streams than this slow the partition down.
 
 
-def count_by_sorting(parts: Sequence[Items], window: Window, n_threads: int) -> Counted:
-    """Count the items of all parts. Memory follows the window's sides, never its area."""
-    n_items = sum(len(part.true) for part in parts)
+def count_by_sorting(items: Items, window: Window, n_threads: int) -> Counted:
+    """Memory follows the items and the window's sides, never its area."""
+    n_items = len(items.true)
     if not n_items:
         return nothing_counted()
     n_slabs = n_threads * -(-n_items // (n_threads * SLAB))
-    size = max(-(-n_items // n_slabs), SMALLEST_SLAB)
-    slabs = [part.select(span) for part in parts for span in pool.spans(len(part.true), size)]
-    n_threads = min(n_threads, -(-n_items // SMALLEST_SLAB))
-    runs = pool.run(lambda slab: _sort(slab, window), slabs, n_threads)
+    slabs = pool.spans(n_items, max(-(-n_items // n_slabs), SMALLEST_SLAB))
+    n_threads = min(n_threads, len(slabs))
+    runs = pool.run(lambda slab: _sort(items.select(slab), window), slabs, n_threads)
     pieces = pool.run(_merge, _cut_by_key(runs), n_threads)
     del runs
+    return _unpack(pieces, window, n_threads)
+
+
+def merge_tables(tables: Sequence[Counted], window: Window, n_threads: int) -> Counted:
+    """Add tables by code. Their cells are in order already, so nothing needs sorting."""
+
+    def run_of(table: Counted) -> Run:
+        cells, row_codes, column_codes = table
+        codes = row_codes - window.true_low, column_codes - window.pred_low
+        keys = np.empty(len(cells.counts), np.int64)
+        _kernels.sparse.pack((cells.rows, cells.columns), codes, _bits(window.width), keys)
+        return keys, cells.counts
+
+    pieces = pool.run(_merge, _cut_by_key(pool.run(run_of, tables, n_threads)), n_threads)
     return _unpack(pieces, window, n_threads)
 
 
@@ -54,6 +67,9 @@ def _sort(items: Items, window: Window) -> Run:
     length = _kernels.sparse.sort_and_sum(
         run, ends, 0 if ascending else low_bits, np.empty(largest, np.int64), spare_weights
     )
+    if weights is not None and not counts[:length].all():
+        kept = np.flatnonzero(counts[:length])
+        return keys[kept], counts[kept]
     # Shrinking in place hands the rest of the memory back without a copy.
     keys.resize(length, refcheck=False)
     counts.resize(length, refcheck=False)

@@ -1,15 +1,15 @@
-"""Cells with named rows and columns, in any order; and their sum, which is in label order."""
+"""Cells with named rows and columns, and how they are put in label order."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.labelling import Decoder
-from fastcluster_metrics._labels.values import Label, kinds, label_array, label_order
+from fastcluster_metrics._labels.values import Label, label_array, label_order
 
-from .cells import Cells, Items, Window, check_total
+from .cells import Cells, Items, Window
 from .sorting import count_by_sorting
 
 
@@ -33,6 +33,9 @@ class Axis:
             self._decode = None
         return self._values
 
+    def same_as(self, other: "Axis") -> bool:
+        return self.has_nulls == other.has_nulls and np.array_equal(self.labels, other.labels)
+
     def position(self, label: Label) -> int | None:
         labels = self.labels
         if labels.dtype == object:
@@ -51,69 +54,36 @@ class Tally(NamedTuple):
     def n_items(self) -> int:
         return self.cells.n_items
 
-
-def in_label_order(tally: Tally, n_threads: int) -> Tally:
-    (true, row_ranks), (pred, column_ranks) = _sorted(tally.true), _sorted(tally.pred)
-    if (row_ranks[:-1] < row_ranks[1:]).all() and (column_ranks[:-1] < column_ranks[1:]).all():
-        return Tally(tally.cells, true, pred)
-    return _regroup([tally], (true, [row_ranks]), (pred, [column_ranks]), n_threads)
-
-
-def add(tallies: Sequence[Tally], n_threads: int) -> Tally:
-    """The sum by label value of tallies that are each in label order."""
-    check_total(sum(tally.n_items for tally in tallies), "Adding these tables")
-    true = _union([tally.true for tally in tallies], "true")
-    pred = _union([tally.pred for tally in tallies], "predicted")
-    return _regroup(tallies, true, pred, n_threads)
-
-
-def _sorted(axis: Axis) -> tuple[Axis, Indexes]:
-    """The axis in label order, and where each old position went."""
-    order = label_order(axis.labels)
-    ranks = np.zeros(len(order) + axis.has_nulls, np.int32)
-    ranks[int(axis.has_nulls) :][order] = np.arange(axis.has_nulls, len(ranks), dtype=np.int32)
-    return Axis(axis.labels[order], axis.has_nulls), ranks
-
-
-def check_comparable(kinds_of_each: Sequence[set[str]], side: str) -> None:
-    """Numbers in one table and text in another are usually the same labels, read two ways."""
-    if {"numbers"} in kinds_of_each and {"text"} in kinds_of_each:
-        raise ValueError(
-            f"The {side} labels to be added are numbers in one table and text in another, so none "
-            "would match. Convert them to one kind."
+    def same_layout(self, other: "Tally") -> bool:
+        """Whether both have the same clusters and the same non-zero cells."""
+        return (
+            np.array_equal(self.cells.columns, other.cells.columns)
+            and np.array_equal(self.cells.rows, other.cells.rows)
+            and self.true.same_as(other.true)
+            and self.pred.same_as(other.pred)
         )
 
 
-def _union(axes: Sequence[Axis], side: str) -> tuple[Axis, list[Indexes]]:
-    """All the sorted axes' clusters, and where each one's positions went."""
-    parts = [axis.labels for axis in axes]
-    check_comparable([kinds(part) for part in parts], side)
-    if len({part.dtype for part in parts}) > 1:  # NumPy would join int64 and uint64 as floats.
-        parts = [part.astype(object) for part in parts]
-    labels = np.concatenate(parts)
-    order = label_order(labels) if labels.dtype == object else labels.argsort(kind="stable")
-    labels = labels[order]
-    is_new = np.ones(len(labels), bool)
-    is_new[1:] = labels[1:] != labels[:-1]
-    has_nulls = any(axis.has_nulls for axis in axes)
-    ranks = np.empty(len(labels), np.int32)
-    ranks[order] = is_new.cumsum(dtype=np.int32) - (not has_nulls)
-    shares = np.split(ranks, np.cumsum([len(part) for part in parts[:-1]], dtype=np.int64))
-    return Axis(label_array(labels[is_new]), has_nulls), [
-        np.insert(share, 0, 0) if axis.has_nulls else share
-        for axis, share in zip(axes, shares, strict=True)
-    ]
+def in_label_order(tally: Tally, n_threads: int) -> Tally:
+    (true, row_ranks), (pred, column_ranks) = _sorted(tally.true), _sorted(tally.pred)
+    cells = tally.cells
+    if row_ranks is None and column_ranks is None:
+        return Tally(cells, true, pred)
+
+    def recount() -> Cells:
+        rows = cells.rows if row_ranks is None else row_ranks.take(cells.rows)
+        columns = cells.columns if column_ranks is None else column_ranks.take(cells.columns)
+        window = Window(0, len(true.labels), 0, len(pred.labels))
+        return count_by_sorting(Items(rows, columns, cells.counts), window, n_threads).cells
+
+    return Tally(pool.interruptibly(recount, len(cells.counts)), true, pred)
 
 
-def _regroup(
-    tallies: Sequence[Tally],
-    true: tuple[Axis, list[Indexes]],
-    pred: tuple[Axis, list[Indexes]],
-    n_threads: int,
-) -> Tally:
-    parts = [
-        Items(row_ranks.take(cells.rows), column_ranks.take(cells.columns), cells.counts)
-        for (cells, _, _), row_ranks, column_ranks in zip(tallies, true[1], pred[1], strict=True)
-    ]
-    window = Window(0, len(true[0].labels), 0, len(pred[0].labels))
-    return Tally(count_by_sorting(parts, window, n_threads).cells, true[0], pred[0])
+def _sorted(axis: Axis) -> tuple[Axis, Indexes | None]:
+    """The axis in label order, and where each old position went, if any moved."""
+    order = label_order(axis.labels)
+    if order is None:
+        return axis, None
+    ranks = np.zeros(len(order) + axis.has_nulls, np.int32)
+    ranks[int(axis.has_nulls) :][order] = np.arange(axis.has_nulls, len(ranks), dtype=np.int32)
+    return Axis(axis.labels[order], axis.has_nulls), ranks

@@ -6,6 +6,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._errors import ArgumentError, check_choice
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.values import Label, canonical, kinds, label_array
 
 from .cells import Counted, Items, Window
@@ -49,19 +50,28 @@ class Resolved(NamedTuple):
     origins: tuple[Integers, Integers] | None = None
 
 
-def resolve(tally: Tally, policy: Policy, n_threads: int) -> Resolved:
-    cells = tally.cells
+def resolve(tally: Tally, policy: Policy, n_threads: int, unmatched: str = "") -> Resolved:
+    """Apply the policy. A refusal quotes `unmatched`, which says what ids a side lacks."""
     true_out = unassigned_positions(tally.true, policy.noise[0], "true")
     pred_out = unassigned_positions(tally.pred, policy.noise[1], "pred")
     if not true_out and not pred_out:
-        return Resolved(Overlaps.of(cells, n_threads))
+        return Resolved(Overlaps.of(tally.cells, n_threads))
+    return pool.interruptibly(
+        lambda: _reassign(tally, policy, (true_out, pred_out), n_threads, unmatched),
+        len(tally.cells.counts),
+    )
 
+
+def _reassign(
+    tally: Tally, policy: Policy, out: tuple[list[int], list[int]], n_threads: int, unmatched: str
+) -> Resolved:
+    cells, (true_out, pred_out) = tally.cells, out
     no_true, no_pred = np.isin(cells.rows, true_out), np.isin(cells.columns, pred_out)
     kept = np.ones(len(cells.counts), bool)
     for rule, missing in zip(policy.rules, (no_true, no_pred), strict=True):
         if rule == "drop":
             kept &= ~missing
-    _refuse_without_rule(tally, policy, (no_true & kept, no_pred & kept))
+    _refuse_without_rule(tally, policy, (no_true & kept, no_pred & kept), unmatched)
     n_assigned = int(cells.counts.sum(where=~no_true))
     n_covered = int(cells.counts.sum(where=~(no_true | no_pred)))
 
@@ -79,7 +89,7 @@ def resolve(tally: Tally, policy: Policy, n_threads: int) -> Resolved:
     )
     isolated = lone_true & lone_pred
     window = Window(0, height + width, 0, height + width)
-    counted = count_by_sorting([items.select(kept & ~isolated)], window, n_threads)
+    counted = count_by_sorting(items.select(kept & ~isolated), window, n_threads)
     n_isolated = int(cells.counts.sum(where=isolated))
     return Resolved(
         _with_singletons(counted, (height, width), n_isolated, n_threads),
@@ -112,7 +122,7 @@ def unassigned_positions(axis: Axis, noise: Label | None, side: str) -> list[int
     if found and not found & kinds(label_array([noise])):
         raise ArgumentError(
             f"noise_{side}={noise!r} can match no label, since those of {side} are all "
-            f"{found.pop()}. Give it as the labels have it, such as -1 or '-1'."
+            f"{' and '.join(sorted(found))}. Give it as the labels have it: -1, '-1' or b'-1'."
         )
     return positions
 
@@ -125,7 +135,9 @@ def _noise_label(value: Any, argument: str) -> Label | None:
     return canonical(value, argument)
 
 
-def _refuse_without_rule(tally: Tally, policy: Policy, missing: tuple[Array, Array]) -> None:
+def _refuse_without_rule(
+    tally: Tally, policy: Policy, missing: tuple[Array, Array], unmatched: str
+) -> None:
     found = []
     for name, noise, rule, cells in zip(_SIDE_NAMES, *policy, missing, strict=True):
         if rule == "raise" and cells.any():
@@ -137,6 +149,7 @@ def _refuse_without_rule(tally: Tally, policy: Policy, missing: tuple[Array, Arr
         raise ValueError(
             f"Some of the {tally.n_items:,} items are unassigned: {' and '.join(found)}. Scores "
             "depend on how they count, so choose unassigned='drop', 'singletons' or 'cluster'."
+            + (f" An absent id is a null label. {unmatched}" if unmatched else "")
         )
 
 

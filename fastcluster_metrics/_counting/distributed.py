@@ -1,0 +1,145 @@
+"""Counting Dask arrays and Series where their blocks are. Only tables travel."""
+
+import itertools
+from collections.abc import Mapping
+from typing import Any, NamedTuple
+
+import numpy as np
+
+from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._labels.containers import library_of, shape_of
+from fastcluster_metrics._labels.pairing import Align, check_shapes, flatten, pair
+from fastcluster_metrics._table.adding import add
+from fastcluster_metrics._table.tally import Tally
+
+from .blocks import common_shape, is_stored, read, sliceable
+from .total import tally_in_order
+
+_FAN_IN = 8
+
+
+class Partial(NamedTuple):
+    tally: Tally
+    fractional: tuple[bool, bool]
+
+
+def is_dask(source: Any) -> bool:
+    return library_of(source.__class__) == "dask"
+
+
+def count_with_dask(
+    sources: Mapping[str, Any], align: Align, n_threads: int, progress: bool
+) -> Partial:
+    """`n_threads` is for each task. Tasks change nothing, so running one twice is harmless."""
+    from dask.delayed import delayed
+
+    if align == "id":
+        raise ValueError("Dask collections pair by position. Join them by id with Dask's merge.")
+    sources = {name: _checked(source, name) for name, source in sources.items()}
+    is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
+    blocks = _flat_blocks(sources) if is_flat else _array_blocks(sources)
+    partials = [delayed(_count_block)(block, align, n_threads) for block in blocks]
+    if not partials:
+        return Partial(add([], n_threads), (False, False))
+    while len(partials) > 1:
+        groups = (partials[start : start + _FAN_IN] for start in range(0, len(partials), _FAN_IN))
+        partials = [delayed(_add_partials)(group, n_threads) for group in groups]
+    result: Partial = _with_progress(partials[0]) if progress else partials[0].compute()
+    return result
+
+
+def _checked(source: Any, argument: str) -> Any:
+    import dask.array as da
+
+    if is_stored(source):
+        return da.from_array(source, name=False)
+    if not is_dask(source):
+        return sliceable(source, argument)
+    if hasattr(source.__class__, "columns") and source.ndim == 2:
+        raise ArgumentError(f"{argument} is a DataFrame. Pass the one column that it should be.")
+    if not hasattr(source.__class__, "ndim"):
+        raise ArgumentError(f"{argument} must be a Dask array or Series, not {source!r:.60}.")
+    return source
+
+
+def _array_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
+    import dask.array as da
+
+    arrays = {name: da.asanyarray(source) for name, source in sources.items()}
+    for name, array in arrays.items():
+        if np.isnan(array.shape).any():
+            arrays[name] = array.copy().compute_chunk_sizes()
+    common_shape(arrays)
+    chunks = next(arrays[name].chunks for name, source in sources.items() if is_dask(source))
+    grids = [array.rechunk(chunks).to_delayed().ravel() for array in arrays.values()]
+    return [list(block) for block in zip(*grids, strict=True)]
+
+
+def _flat_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
+    """Cut every source wherever any of them has a boundary."""
+    from dask.base import compute
+    from dask.delayed import delayed
+
+    parts = {name: list(source.to_delayed()) for name, source in sources.items() if is_dask(source)}
+    (lengths,) = compute({name: _lengths(sources[name], parts[name]) for name in parts})
+    starts = {name: np.cumsum([0, *lengths[name]]) for name in parts}
+    totals = {
+        name: (int(starts[name][-1]),) if name in parts else shape_of(source)
+        for name, source in sources.items()
+    }
+    for name, total in totals.items():
+        check_shapes(totals["true"], total, ("true", name))
+
+    def piece(name: str, start: int, stop: int) -> Any:
+        if name not in parts:
+            return delayed(read(sources[name], (slice(start, stop),)), traverse=False)
+        part = int(starts[name].searchsorted(start, "right")) - 1
+        offset, length = int(starts[name][part]), int(lengths[name][part])
+        return delayed(_cut)(parts[name][part], length, start - offset, stop - offset)
+
+    cuts = np.unique(np.concatenate(list(starts.values()))).tolist()
+    return [[piece(name, *span) for name in sources] for span in itertools.pairwise(cuts)]
+
+
+def _lengths(source: Any, parts: list[Any]) -> list[Any]:
+    from dask.delayed import delayed
+
+    if hasattr(source.__class__, "chunks") and not np.isnan(source.shape[0]):
+        return list(source.chunks[0])
+    return [delayed(len)(part) for part in parts]
+
+
+def _cut(part: Any, length: int, start: int, stop: int) -> Any:
+    if len(part) != length:
+        raise ValueError(
+            f"A Dask block has {len(part)} items where {length} were expected. Check the array's "
+            "chunks, or persist a collection that changes each time it is computed."
+        )
+    return read(part, (slice(start, stop),))
+
+
+def _count_block(block: list[Any], align: Align, n_threads: int) -> Partial:
+    if getattr(block[0], "ndim", 1) > 1:
+        block = flatten(block)
+    true, pred, *weights = block
+    paired = pair(true, pred, weights[0] if weights else None, align, n_threads)
+    return Partial(tally_in_order(paired, n_threads), paired.fractional)
+
+
+def _add_partials(partials: list[Partial], n_threads: int) -> Partial:
+    true, pred = zip(*(partial.fractional for partial in partials), strict=True)
+    return Partial(add([partial.tally for partial in partials], n_threads), (any(true), any(pred)))
+
+
+def _with_progress(task: Any) -> Any:
+    from dask.base import get_scheduler
+    from tqdm.dask import TqdmCallback
+
+    if not getattr(get_scheduler(), "__module__", "").startswith("distributed"):
+        with TqdmCallback(desc="Counting"):
+            return task.compute()
+    from distributed import progress  # A cluster does not call Dask's local callbacks.
+
+    running = task.persist()
+    progress(running, notebook=False)
+    return running.compute()
