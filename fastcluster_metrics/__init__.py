@@ -1,6 +1,7 @@
 """Fast, exact scores for clusterings."""
 
 from ._api.accumulator import Accumulator
+from ._api.clusters import ClusterReport, per_cluster
 from ._api.dropins import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -18,12 +19,18 @@ from ._api.dropins import (
     v_measure_score,
 )
 from ._api.evaluate import best_match, contingency, evaluate
+from ._api.leaderboard import Leaderboard
+from ._api.many import evaluate_many
+from ._api.pairwise import pairwise_scores
 from ._api.scores import Scores
+from ._labels.members import from_clusters
 from ._table.contingency import Contingency
 
 __all__ = [
     "Accumulator",
+    "ClusterReport",
     "Contingency",
+    "Leaderboard",
     "Scores",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
@@ -33,13 +40,17 @@ __all__ = [
     "contingency",
     "contingency_matrix",
     "evaluate",
+    "evaluate_many",
     "expected_mutual_information",
     "fowlkes_mallows_score",
+    "from_clusters",
     "homogeneity_completeness_v_measure",
     "homogeneity_score",
     "mutual_info_score",
     "normalized_mutual_info_score",
     "pair_confusion_matrix",
+    "pairwise_scores",
+    "per_cluster",
     "rand_score",
     "v_measure_score",
 ]

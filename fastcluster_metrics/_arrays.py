@@ -1,4 +1,4 @@
-"""Names for the kinds of array that the layers hand to each other."""
+"""The kinds of array that the layers hand to each other, and to the user."""
 
 from typing import Any, TypeAlias
 
@@ -10,3 +10,9 @@ Indexes: TypeAlias = NDArray[np.int32]
 Integers: TypeAlias = NDArray[np.int64]
 Floats: TypeAlias = NDArray[np.float64]
 Edges: TypeAlias = tuple[Indexes, Indexes, Integers]  # the rows, columns and weights of cells
+
+
+def read_only(array: Array) -> Array:
+    """Freeze an array of ours, and return a view of it that cannot be made writable again."""
+    array.setflags(write=False)
+    return array.view()

@@ -85,7 +85,7 @@ def test_no_shared_id_is_an_error(policy, pred):
     ("arguments", "options", "message"),
     [
         (([0], [0]), {"align": "id"}, "no ids"),
-        ((TRUTH, TRUTH), {"sample_weight": [1] * 6}, "sample_weight is a list"),
+        ((TRUTH, TRUTH), {"sample_weight": [1] * 6}, "no ids in sample_weight"),
         ((TRUTH, TRUTH), {"sample_weight": {"a": 1}}, "needs a weight.*'b'"),
         ((TRUTH, TRUTH), {"sample_weight": dict.fromkeys(TRUTH, np.nan)}, "sample_weight"),
         (({None: 0, 1: 0}, {1: 0}), {}, "true has a null id"),
@@ -96,3 +96,13 @@ def test_no_shared_id_is_an_error(policy, pred):
 def test_what_cannot_be_joined(arguments, options, message):
     with pytest.raises(ValueError, match=message):
         fcm.contingency(*arguments, **options)
+
+
+def test_member_lists():
+    assert fcm.from_clusters([["a", "b", "c", "a"], [], {"d"}]) == {"a": 0, "b": 0, "c": 0, "d": 2}
+    assert fcm.from_clusters({"x": np.array([1, 2])}) == {1: "x", 2: "x"}
+    with pytest.raises(ValueError, match=r"'b'.*0 and 1.*overlap='drop'"):
+        fcm.from_clusters([["a", "b"], ["b"]])
+    assert fcm.from_clusters([["a", "b"], ["b", "c"], ["b"]], overlap="drop") == {"a": 0, "c": 1}
+    with pytest.raises(TypeError, match="collection of ids"):
+        fcm.from_clusters(["ab", "cd"])

@@ -39,7 +39,8 @@ def test_docstring(name):
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)
-def test_example(script, capsys):
+def test_example(script, capsys, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
     runpy.run_path(str(script), run_name="__main__")
     assert "ari" in capsys.readouterr().out
 

@@ -26,14 +26,14 @@ def count(paired: Paired, n_threads: int) -> Tally:
     true, pred = paired.true, paired.pred
     items = Items(true.codes, pred.codes, paired.weights)
     if not len(items.true):
-        return _named(nothing_counted(), true, pred)
+        return named(nothing_counted(), true, pred)
     if len(items.true) < WORTH_SAMPLING:
         items = _checked(items)
         counted = dense.count_small(items)
     else:
         counted, items = _count_by_guess(items, n_threads)
     if counted:
-        return _named(counted, true, pred)
+        return named(counted, true, pred)
     true, pred = true._replace(codes=items.true), pred._replace(codes=items.pred)
     return _count_by_range(true, pred, items.weights, n_threads)
 
@@ -45,8 +45,8 @@ def _count_by_range(
     window = _window(true.codes, pred.codes, n_threads)
     if not dense.suits(window, n_items):
         scattered = (
-            _is_scattered(true.codes, window.height),
-            _is_scattered(pred.codes, window.width),
+            is_scattered(true.codes, window.height),
+            is_scattered(pred.codes, window.width),
         )
         if any(scattered):
             true, pred = pool.run(
@@ -57,11 +57,11 @@ def _count_by_range(
             window = _window(true.codes, pred.codes, n_threads)
     items = Items(true.codes, pred.codes, weights)
     if result := dense.count_dense(items, window, n_threads, checked=True):
-        return _named(result[0].cells(), true, pred)
-    return _named(count_by_sorting(items, window, n_threads), true, pred)
+        return named(result[0].cells(), true, pred)
+    return named(count_by_sorting(items, window, n_threads), true, pred)
 
 
-def _named(counted: Counted, true: Labelling, pred: Labelling) -> Tally:
+def named(counted: Counted, true: Labelling, pred: Labelling) -> Tally:
     return Tally(
         counted.cells,
         Axis.of_codes(counted.row_codes, true.null, true.decode),
@@ -123,17 +123,17 @@ def _collapse_streaks(items: Items) -> Items:
     return Items(items.true[starts], items.pred[starts], weights)
 
 
+def code_range(codes: Array, n_threads: int = 1) -> tuple[int, int]:
+    blocks = pool.spans(len(codes), dense.BLOCK)
+    bounds = pool.run(lambda span: _kernels.codes.bounds(as_input(codes[span])), blocks, n_threads)
+    return min(low for low, _ in bounds), max(high for _, high in bounds)
+
+
 def _window(true: Array, pred: Array, n_threads: int) -> Window:
-    def of_block(span: slice) -> tuple[int, int, int, int]:
-        bounds = _kernels.codes.bounds
-        return *bounds(as_input(true[span])), *bounds(as_input(pred[span]))
-
-    blocks = pool.run(of_block, pool.spans(len(true), dense.BLOCK), n_threads)
-    true_lows, true_highs, pred_lows, pred_highs = zip(*blocks, strict=True)
-    return Window(min(true_lows), max(true_highs), min(pred_lows), max(pred_highs))
+    return Window(*code_range(true, n_threads), *code_range(pred, n_threads))
 
 
-def _is_scattered(codes: Array, n_codes: int) -> bool:
+def is_scattered(codes: Array, n_codes: int) -> bool:
     """Whether the range of the codes is wide beside the items, or beside the codes in use."""
     if n_codes > min(2 * len(codes) + 256, _WIDEST):
         return True

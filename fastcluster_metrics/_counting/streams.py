@@ -9,7 +9,13 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import as_container, as_numbers, encode, shape_of
+from fastcluster_metrics._labels.containers import (
+    as_container,
+    as_numbers,
+    encode,
+    is_single_value,
+    shape_of,
+)
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import WEIGHTS, Align, Paired, check_shapes, pair
 
@@ -83,11 +89,7 @@ def _as_pair(chunk: Any) -> tuple[Any, Any]:
 
 
 def _as_chunk(chunk: Any, argument: str) -> Any:
-    if (
-        isinstance(chunk, str | bytes)
-        or not hasattr(chunk, "__len__")
-        or getattr(chunk, "ndim", 1) == 0
-    ):
+    if is_single_value(chunk):
         raise ArgumentError(
             f"{argument} comes from an iterator that yields single values, such as {chunk!r:.40}. "
             "An iterator must yield chunks (arrays or lists); collect single labels with list()."

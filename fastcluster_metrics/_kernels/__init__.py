@@ -11,10 +11,10 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 
-__all__ = ["codes", "dense", "emi", "hashing", "matching", "sparse", "summing"]
+__all__ = ["codes", "dense", "emi", "hashing", "matching", "sparse", "stacked", "summing"]
 
 if TYPE_CHECKING:
-    from . import codes, dense, emi, hashing, matching, sparse, summing
+    from . import codes, dense, emi, hashing, matching, sparse, stacked, summing
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -69,6 +69,11 @@ def shape_of(container: Any) -> tuple[int, ...]:
     return (len(container),) if shape is None else tuple(shape)
 
 
+def is_single_value(labels: Any) -> bool:
+    has_length = hasattr(labels, "__len__") and getattr(labels, "ndim", 1) > 0
+    return isinstance(labels, str | bytes) or not has_length
+
+
 def ids_of(labels: Any) -> Any:
     """A mapping itself, the index of a pandas Series, or None for what has no ids."""
     if isinstance(labels, Mapping):

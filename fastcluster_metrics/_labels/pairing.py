@@ -46,7 +46,7 @@ def joins_by_id(arguments: Mapping[str, Any], align: Align) -> bool:
         if len(keyed) < len(ids):
             name = next(name for name in ids if name not in keyed)
             raise ArgumentError(
-                f"{name} is a {type(arguments[name]).__name__}, which has no ids to join by. Pass "
+                f"There are no ids in {name} to join by. Pass "
                 f"{' and '.join(ids)} as mappings or pandas Series, or use align='position'."
             )
         return True

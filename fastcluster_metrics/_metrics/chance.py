@@ -19,6 +19,7 @@ N_NODES = 20
 _SHORTEST_SPAN = 86  # Over less, two nodes could round to the same size.
 _CHEBYSHEV = (1 - np.cos(np.pi * (np.arange(N_NODES) + 0.5) / N_NODES)) / 2  # in (0, 1)
 _PAIRS_PER_TASK = 2**11
+_MOST_TRUTHS, _MOST_TERMS = 8, 2**20  # What many runs remember stays under 64 MB.
 
 
 class Chance(NamedTuple):
@@ -69,13 +70,31 @@ def pair_terms(true_sizes: Integers, pred_sizes: Integers, n_items: int, n_threa
     return terms
 
 
+def _remembered_terms(true_sizes: Integers, pred_sizes: Integers, overlaps: Overlaps) -> Floats:
+    """`pair_terms`, with the columns that earlier runs against the same truth have computed."""
+    memo, n_items, n_threads = overlaps.sweep_memo, overlaps.n_items, overlaps.n_threads
+    if memo is None:
+        return pair_terms(true_sizes, pred_sizes, n_items, n_threads)
+    key = n_items, true_sizes.tobytes()
+    if key not in memo and len(memo) >= _MOST_TRUTHS:
+        memo.clear()
+    known, wanted = memo.setdefault(key, {}), pred_sizes.tolist()
+    columns = {size: known.get(size) for size in wanted}
+    if missing := [size for size, column in columns.items() if column is None]:
+        terms = pair_terms(true_sizes, np.array(missing), n_items, n_threads)
+        columns.update(zip(missing, terms.T, strict=True))
+        if len(known) * (len(true_sizes) + 16) < _MOST_TERMS:
+            known.update(columns)
+    return np.array([columns[size] for size in wanted]).T.copy()
+
+
 @shared
 def chance(overlaps: Overlaps) -> Chance:
     n_items = overlaps.n_items
     histograms = size_histogram(overlaps, TRUE), size_histogram(overlaps, PRED)
     true_sizes, true_weights = condense(*histograms[TRUE], n_items)
     pred_sizes, pred_weights = condense(*histograms[PRED], n_items)
-    terms = pair_terms(true_sizes, pred_sizes, n_items, overlaps.n_threads)
+    terms = _remembered_terms(true_sizes, pred_sizes, overlaps)
     terms *= true_weights[:, None] * pred_weights
     expected_mi = float(terms.sum()) / n_items
 

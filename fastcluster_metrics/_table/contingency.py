@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Indexes, Integers, read_only
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import library_of
 
@@ -74,12 +74,12 @@ class Contingency:
     @property
     def true_clusters(self) -> Array:
         """The label of each row: numbers, then str, then bytes, each ascending."""
-        return _read_only(self._tally.true.labels)
+        return read_only(self._tally.true.labels)
 
     @property
     def pred_clusters(self) -> Array:
         """The label of each column, ordered as `true_clusters` is."""
-        return _read_only(self._tally.pred.labels)
+        return read_only(self._tally.pred.labels)
 
     @property
     def n_items(self) -> int:
@@ -143,8 +143,3 @@ class Contingency:
             f"<Contingency of {self.n_items:,} items: {height:,} true x {width:,} predicted "
             f"clusters, {len(self._tally.cells.counts):,} non-zero cells>"
         )
-
-
-def _read_only(array: Array) -> Array:
-    array.setflags(write=False)  # A view of a read-only array cannot be made writable.
-    return array.view()

@@ -40,6 +40,7 @@ class Overlaps:
     repeats: Integers | None = None
     n_isolated: int = 0
     memo: dict[Any, Any] = field(default_factory=dict)
+    sweep_memo: dict[Any, Any] | None = None  # shared by the tables of many runs
 
     @classmethod
     def of(cls, cells: Cells, n_threads: int) -> "Overlaps":

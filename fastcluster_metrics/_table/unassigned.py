@@ -39,6 +39,10 @@ class Policy(NamedTuple):
         noise = _noise_label(noise_true, "noise_true"), _noise_label(noise_pred, "noise_pred")
         return cls(noise, rules)
 
+    @property
+    def is_symmetric(self) -> bool:
+        return self.noise[0] == self.noise[1] and self.rules[0] == self.rules[1]
+
 
 class Resolved(NamedTuple):
     """A tally under a policy."""
@@ -98,12 +102,17 @@ def _reassign(
     )
 
 
+def axis_names(tally: Tally, policy: Policy, side: int) -> Array:
+    """The label at each position of a side. The nulls go by the noise label, or else None."""
+    axis = (tally.true, tally.pred)[side]
+    if not axis.has_nulls:
+        return axis.labels
+    return np.insert(axis.labels.astype(object), 0, np.array(policy.noise[side], dtype=object))
+
+
 def cluster_names(tally: Tally, policy: Policy, resolved: Resolved, side: int) -> Array:
     """The labels of a side's resolved clusters. The new singletons, which come last, have none."""
-    axis = (tally.true, tally.pred)[side]
-    names = axis.labels
-    if axis.has_nulls:
-        names = np.insert(names.astype(object), 0, np.array(policy.noise[side], dtype=object))
+    names = axis_names(tally, policy, side)
     if resolved.origins is None:
         return names
     origins = resolved.origins[side]

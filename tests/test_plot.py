@@ -1,0 +1,64 @@
+"""What the pictures show."""
+
+import io
+
+import numpy as np
+import pytest
+from matplotlib import pyplot
+
+import fastcluster_metrics as fcm
+from fastcluster_metrics import plot
+
+
+def ticks(axis):
+    return [label.get_text() for label in axis.get_ticklabels()]
+
+
+def shown(ax):
+    return ax.images[0].get_array().filled(0)
+
+
+def test_matched_clusters_are_on_the_diagonal():
+    table = fcm.Contingency.from_counts([[0, 1, 5, 0], [9, 2, 0, 1]], ["a", "b"], list("wxyz"))
+    _, ax = pyplot.subplots()
+    assert plot.contingency(table, ax=ax) is ax
+    assert (ticks(ax.yaxis), ticks(ax.xaxis)) == (["b", "a"], ["w", "y", "x", "z"])
+    assert shown(ax).tolist() == [[9, 0, 2, 1], [0, 5, 1, 0]]
+
+
+def test_a_huge_table_shows_its_largest_clusters():
+    true = np.r_[np.arange(100_000), np.arange(40).repeat(np.arange(40) + 1)]
+    ax = plot.contingency(fcm.contingency(true, -true))
+    assert np.array_equal(shown(ax), np.diag(np.arange(41, 1, -1)))
+    assert "40 of 100,000" in ax.get_ylabel()
+
+
+@pytest.mark.parametrize(("policy", "names"), [("cluster", ["unassigned", "7"]), ("drop", ["7"])])
+def test_unassigned_items_follow_the_policy(policy, names):
+    ax = plot.contingency(fcm.contingency([0, 0, 1], [None, None, 7]), unassigned=policy)
+    assert ticks(ax.xaxis) == names
+
+
+def test_the_leaderboard_has_the_best_on_top():
+    runs = {"fair": [0, 0, 0, 1], "bad": [0], "good": [0, 0, 1, 1]}
+    board = fcm.evaluate_many([0, 0, 1, 1], runs, metrics=["acc", "vi"], on_error="nan")
+    ax = plot.leaderboard(board)
+    assert ticks(ax.yaxis) == ticks(plot.leaderboard(board, metric="vi").yaxis)
+    assert ticks(ax.yaxis) == ["good", "fair", "bad"] and ax.yaxis_inverted()
+    assert [bar.get_width() for bar in ax.patches] == [1, 0.75, 0]
+
+
+def test_the_pairwise_matrix():
+    ax = plot.pairwise([[1, 0.5], [np.nan, 1]], names=["a", "b"], metric="ari")
+    assert ticks(ax.yaxis) == ticks(ax.xaxis) == ["a", "b"]
+    assert [text.get_text() for text in ax.texts] == ["1.00", "0.50", "1.00"]
+    with pytest.raises(ValueError, match="names"):
+        plot.pairwise(np.eye(3), names=["a"])
+
+
+def test_labels_are_not_read_as_formulas():
+    name = r"$\nonsense{$"
+    board = fcm.evaluate_many([0], {name: [0]})
+    for ax in plot.contingency(fcm.contingency([name], [name])), plot.leaderboard(board):
+        ax.figure.savefig(io.BytesIO())
+        assert ticks(ax.yaxis) == [name]
