@@ -114,3 +114,28 @@ def test_bad_input():
         fcm.contingency(TRUE, PRED, sample_weight=da.from_array(-WEIGHTS))
     with pytest.warns(UserWarning, match="pred has fractional"):
         fcm.contingency(TRUE, da.from_array(PRED / 2, 9))
+
+
+@pytest.mark.parametrize("mode", ["auto", "batch"])
+def test_two_columns_of_one_shuffle_stay_paired(mode):
+    ids = np.arange(20_000)
+    left = pd.DataFrame({"id": ids, "true": ids % 10})
+    right = left.rename(columns={"true": "pred"}).sample(frac=1, ignore_index=True, random_state=0)
+    merged = dd.from_pandas(left, npartitions=8).merge(dd.from_pandas(right, npartitions=8))
+    assert fcm.evaluate(merged["true"], merged["pred"], mode=mode)["ari"] == 1.0
+
+    both = da.from_array(np.c_[ids, ids] % 10, (5000, 2))
+    shuffled = both.map_blocks(lambda block: np.random.default_rng().permutation(block))
+    assert fcm.evaluate(shuffled[:, 0], shuffled[:, 1], mode=mode)["ari"] == 1.0
+
+
+def test_a_memory_map_beside_a_dask_array_is_not_copied(tmp_path, monkeypatch):
+    np.save(tmp_path / "pred.npy", PRED)
+    monkeypatch.setattr(np.memmap, "copy", None, raising=False)
+    pred = np.load(tmp_path / "pred.npy", mmap_mode="r")
+    assert fcm.contingency(da.from_array(TRUE, 7), pred) == TABLE
+
+
+def test_an_iterator_beside_a_dask_array_is_refused():
+    with pytest.raises(TypeError, match="iterator"):
+        fcm.contingency(da.from_array(TRUE, 7), iter([PRED]))

@@ -117,3 +117,8 @@ def test_an_interrupted_save_leaves_the_earlier_file(tmp_path, monkeypatch):
 def test_a_missing_folder_is_named(tmp_path):
     with pytest.raises(FileNotFoundError, match=r"nowhere.table"):
         fcm.contingency([0], [0]).save(tmp_path / "nowhere" / "table")
+
+
+def test_only_a_file_is_replaced(tmp_path):
+    with pytest.raises(OSError, match="folder or a device"):
+        fcm.contingency([0], [0]).save(tmp_path)

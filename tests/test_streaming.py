@@ -169,3 +169,24 @@ def test_progress(capsys, mode):
     assert not capsys.readouterr().err
     fcm.evaluate(*FLAT, mode=mode, progress=True)
     assert "100%" in capsys.readouterr().err
+
+
+def test_streamed_series_with_different_indexes_need_align():
+    true = pd.Series([0, 0, 1, 1], list("abcd"))
+    other = true[list("acbd")]
+    for make in [
+        lambda **options: fcm.contingency(iter([true]), iter([other]), **options),
+        lambda **options: fcm.contingency(iter([true[:1], true[1:]]), other, **options),
+        lambda **options: fcm.contingency(
+            iter([(true, true)]), sample_weight=other * 0 + 1, **options
+        ),
+    ]:
+        with pytest.raises(ValueError, match="align"):
+            make()
+        assert make(align="position").n_items == 4
+    assert fcm.contingency(iter([true[:1], true[1:]]), iter([true[:3], true[3:]])).n_items == 4
+
+
+def test_transposed_weights_beside_pairs_are_refused():
+    with pytest.raises(ValueError, match="first dimension"):
+        fcm.contingency(iter([(TRUE, PRED)]), sample_weight=WEIGHTS.T)

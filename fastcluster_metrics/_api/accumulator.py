@@ -15,6 +15,8 @@ from fastcluster_metrics._table.cells import Items
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.tally import in_label_order
 
+_PLAIN = frozenset(map(np.dtype, ("?", "u1", "u2", "u4", "i1", "i2", "i4", "i8")))  # fit int64
+
 
 def _plain_integers(true: Any, pred: Any) -> Items | None:
     """The usual chunk, recognised in a fraction of the time that the general path takes."""
@@ -23,7 +25,7 @@ def _plain_integers(true: Any, pred: Any) -> Items | None:
             return None
         true, pred = as_container(true, "true"), as_container(pred, "pred")
     is_flat = true.ndim == 1 and true.shape == pred.shape
-    return Items(true, pred) if is_flat and true.dtype.kind == pred.dtype.kind == "i" else None
+    return Items(true, pred) if is_flat and true.dtype in _PLAIN and pred.dtype in _PLAIN else None
 
 
 class Accumulator:

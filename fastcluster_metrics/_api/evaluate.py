@@ -22,8 +22,8 @@ from .scoring import Scoring
 def _count(true: Any, pred: Any, counting: Counting) -> tuple[Tally, str]:
     if isinstance(true, Contingency) or (pred is None and not isinstance(true, Iterator)):
         raise TypeError(
-            "Pass two labellings, true and pred, or one iterator of (true, pred) chunks; evaluate "
-            "also takes one Contingency alone. For a matrix of counts, use "
+            "Pass two labellings, true and pred, or one iterator of (true, pred) chunks, such as "
+            "iter(loader). evaluate also takes one Contingency alone: accumulator.contingency() or "
             "Contingency.from_counts(counts). Options are keyword-only."
         )
     return count_anywhere(true, pred, counting)

@@ -42,20 +42,26 @@ def common_shape(sources: Mapping[str, Any]) -> tuple[int, ...]:
 
 
 def read_blocks(sources: Mapping[str, Any], size: int) -> Iterator[list[Any]]:
-    """The same flat block of every source, for blocks that cover them once."""
+    """Blocks that cover the sources once, each as `as_block` gives it."""
     shape = common_shape(sources)
     block = block_shape(shape, list(sources.values()), size)
     for where in itertools.product(*map(pool.spans, shape, block)):
         parts = [read(source, where) for source in sources.values()]
-        yield flatten(parts) if len(shape) > 1 else parts
+        yield as_block(parts)
+
+
+def as_block(parts: Sequence[Any]) -> list[Any]:
+    """Flat true, pred and weights, from two or three parts of one shape."""
+    parts = [*parts, None][:3]
+    return flatten(parts) if getattr(parts[0], "ndim", 1) > 1 else parts
 
 
 def block_shape(shape: tuple[int, ...], sources: Sequence[Any], size: int) -> list[int]:
     """Whole stored chunks, so that each is decoded once, and as many as fit in `size` items."""
-    stored = [source.chunks for source in sources if is_stored(source) and _is_chunked(source)]
+    stored = list(filter(None, map(stored_chunks, sources)))
     block = [1] * len(shape)
-    for chunks in sorted(stored, key=math.prod, reverse=True):
-        chunks = [max(1, min(sides)) for sides in zip(chunks, shape, strict=True)]
+    for whole_chunks in sorted(stored, key=math.prod, reverse=True):
+        chunks = [max(1, min(sides)) for sides in zip(whole_chunks, shape, strict=True)]
         # Two grids share their common multiple. If that is huge, the smaller chunks are cut.
         for combine in math.lcm, max:
             sides = zip(block, chunks, shape, strict=True)
@@ -77,5 +83,5 @@ def differ_in_layout(arrays: Sequence[Any]) -> bool:
     return len({tuple(memory_order(array)) for array in arrays}) > 1
 
 
-def _is_chunked(source: Any) -> bool:
-    return getattr(source, "chunks", None) is not None
+def stored_chunks(source: Any) -> tuple[int, ...] | None:
+    return getattr(source, "chunks", None) if is_stored(source) else None

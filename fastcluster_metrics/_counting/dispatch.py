@@ -6,7 +6,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
-from fastcluster_metrics._errors import check_choice, check_positive_integer
+from fastcluster_metrics._errors import ArgumentError, check_choice, check_positive_integer
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import values_of
 from fastcluster_metrics._labels.pairing import (
@@ -26,7 +26,7 @@ from fastcluster_metrics._table.tally import Tally
 
 from . import blocks, streams
 from .batch import count
-from .distributed import count_with_dask, is_dask
+from .distributed import count_with_dask, gathered, is_dask
 from .total import Total
 
 Mode: TypeAlias = Literal["auto", "batch", "stream"]
@@ -66,12 +66,16 @@ def count_anywhere(true: Any, pred: Any, options: Counting) -> tuple[Tally, str]
     if options.weights is not None:
         sources[WEIGHTS] = options.weights
 
-    if pred is None:
-        pieces = streams.pieces_of_pairs(true, options.weights, options.align, size, n_threads)
-        return _sum_pieces(pieces, None, n_threads, options.progress), ""
     if any(isinstance(source, Iterator) for source in sources.values()):
-        joins_by_id(sources, options.align)  # Refuses, as an iterator has no ids.
-        pieces = streams.pieces_of_streams(_positional(sources), size)
+        if any(map(is_dask, sources.values())):
+            raise ArgumentError(
+                "A Dask collection cannot be paired with an iterator. Pass both in Dask, or its "
+                "blocks as an iterator: (block.compute() for block in array.blocks)."
+            )
+        if pred is None:
+            pieces = streams.pieces_of_pairs(true, options.weights, options.align, size, n_threads)
+        else:
+            pieces = streams.pieces_of_streams(sources, options.align, size)
         return _sum_pieces(pieces, None, n_threads, options.progress), ""
     if any(map(is_dask, sources.values())):
         if options.mode != "batch":
@@ -80,13 +84,13 @@ def count_anywhere(true: Any, pred: Any, options: Counting) -> tuple[Tally, str]
             tally, fractional = count_with_dask(sources, options.align, each, options.progress)
             warn_if_fractional(fractional)
             return tally, ""
-        sources = {name: x.compute() if is_dask(x) else x for name, x in sources.items()}
+        sources = gathered(sources)
 
     if _streams(sources, options) and not joins_by_id(sources, options.align):
-        sources = {name: blocks.sliceable(x, name) for name, x in _positional(sources).items()}
+        sources = {name: blocks.sliceable(values_of(x), name) for name, x in sources.items()}
         pieces = (
-            pair_by_position(block[0], block[1], (*block, None)[2], NAMES, n_threads)
-            for block in blocks.read_blocks(sources, size)
+            pair_by_position(true, pred, weights, NAMES, n_threads)
+            for true, pred, weights in blocks.read_blocks(sources, size)
         )
         n_items = math.prod(blocks.common_shape(sources))
         warn_if_one_hot(sources["true"], sources["pred"])
@@ -108,10 +112,6 @@ def _streams(sources: dict[str, Any], options: Counting) -> bool:
     # Flattening large arrays whose layouts differ would copy one of them whole.
     large = [x for x in sources.values() if isinstance(x, np.ndarray) and x.size > CHUNK_SIZE]
     return blocks.differ_in_layout(large)
-
-
-def _positional(sources: dict[str, Any]) -> dict[str, Any]:
-    return {name: values_of(source) for name, source in sources.items()}
 
 
 def _sum_pieces(

@@ -8,14 +8,14 @@ import numpy as np
 
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.containers import library_of, shape_of
-from fastcluster_metrics._labels.pairing import Align, check_shapes, flatten, pair
+from fastcluster_metrics._labels.pairing import Align, check_shapes, pair
 from fastcluster_metrics._table.adding import add
 from fastcluster_metrics._table.tally import Tally
 
-from .blocks import common_shape, is_stored, read, sliceable
+from .blocks import as_block, common_shape, is_stored, read, sliceable, stored_chunks
 from .total import tally_in_order
 
-_FAN_IN = 8
+_FAN_IN = 4
 
 
 class Partial(NamedTuple):
@@ -38,21 +38,50 @@ def count_with_dask(
     sources = {name: _checked(source, name) for name, source in sources.items()}
     is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
     blocks = _flat_blocks(sources) if is_flat else _array_blocks(sources)
-    partials = [delayed(_count_block)(block, align, n_threads) for block in blocks]
+    partials = [delayed(_count_block)(align, n_threads, *block) for block in blocks]
     if not partials:
         return Partial(add([], n_threads), (False, False))
     while len(partials) > 1:
         groups = (partials[start : start + _FAN_IN] for start in range(0, len(partials), _FAN_IN))
-        partials = [delayed(_add_partials)(group, n_threads) for group in groups]
+        partials = [delayed(_add_partials)(n_threads, *group) for group in groups]
     result: Partial = _with_progress(partials[0]) if progress else partials[0].compute()
     return result
+
+
+def gathered(sources: Mapping[str, Any]) -> dict[str, Any]:
+    """The sources in memory. They are computed together, for the reason given in `_parts`."""
+    from dask.base import compute
+
+    lazy = {name: _checked(source, name) for name, source in sources.items() if is_dask(source)}
+    return {
+        **sources,
+        **dict(zip(lazy, compute(*lazy.values(), optimize_graph=False), strict=True)),
+    }
+
+
+def _parts(collection: Any) -> list[Any]:
+    """Optimised one by one, two columns of a shuffled frame would each get a shuffle of their own,
+    and so their own order of rows."""
+    parts = collection.to_delayed(optimize_graph=False)
+    return parts if isinstance(parts, list) else list(parts.flat)
+
+
+class _Stored:
+    """A stored array without its `copy` method, which Dask would call on the whole."""
+
+    def __init__(self, array: Any) -> None:
+        self._array, self.chunks = array, stored_chunks(array)
+        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
+
+    def __getitem__(self, where: Any) -> Any:
+        return np.asarray(self._array[where])
 
 
 def _checked(source: Any, argument: str) -> Any:
     import dask.array as da
 
     if is_stored(source):
-        return da.from_array(source, name=False)
+        return da.from_array(_Stored(source), name=False)
     if not is_dask(source):
         return sliceable(source, argument)
     if hasattr(source.__class__, "columns") and source.ndim == 2:
@@ -71,7 +100,7 @@ def _array_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
             arrays[name] = array.copy().compute_chunk_sizes()
     common_shape(arrays)
     chunks = next(arrays[name].chunks for name, source in sources.items() if is_dask(source))
-    grids = [array.rechunk(chunks).to_delayed().ravel() for array in arrays.values()]
+    grids = [_parts(array.rechunk(chunks)) for array in arrays.values()]
     return [list(block) for block in zip(*grids, strict=True)]
 
 
@@ -80,7 +109,7 @@ def _flat_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
     from dask.base import compute
     from dask.delayed import delayed
 
-    parts = {name: list(source.to_delayed()) for name, source in sources.items() if is_dask(source)}
+    parts = {name: _parts(source) for name, source in sources.items() if is_dask(source)}
     (lengths,) = compute({name: _lengths(sources[name], parts[name]) for name in parts})
     starts = {name: np.cumsum([0, *lengths[name]]) for name in parts}
     totals = {
@@ -118,15 +147,13 @@ def _cut(part: Any, length: int, start: int, stop: int) -> Any:
     return read(part, (slice(start, stop),))
 
 
-def _count_block(block: list[Any], align: Align, n_threads: int) -> Partial:
-    if getattr(block[0], "ndim", 1) > 1:
-        block = flatten(block)
-    true, pred, *weights = block
-    paired = pair(true, pred, weights[0] if weights else None, align, n_threads)
+def _count_block(align: Align, n_threads: int, *parts: Any) -> Partial:
+    true, pred, weights = as_block(parts)
+    paired = pair(true, pred, weights, align, n_threads)
     return Partial(tally_in_order(paired, n_threads), paired.fractional)
 
 
-def _add_partials(partials: list[Partial], n_threads: int) -> Partial:
+def _add_partials(n_threads: int, *partials: Partial) -> Partial:
     true, pred = zip(*(partial.fractional for partial in partials), strict=True)
     return Partial(add([partial.tally for partial in partials], n_threads), (any(true), any(pred)))
 

@@ -114,7 +114,7 @@ class Total(NamedTuple):
         return [_tally_of_integers(Items.concatenate(chunks[::-1]), n_threads)]
 
     def _stacking(self, new: Tally, n_threads: int) -> "Total":
-        """Merge a tally with three or more later ones that outweigh it: a cell moves few times."""
+        """Merge a tally once three or more later ones total thrice its size: cells move rarely."""
         tallies = (*self.tallies, new)
         sizes = [len(tally.cells.counts) + _TALLY_OVERHEAD for tally in tallies]
         for start, size in enumerate(sizes[:-3]):

@@ -1,6 +1,7 @@
 """Pairing each item's true label with its predicted one, and with its weight."""
 
 from collections.abc import Mapping, Sequence
+from itertools import pairwise
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -50,15 +51,17 @@ def joins_by_id(arguments: Mapping[str, Any], align: Align) -> bool:
                 f"{' and '.join(ids)} as mappings or pandas Series, or use align='position'."
             )
         return True
-    for (name, index), (other, other_index) in zip(
-        keyed.items(), [*keyed.items()][1:], strict=False
-    ):
+    check_indexes(keyed)
+    return False
+
+
+def check_indexes(indexes: Mapping[str, Any]) -> None:
+    for (name, index), (other, other_index) in pairwise(indexes.items()):
         if not index.equals(other_index):
             raise ValueError(
                 f"{name} and {other} are Series with different indexes. Pass align='id' to join "
                 "them by index, or align='position' to pair them row by row."
             )
-    return False
 
 
 def pair(true: Any, pred: Any, weights: Any, align: Align, n_threads: int) -> Paired:

@@ -6,6 +6,7 @@ import os
 import secrets
 import shutil
 import zipfile
+from contextlib import suppress
 from pathlib import Path
 from typing import IO, Any
 
@@ -30,6 +31,8 @@ class _NewerFormatError(ValueError):
 def save(tally: Tally, path: str | os.PathLike[str]) -> None:
     """Write beside the target and rename, so that the path never holds half a table."""
     target = Path(path).resolve()
+    if target.exists() and not target.is_file():
+        raise OSError(f"{os.fspath(path)!r} is a folder or a device. Give the path of a file.")
     draft = target.with_name(f".contingency-{secrets.token_hex(8)}.part")
     try:
         with open(draft, "xb") as file:
@@ -42,7 +45,8 @@ def save(tally: Tally, path: str | os.PathLike[str]) -> None:
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
 
 
 def write(tally: Tally, file: IO[bytes]) -> None:
