@@ -1,12 +1,14 @@
 """Counting Dask arrays and Series where their blocks are. Only tables travel."""
 
 import itertools
-from collections.abc import Mapping
+import uuid
+from collections.abc import Callable, Mapping
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import library_of, shape_of
 from fastcluster_metrics._labels.pairing import Align, check_shapes, pair
 from fastcluster_metrics._table.adding import add
@@ -31,25 +33,23 @@ def count_with_dask(
     sources: Mapping[str, Any], align: Align, n_threads: int, progress: bool
 ) -> Partial:
     """`n_threads` is for each task. Tasks change nothing, so running one twice is harmless."""
-    from dask.delayed import delayed
-
     if align == "id":
         raise ValueError("Dask collections pair by position. Join them by id with Dask's merge.")
     sources = {name: _checked(source, name) for name, source in sources.items()}
     is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
-    blocks = _flat_blocks(sources) if is_flat else _array_blocks(sources)
-    partials = [delayed(_count_block)(align, n_threads, *block) for block in blocks]
-    if not partials:
-        return Partial(add([], n_threads), (False, False))
-    while len(partials) > 1:
-        groups = (partials[start : start + _FAN_IN] for start in range(0, len(partials), _FAN_IN))
-        partials = [delayed(_add_partials)(n_threads, *group) for group in groups]
-    result: Partial = _with_progress(partials[0]) if progress else partials[0].compute()
+    graph = _Graph()
+    blocks = _flat_blocks(sources, graph) if is_flat else _array_blocks(sources, graph)
+    partials = [graph.task(_count_block, align, n_threads, *block) for block in blocks]
+    while len(partials) > _FAN_IN:
+        groups = pool.spans(len(partials), _FAN_IN)
+        partials = [graph.task(_add_partials, n_threads, *partials[group]) for group in groups]
+    total = graph.ending_in(graph.task(_add_partials, n_threads, *partials))
+    result: Partial = _with_progress(total) if progress else total.compute()
     return result
 
 
 def gathered(sources: Mapping[str, Any]) -> dict[str, Any]:
-    """The sources in memory. They are computed together, for the reason given in `_parts`."""
+    """The sources in memory. They are computed together, for the reason given in `_Graph.parts`."""
     from dask.base import compute
 
     lazy = {name: _checked(source, name) for name, source in sources.items() if is_dask(source)}
@@ -59,11 +59,37 @@ def gathered(sources: Mapping[str, Any]) -> dict[str, Any]:
     }
 
 
-def _parts(collection: Any) -> list[Any]:
-    """Optimised one by one, two columns of a shuffled frame would each get a shuffle of their own,
-    and so their own order of rows."""
-    parts = collection.to_delayed(optimize_graph=False)
-    return parts if isinstance(parts, list) else list(parts.flat)
+class _Graph:
+    """Our tasks as one layer. A `delayed` call for each would make Dask's culling quadratic."""
+
+    def __init__(self) -> None:
+        self._name, self._tasks = f"contingency-{uuid.uuid4().hex}", dict[Any, Any]()
+        self._inputs: list[Any] = []
+
+    def parts(self, collection: Any) -> list[Any]:
+        """References to a collection's blocks."""
+        from dask.task_spec import TaskRef
+
+        # Optimised one by one, two columns of a shuffled frame would each get a shuffle of their
+        # own, and so their own order of rows.
+        parts = collection.to_delayed(optimize_graph=False)
+        parts = parts if isinstance(parts, list) else list(parts.flat)
+        self._inputs += parts[:1]
+        return [TaskRef(part.key) for part in parts]
+
+    def task(self, function: Callable[..., Any], *arguments: Any) -> Any:
+        from dask.task_spec import Task, TaskRef
+
+        key = self._name, len(self._tasks)
+        self._tasks[key] = Task(key, function, *arguments)
+        return TaskRef(key)
+
+    def ending_in(self, task: Any) -> Any:
+        from dask.delayed import Delayed
+        from dask.highlevelgraph import HighLevelGraph
+
+        layers = HighLevelGraph.from_collections(self._name, dict(self._tasks), self._inputs)
+        return Delayed(task.key, layers, layer=self._name)
 
 
 class _Stored:
@@ -91,7 +117,7 @@ def _checked(source: Any, argument: str) -> Any:
     return source
 
 
-def _array_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
+def _array_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
     import dask.array as da
 
     arrays = {name: da.asanyarray(source) for name, source in sources.items()}
@@ -100,17 +126,14 @@ def _array_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
             arrays[name] = array.copy().compute_chunk_sizes()
     common_shape(arrays)
     chunks = next(arrays[name].chunks for name, source in sources.items() if is_dask(source))
-    grids = [_parts(array.rechunk(chunks)) for array in arrays.values()]
+    grids = [graph.parts(array.rechunk(chunks)) for array in arrays.values()]
     return [list(block) for block in zip(*grids, strict=True)]
 
 
-def _flat_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
+def _flat_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
     """Cut every source wherever any of them has a boundary."""
-    from dask.base import compute
-    from dask.delayed import delayed
-
-    parts = {name: _parts(source) for name, source in sources.items() if is_dask(source)}
-    (lengths,) = compute({name: _lengths(sources[name], parts[name]) for name in parts})
+    parts = {name: graph.parts(source) for name, source in sources.items() if is_dask(source)}
+    lengths = {name: _lengths(sources[name]) for name in parts}
     starts = {name: np.cumsum([0, *lengths[name]]) for name in parts}
     totals = {
         name: (int(starts[name][-1]),) if name in parts else shape_of(source)
@@ -121,21 +144,25 @@ def _flat_blocks(sources: Mapping[str, Any]) -> list[list[Any]]:
 
     def piece(name: str, start: int, stop: int) -> Any:
         if name not in parts:
-            return delayed(read(sources[name], (slice(start, stop),)), traverse=False)
+            return read(sources[name], (slice(start, stop),))
         part = int(starts[name].searchsorted(start, "right")) - 1
         offset, length = int(starts[name][part]), int(lengths[name][part])
-        return delayed(_cut)(parts[name][part], length, start - offset, stop - offset)
+        return graph.task(_cut, parts[name][part], length, start - offset, stop - offset)
 
     cuts = np.unique(np.concatenate(list(starts.values()))).tolist()
     return [[piece(name, *span) for name in sources] for span in itertools.pairwise(cuts)]
 
 
-def _lengths(source: Any, parts: list[Any]) -> list[Any]:
-    from dask.delayed import delayed
-
+def _lengths(source: Any) -> list[int]:
     if hasattr(source.__class__, "chunks") and not np.isnan(source.shape[0]):
         return list(source.chunks[0])
-    return [delayed(len)(part) for part in parts]
+    graph = _Graph()
+    lengths = [graph.task(len, part) for part in graph.parts(source)]
+    return list(graph.ending_in(graph.task(_as_tuple, *lengths)).compute())
+
+
+def _as_tuple(*values: int) -> tuple[int, ...]:
+    return values
 
 
 def _cut(part: Any, length: int, start: int, stop: int) -> Any:
@@ -154,8 +181,8 @@ def _count_block(align: Align, n_threads: int, *parts: Any) -> Partial:
 
 
 def _add_partials(n_threads: int, *partials: Partial) -> Partial:
-    true, pred = zip(*(partial.fractional for partial in partials), strict=True)
-    return Partial(add([partial.tally for partial in partials], n_threads), (any(true), any(pred)))
+    true, pred = (any(partial.fractional[side] for partial in partials) for side in (0, 1))
+    return Partial(add([partial.tally for partial in partials], n_threads), (true, pred))
 
 
 def _with_progress(task: Any) -> Any:
