@@ -19,12 +19,20 @@ from ._api.dropins import (
     v_measure_score,
 )
 from ._api.evaluate import best_match, contingency, evaluate
+from ._api.internal import estimate_silhouette, evaluate_internal, evaluate_internal_many
+from ._api.internal_dropins import (
+    calinski_harabasz_score,
+    davies_bouldin_score,
+    silhouette_samples,
+    silhouette_score,
+)
 from ._api.leaderboard import Leaderboard
 from ._api.many import evaluate_many
 from ._api.pairwise import pairwise_scores
 from ._api.scores import Scores
 from ._labels.members import from_clusters
 from ._table.contingency import Contingency
+from ._validity.estimate import SilhouetteEstimate
 
 __all__ = [
     "Accumulator",
@@ -32,14 +40,20 @@ __all__ = [
     "Contingency",
     "Leaderboard",
     "Scores",
+    "SilhouetteEstimate",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
     "best_match",
+    "calinski_harabasz_score",
     "clustering_accuracy",
     "completeness_score",
     "contingency",
     "contingency_matrix",
+    "davies_bouldin_score",
+    "estimate_silhouette",
     "evaluate",
+    "evaluate_internal",
+    "evaluate_internal_many",
     "evaluate_many",
     "expected_mutual_information",
     "fowlkes_mallows_score",
@@ -52,5 +66,7 @@ __all__ = [
     "pairwise_scores",
     "per_cluster",
     "rand_score",
+    "silhouette_samples",
+    "silhouette_score",
     "v_measure_score",
 ]

@@ -16,17 +16,20 @@ except ModuleNotFoundError as error:
 
 from ._api.columns import as_text
 from ._api.evaluate import tally_of
+from ._api.internal import DistanceArgument, Setting
 from ._api.leaderboard import Leaderboard
 from ._errors import check_positive_integer
 from ._kernels import pool
 from ._labels.values import Label
 from ._metrics.partners import largest_corner
 from ._table.contingency import Contingency
-from ._table.unassigned import Policy, Unassigned
+from ._table.unassigned import Policy, Rule, Unassigned
+from ._validity.silhouette import silhouettes
 
-__all__ = ["contingency", "leaderboard", "pairwise"]
+__all__ = ["contingency", "leaderboard", "pairwise", "silhouette"]
 
 _MOST_TICKS = 50
+_MOST_STEPS = 500  # in the outline of one cluster
 _MOST_NUMBERED = 16  # rows or columns whose cells still have room for a number
 
 
@@ -112,6 +115,47 @@ def pairwise(
     _name_ticks(ax, rows, columns)
     _number_cells(ax, image, ".2f")
     ax.set(ylabel="truth", xlabel="run")
+    return ax
+
+
+def silhouette(
+    X: Any,
+    labels: Any,
+    /,
+    *,
+    distance: DistanceArgument = "euclidean",
+    noise: Label | None = None,
+    unassigned: Rule = "raise",
+    max_clusters: int = 30,
+    ax: Axes | None = None,
+) -> Axes:
+    """The sorted silhouettes of each of the largest clusters, and the mean of all points."""
+    check_positive_integer("max_clusters", max_clusters)
+    setting = Setting.of(X, distance, noise, unassigned)
+    partition = setting.partition(labels)
+    (values,) = silhouettes(setting.points, setting.distance, [partition], pool.thread_count(None))
+    clusters = partition.clusters[partition.clusters < partition.n_clusters]
+    names = partition.names() if partition.names else []
+    shown = np.argsort(-partition.sizes[: len(names)], stable=True)[:max_clusters]
+    # A rare cluster gets more than its share of the height, so that it can be seen and named.
+    total = partition.sizes[shown].sum()
+    heights, gap = np.maximum(partition.sizes[shown] / total, 0.02), 0.01
+    tops = np.cumsum(heights + gap) - heights
+    ax = ax or _new_axes(7, 6)
+    for cluster, top, height in zip(shown, tops, heights, strict=True):
+        own = np.sort(values[clusters == cluster])[::-1]
+        own = own[np.linspace(0, len(own) - 1, min(len(own), _MOST_STEPS)).round().astype(int)]
+        edges = np.linspace(top, top + height, len(own) + 1)
+        ax.stairs(own, edges, orientation="horizontal", fill=True, color="tab:blue")
+    ax.axvline(values.mean(), color="black", linestyle="--", label=f"mean {values.mean():.3f}")
+    texts = [f"{_tick(names[cluster])} ({partition.sizes[cluster]:,})" for cluster in shown]
+    ax.set_yticks(tops + heights / 2, texts, parse_math=False, size="small")
+    count = f" ({len(shown)} of {len(names):,})" if len(shown) < len(names) else ""
+    ax.set(xlabel="silhouette", ylabel=f"cluster{count} and its size")
+    ax.set(
+        xlim=(min(-0.1, values.min() - 0.02), 1), ylim=(heights.sum() + gap * (len(shown) + 1), 0)
+    )
+    ax.legend(loc="lower right")
     return ax
 
 

@@ -62,3 +62,12 @@ def test_labels_are_not_read_as_formulas():
     for ax in plot.contingency(fcm.contingency([name], [name])), plot.leaderboard(board):
         ax.figure.savefig(io.BytesIO())
         assert ticks(ax.yaxis) == [name]
+
+
+def test_the_silhouette_plot():
+    X, labels = [[0], [1], [10], [11], [14], [50]], ["b", "b", "a", "a", "a", None]
+    ax = plot.silhouette(X, labels, unassigned="singletons")
+    assert ticks(ax.yaxis) == ["a (3)", "b (2)"]
+    values = fcm.silhouette_samples(X, [*labels[:5], "z"])
+    assert ax.patches[1].get_data().values.tolist() == sorted(values[:2], reverse=True)
+    assert ax.lines[0].get_xdata()[0] == pytest.approx(values.mean())

@@ -124,7 +124,7 @@ def test_ctrl_c_stops_a_matching_that_would_take_minutes():
 
 
 def test_no_kernel_leaves_its_arrays(tmp_path):
-    names = "counting_paths", "expected_information", "matching"
+    names = "counting_paths", "expected_information", "matching", "many_runs", "internal"
     files = [str(Path(__file__).with_name(f"test_{name}.py")) for name in names]
     output = python(
         f"import sys, pytest; sys.exit(pytest.main({[*files, '-q', '-pno:cacheprovider']}))",

@@ -48,5 +48,6 @@ class Scores(Mapping[str, float]):
 
     def __repr__(self) -> str:
         width = max(map(len, self), default=0)
-        lines = [f"{name:<{width}}  {value:9.6f}" for name, value in self.items()]
+        digits = max([9, *(len(f"{value:.6f}") for value in self.values())])
+        lines = [f"{name:<{width}}  {value:{digits}.6f}" for name, value in self.items()]
         return "\n".join([*lines, f"{self.n_items:,} items, coverage {self.coverage:.6g}"])

@@ -11,10 +11,36 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 
-__all__ = ["codes", "dense", "emi", "hashing", "matching", "sparse", "stacked", "summing"]
+__all__ = [
+    "centres",
+    "cluster_sums",
+    "codes",
+    "dense",
+    "emi",
+    "euclidean",
+    "hashing",
+    "matching",
+    "sparse",
+    "sparse_rows",
+    "stacked",
+    "summing",
+]
 
 if TYPE_CHECKING:
-    from . import codes, dense, emi, hashing, matching, sparse, stacked, summing
+    from . import (
+        centres,
+        cluster_sums,
+        codes,
+        dense,
+        emi,
+        euclidean,
+        hashing,
+        matching,
+        sparse,
+        sparse_rows,
+        stacked,
+        summing,
+    )
 else:
 
     def __getattr__(name: str) -> ModuleType:

@@ -17,14 +17,20 @@ Function = TypeVar("Function", bound=Callable[..., Any])
 # An unsigned index spares Numba's test for a negative one, and unsigned arithmetic wraps around.
 unsigned = cast(Callable[[Any], int], np.uint64)
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "fastmath": False, "no_cfunc_wrapper": True}
+_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-def kernel(function: Function) -> Function:
+def kernel(function: Function, fastmath: Any = False) -> Function:
+    """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
     try:
-        return cast(Function, numba.njit(function, cache=True, **_OPTIONS))
+        return cast(Function, numba.njit(function, cache=True, fastmath=fastmath, **_OPTIONS))
     except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(function, **_OPTIONS))
+        return cast(Function, numba.njit(function, fastmath=fastmath, **_OPTIONS))
+
+
+def reordering_kernel(function: Function) -> Function:
+    """For sums of terms of one sign, which may be vectorised and fused without harm."""
+    return kernel(function, {"contract", "reassoc"})
 
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:

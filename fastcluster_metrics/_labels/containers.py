@@ -40,7 +40,7 @@ def as_container(labels: Any, argument: str) -> Any:
             "Contingency.from_counts; for one-hot rows use .argmax(axis=1)."
         )
     if library == "torch":
-        return _tensor_as_array(labels, argument)
+        return tensor_as_array(labels, argument)
     if isinstance(labels, np.ma.MaskedArray):
         return labels
     if hasattr(labels, "__array__"):
@@ -56,7 +56,7 @@ def as_container(labels: Any, argument: str) -> Any:
     raise ArgumentError(f"{argument} must be a sequence of labels, not a {kind}. {remedy}")
 
 
-def _tensor_as_array(tensor: Any, argument: str) -> Any:
+def tensor_as_array(tensor: Any, argument: str) -> Any:
     if tensor.device.type != "cpu":
         raise ArgumentError(f"{argument} is a tensor on {tensor.device}. Move it with .cpu().")
     if tensor.is_floating_point() and tensor.element_size() < 4:  # NumPy has no bfloat16.
@@ -91,7 +91,7 @@ def as_numbers(values: Any, argument: str) -> Array:
     if np.ma.is_masked(values):
         raise ValueError(f"{argument} has masked entries. Fill them, for example with .filled(0).")
     if library_of(values.__class__) == "torch":
-        values = _tensor_as_array(values, argument)
+        values = tensor_as_array(values, argument)
     try:
         numbers = np.asarray(values)
     except ValueError as error:

@@ -67,8 +67,8 @@ def _sum_by(clusters: Array, values: Array, n_clusters: int) -> Array:
 def _sizes(tally: Tally, policy: Policy, side: int) -> tuple[Integers, Integers, Array]:
     """By position: the items, those that the other side leaves unassigned, and whether to list."""
     cells = tally.cells
-    true_out = unassigned_positions(tally.true, policy.noise[TRUE], "true")
-    pred_out = unassigned_positions(tally.pred, policy.noise[PRED], "pred")
+    true_out = unassigned_positions(tally.true, policy.noise[TRUE], "noise_true")
+    pred_out = unassigned_positions(tally.pred, policy.noise[PRED], "noise_pred")
     sides = [(cells.rows, cells.row_sizes, true_out), (cells.columns, cells.column_sizes, pred_out)]
     (clusters, sizes, out), (others, _, others_out) = sides[side], sides[1 - side]
     sizes = sizes.copy()

@@ -2,7 +2,7 @@
 
 import difflib
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal, NamedTuple
 
 from fastcluster_metrics._errors import ArgumentError
@@ -84,26 +84,27 @@ _KNOWN_AS = {
 }
 
 
-def metric_names(metrics: Any) -> tuple[str, ...]:
+def metric_names(metrics: Any, known: Collection[str] = METRICS) -> tuple[str, ...]:
     """The distinct names that a `metrics` argument asks for, in its order."""
     if isinstance(metrics, str):
-        metrics = METRICS if metrics == "all" else [metrics]
+        metrics = known if metrics == "all" else [metrics]
     names = list(metrics) if isinstance(metrics, Iterable) else []
     if not names or not all(isinstance(name, str) for name in names):
         raise ArgumentError(f"metrics must be 'all', a name or a list of names, not {metrics!r}.")
     for name in names:
-        if name not in METRICS:
-            raise ValueError(f"metrics has the unknown name {name!r}. {suggest(name)}")
+        if name not in known:
+            raise ValueError(f"metrics has the unknown name {name!r}. {_suggest(name, known)}")
     return tuple(dict.fromkeys(names))
 
 
-def suggest(name: str) -> str:
+def _suggest(name: str, known: Collection[str]) -> str:
     if name == "all":
         return "Pass metrics='all' by itself, not in a list."
     name = name.lower().removesuffix("_score")
-    close = difflib.get_close_matches(name, [*METRICS, *_KNOWN_AS])
-    close = close or [metric for metric in METRICS if name in metric.split("_")]
+    aliases = [alias for alias, metric in _KNOWN_AS.items() if metric in known]
+    close = difflib.get_close_matches(name, [*known, *aliases])
+    close = close or [metric for metric in known if name in metric.split("_")]
     nearest = dict.fromkeys(repr(_KNOWN_AS.get(match, match)) for match in close)
     if nearest:
         return f"Did you mean {' or '.join(nearest)}?"
-    return f"Choose from: {', '.join(METRICS)}."
+    return f"Choose from: {', '.join(known)}."

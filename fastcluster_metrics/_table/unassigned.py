@@ -17,7 +17,7 @@ from .tally import Axis, Tally
 Rule: TypeAlias = Literal["raise", "drop", "singletons", "cluster"]
 Unassigned: TypeAlias = Rule | tuple[Rule, Rule]
 
-_RULES = get_args(Rule)
+RULES = get_args(Rule)
 _SIDE_NAMES = "true", "pred"
 
 
@@ -35,8 +35,8 @@ class Policy(NamedTuple):
                 f"unassigned must be one policy or a (true, pred) pair, not {unassigned!r}."
             )
         for rule in rules:
-            check_choice("unassigned", rule, _RULES)
-        noise = _noise_label(noise_true, "noise_true"), _noise_label(noise_pred, "noise_pred")
+            check_choice("unassigned", rule, RULES)
+        noise = noise_label(noise_true, "noise_true"), noise_label(noise_pred, "noise_pred")
         return cls(noise, rules)
 
     @property
@@ -56,8 +56,8 @@ class Resolved(NamedTuple):
 
 def resolve(tally: Tally, policy: Policy, n_threads: int, unmatched: str = "") -> Resolved:
     """Apply the policy. A refusal quotes `unmatched`, which says what ids a side lacks."""
-    true_out = unassigned_positions(tally.true, policy.noise[0], "true")
-    pred_out = unassigned_positions(tally.pred, policy.noise[1], "pred")
+    true_out = unassigned_positions(tally.true, policy.noise[0], "noise_true")
+    pred_out = unassigned_positions(tally.pred, policy.noise[1], "noise_pred")
     if not true_out and not pred_out:
         return Resolved(Overlaps.of(tally.cells, n_threads))
     return pool.interruptibly(
@@ -119,7 +119,7 @@ def cluster_names(tally: Tally, policy: Policy, resolved: Resolved, side: int) -
     return names.take(origins[origins < len(names)])
 
 
-def unassigned_positions(axis: Axis, noise: Label | None, side: str) -> list[int]:
+def unassigned_positions(axis: Axis, noise: Label | None, argument: str) -> list[int]:
     """Where the axis has its nulls and its noise label."""
     positions = [0] if axis.has_nulls else []
     if noise is None:
@@ -130,13 +130,13 @@ def unassigned_positions(axis: Axis, noise: Label | None, side: str) -> list[int
     found = kinds(axis.labels)
     if found and not found & kinds(label_array([noise])):
         raise ArgumentError(
-            f"noise_{side}={noise!r} can match no label, since those of {side} are all "
+            f"{argument}={noise!r} can match no label, since they are all "
             f"{' and '.join(sorted(found))}. Give it as the labels have it: -1, '-1' or b'-1'."
         )
     return positions
 
 
-def _noise_label(value: Any, argument: str) -> Label | None:
+def noise_label(value: Any, argument: str) -> Label | None:
     if value is None:
         return None
     if isinstance(value, list | tuple | set) or np.ndim(value):

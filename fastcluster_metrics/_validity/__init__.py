@@ -1,0 +1,1 @@
+"""Internal indices, which judge a labelling by its points alone."""

@@ -1,0 +1,87 @@
+"""The mean silhouette from a stratified sample of points, each measured against all points."""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._progress import progress_bar
+
+from .distances import Distance
+from .partition import Partition
+from .points import Points
+from .quadratic import scored_points
+from .silhouette import all_pairs, is_quadratic, silhouettes, widths
+
+FIRST_SAMPLE = 1000  # With fewer, rare outliers make the standard error too small.
+_LEAST_PER_STRATUM = 4
+_MOST_STRATA = 256
+
+
+class SilhouetteEstimate(NamedTuple):
+    """The exact value is within two standard errors about 95% of the time."""
+
+    value: float
+    standard_error: float
+    n_scored: int
+
+
+SilhouetteEstimate.__module__ = "fastcluster_metrics"  # Pickles must not name a private module.
+
+
+def estimate(
+    points: Points,
+    distance: Distance,
+    partition: Partition,
+    tolerance: float,
+    rng: np.random.Generator,
+    n_threads: int,
+    progress: bool,
+) -> SilhouetteEstimate:
+    if not is_quadratic(points, distance, [partition]):
+        (exact,) = silhouettes(points, distance, [partition], n_threads, progress)
+        return SilhouetteEstimate(float(exact.mean()), 0.0, len(exact))
+    pairs = all_pairs(points, distance, [partition], n_threads)
+    shuffled = rng.permutation(scored_points([partition]))
+    strata = _strata(partition.sizes)[partition.clusters[shuffled]]
+    queue, sizes = shuffled[strata.argsort(stable=True)], np.bincount(strata)
+    starts, shares = sizes.cumsum() - sizes, sizes / len(queue)
+
+    taken, n_wanted = np.zeros_like(sizes), float(FIRST_SAMPLE)
+    values, groups = np.empty(0), np.empty(0, np.int64)
+    with progress_bar(progress, None, "pairs") as advance:
+        while True:
+            wanted = np.minimum(
+                sizes, np.maximum(np.ceil(n_wanted * shares), _LEAST_PER_STRATUM)
+            ).astype(np.int64)
+            queries = queue[np.concatenate(list(map(np.arange, starts + taken, starts + wanted)))]
+            if len(queries):
+                (means,) = pairs.means(queries, advance)
+                values = np.append(values, widths(means, partition, partition.clusters[queries]))
+                groups = np.append(groups, np.repeat(np.arange(len(sizes)), wanted - taken))
+            taken = wanted
+            value, error = _stratified_mean(values, groups, sizes)
+            if error < tolerance or len(values) == len(queue):
+                return SilhouetteEstimate(value, error, len(values))
+            n_wanted *= min(max(1.1 * min(error / tolerance, 2) ** 2, 1.25), 4)
+
+
+def _strata(sizes: Integers) -> Array:
+    """Each cluster's stratum: its own, or among very many, one for clusters of a similar size."""
+    if len(sizes) <= _MOST_STRATA:
+        return np.arange(len(sizes), dtype=np.int16)
+    order = sizes.argsort(stable=True)
+    strata = np.empty(len(sizes), np.int16)
+    bands = (sizes[order].cumsum() - 1) * _MOST_STRATA // sizes.sum()
+    strata[order] = np.unique(bands, return_inverse=True)[1]
+    return strata
+
+
+def _stratified_mean(values: Floats, groups: Integers, sizes: Integers) -> tuple[float, float]:
+    """The mean and its standard error, for sampling without replacement (Cochran, 1977)."""
+    taken, shares = np.bincount(groups), sizes / sizes.sum()
+    means = np.bincount(groups, values) / taken
+    variances = np.bincount(groups, (values - means[groups]) ** 2) / np.maximum(taken - 1, 1)
+    variance = (shares**2 * (1 - taken / sizes) * variances / taken).sum()
+    return float((shares * means).sum()), math.sqrt(variance)

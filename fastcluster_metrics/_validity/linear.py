@@ -1,0 +1,97 @@
+"""Mean distances to clusters without visiting pairs of points.
+
+Each function returns two rows: every point's mean distance to the rest of its own cluster, and that
+to the nearest other cluster.
+"""
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
+from fastcluster_metrics._kernels import pool
+
+from .centres import find_centres
+from .partition import Partition
+from .points import BLOCK, Points, check_finite
+from .quadratic import MOST_SUMS
+
+
+def by_centres(points: Points, partition: Partition, cosine: bool, n_threads: int) -> Floats:
+    """The squared distances to a cluster sum to size * distance to its mean**2 + its own scatter.
+
+    The cosine distance is half the squared one between unit vectors. As in scikit-learn, a zero
+    vector is at distance 1 from every other point.
+    """
+    is_zero = _zero_rows(points, n_threads) if cosine else np.zeros(points.n_points, bool)
+    directed = partition.without(is_zero)
+    centres = find_centres(points, directed, n_threads, unit=cosine)
+    scatters = np.bincount(directed.clusters, centres.squares_to_own, partition.n_clusters + 1)
+    constants = scatters[:-1] + 2.0 * (partition.sizes - directed.sizes)
+
+    def of_block(span: slice) -> Floats:
+        sums = centres.squares_from_points(span)
+        sums *= directed.sizes[:, None]
+        sums += constants[:, None]
+        check_finite(sums)
+        means = np.full((2, sums.shape[1]), np.inf)
+        _kernels.cluster_sums.own_and_nearest(
+            sums, partition.sizes, partition.clusters[span], means
+        )
+        return means
+
+    width = max(partition.n_clusters, 1 if points.is_sparse else points.n_features)
+    spans = pool.spans(points.n_points, max(16, BLOCK // (2 * width)))
+    means = np.concatenate(pool.run(of_block, spans, n_threads), axis=1)
+    means[:, is_zero] = 1
+    return means
+
+
+def _zero_rows(points: Points, n_threads: int) -> Array:
+    if points.is_sparse:
+        return np.asarray(np.diff(points.matrix.indptr) == 0)
+    return ~np.concatenate(
+        pool.run(lambda x: points.matrix[x].any(axis=1), points.blocks(), n_threads)
+    )
+
+
+def by_sweeps(points: Points, partition: Partition, n_threads: int) -> Floats:
+    """Manhattan distances, from one sorted sweep of each feature for each group of clusters."""
+    n_points, clusters = points.n_points, partition.clusters
+    matrix = points.matrix.tocsc() if points.is_sparse else points.matrix
+
+    def sort(feature: int) -> tuple[Floats, Integers, Indexes]:
+        column = matrix[:, [feature]].toarray().ravel() if points.is_sparse else matrix[:, feature]
+        values = np.multiply(column, points.scale, dtype=np.float64)
+        check_finite(values)
+        order = values.argsort()
+        return values[order], order, clusters[order]
+
+    def lower(means: Floats, first: int, stop: int) -> None:
+        """Bring in the clusters from `first` to `stop`, a share for each thread."""
+        firsts = range(first, stop, -(-(stop - first) // n_threads))
+        sums = [np.zeros((n_points, min(firsts.step, stop - start))) for start in firsts]
+        for features in pool.spans(points.n_features, n_threads):
+            columns = pool.run(sort, range(points.n_features)[features], n_threads)
+
+            def sweep(
+                share: int, columns: list[tuple[Floats, Integers, Indexes]] = columns
+            ) -> None:
+                for column in pool.while_wanted(columns):
+                    _kernels.cluster_sums.sweep(*column, firsts[share], sums[share])
+
+            pool.run(sweep, range(len(firsts)), n_threads)
+        for start, share in zip(firsts, sums, strict=True):
+            sizes = partition.sizes[start : start + share.shape[1]]
+            for span in pool.while_wanted(pool.spans(n_points, 1 + BLOCK // len(sizes))):
+                block = means[:, span].copy()
+                own = clusters[span] - start
+                _kernels.cluster_sums.own_and_nearest(share[span].T.copy(), sizes, own, block)
+                means[:, span] = block
+
+    def sweep_all() -> Floats:
+        means = np.full((2, n_points), np.inf)
+        for group in pool.spans(partition.n_clusters, max(4, 2 * MOST_SUMS // n_points)):
+            lower(means, group.start, group.stop)
+        return means
+
+    return pool.interruptibly(sweep_all, n_points)

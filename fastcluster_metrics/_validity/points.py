@@ -1,0 +1,85 @@
+"""The points, as a dense array or a CSR matrix, read in blocks."""
+
+import math
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.containers import library_of, tensor_as_array
+
+BLOCK = 2**17  # values
+_SAFE_EXPONENT = 300  # Within 2**±300, squares and their sums stay far inside the range of floats.
+
+
+class Points:
+    """Dense points are never copied whole here, so that a memory map stays on disk."""
+
+    def __init__(self, X: Any) -> None:
+        self.is_sparse = library_of(X.__class__) == "scipy"
+        self.matrix: Any = X if self.is_sparse else _dense(X)
+        if self.matrix.ndim != 2 or 0 in self.matrix.shape:
+            raise ArgumentError(
+                "X must have a row for each point and at least one column, but has shape "
+                f"{self.matrix.shape}. For a single feature, pass X.reshape(-1, 1)."
+            )
+        if self.matrix.dtype.kind not in "biuf":
+            raise ArgumentError(f"X must hold real numbers, not {self.matrix.dtype} values.")
+        self.is_float32 = self.matrix.dtype == np.float32
+        self.n_points, self.n_features = self.matrix.shape
+        if self.is_sparse:
+            from scipy.sparse import csr_array
+
+            self.matrix = csr_array(X, dtype=np.float64, copy=True)
+            self.matrix.sum_duplicates()
+            self.matrix.eliminate_zeros()
+            check_finite(self.matrix.data)
+        # Every index ignores the scale, so an extreme one is replaced by an exact power of two.
+        sample = self.matrix.data if self.is_sparse else self.matrix[:: 1 + self.n_points // 64]
+        exponent = math.frexp(np.abs(sample, dtype=np.float64).max(initial=0))[1]
+        self.scale = 1.0 if abs(exponent) < _SAFE_EXPONENT else 2.0 ** -max(exponent, -1000)
+
+    def blocks(self) -> list[slice]:
+        return pool.spans(self.n_points, max(1, BLOCK // self.n_features))
+
+    def rows(self, which: slice | Integers, scaled: bool = True) -> Array:
+        """Dense, contiguous, read-only float32 or float64."""
+        rows = self.matrix[which].toarray() if self.is_sparse else self.matrix[which]
+        rows = np.require(
+            rows, np.float32 if self.is_float32 and not self.is_sparse else np.float64, ["C", "A"]
+        )
+        rows = (
+            np.multiply(rows, self.scale, dtype=np.float64)
+            if scaled and self.scale != 1
+            else rows.view()
+        )
+        rows.setflags(write=False)
+        return rows
+
+    def check(self, n_threads: int) -> None:
+        if not self.is_sparse:
+            pool.run(lambda span: check_finite(self.rows(span, False)), self.blocks(), n_threads)
+
+
+def _dense(X: Any) -> Array:
+    if np.ma.is_masked(X):
+        raise ValueError("X has masked values. Fill them, or remove those points.")
+    if library_of(X.__class__) == "torch":
+        return np.asarray(tensor_as_array(X, "X"))
+    try:
+        array = np.asarray(X)
+        return array.astype(np.float64) if array.dtype == object else array
+    except (TypeError, ValueError) as error:
+        raise ArgumentError(
+            f"X must be a matrix of numbers, with no text, nulls or ragged rows ({error})."
+        ) from error
+
+
+def check_finite(values: Floats) -> None:
+    if not np.isfinite(values).all():
+        raise ValueError(
+            "X holds NaN or infinity, or values so far apart that their squares overflow. "
+            "Impute or rescale them, or remove those points."
+        )

@@ -1,0 +1,110 @@
+"""Distances and cluster means for sparse points, which stay sparse."""
+
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Floats, Integers
+
+from .partition import Partition
+from .points import Points
+
+
+class SparseRows:
+    """A CSR matrix with sorted indices, and perhaps a low part for each value."""
+
+    def __init__(self, matrix: Any, low: Floats | None = None) -> None:
+        self.matrix, self.transposed = matrix, matrix.T.tocsr()
+        self.entry_rows = _entry_rows(matrix)
+        self.norms = _sums(self.entry_rows, matrix.data**2, matrix.shape[0])
+        low = np.zeros(matrix.nnz) if low is None else low
+        self.arrays = (
+            matrix.indptr.astype(np.int64),
+            matrix.indices.astype(np.int64),
+            matrix.data,
+            low,
+        )
+
+    def squares(self, rows: Integers, other: "SparseRows") -> Floats:
+        """The squared distances from some rows to all of the other's."""
+        tile: Floats = (self.matrix[rows] @ other.transposed).toarray(order="C")
+        norms = self.norms, other.norms
+        _kernels.sparse_rows.squares_from_products(self.arrays, rows, other.arrays, norms, tile)
+        return tile
+
+    def manhattan(self, rows: Integers) -> Floats:
+        tile = np.empty((len(rows), len(self.norms)))
+        _kernels.sparse_rows.manhattan(self.arrays, rows, tile)
+        return tile
+
+
+def _entry_rows(matrix: Any) -> Integers:
+    return np.repeat(np.arange(matrix.shape[0]), np.diff(matrix.indptr))
+
+
+def _sums(groups: Integers, values: Floats, n_groups: int) -> Floats:
+    return np.bincount(groups, values, n_groups).astype(np.float64, copy=False)
+
+
+def _means(
+    groups: Integers, high: Floats, low: Floats, weights: Any, totals: Any
+) -> tuple[Floats, Floats, Floats]:
+    """Each group's weighted mean as (high, low), and the weight of its implicit zeros."""
+    n_groups = len(totals)
+    mean = _sums(groups, weights * high, n_groups) / totals
+    zeros = totals - _sums(groups, weights * np.ones(len(groups)), n_groups)
+    rest = _sums(groups, weights * ((high - mean[groups]) + low), n_groups) - zeros * mean
+    return mean, rest / totals, zeros
+
+
+class SparseCentres:
+    def __init__(self, points: Points, partition: Partition, unit: bool) -> None:
+        from scipy.sparse import csr_array
+
+        rows = _unit_rows(points.matrix) if unit else SparseRows(points.matrix * points.scale)
+        self._points = rows
+        self._sizes, n_clusters = partition.sizes, partition.n_clusters
+        _, features, values, values_low = rows.arrays
+        kept = np.flatnonzero(partition.clusters[rows.entry_rows] < n_clusters)
+        owners = rows.entry_rows[kept]
+        keys = partition.clusters[owners].astype(np.int64) * points.n_features + features[kept]
+        keys, groups = np.unique(keys, return_inverse=True)
+        clusters, features = np.divmod(keys, points.n_features)
+        high, low, _ = _means(groups, values[kept], values_low[kept], 1.0, self._sizes[clusters])
+        starts = clusters.searchsorted(np.arange(n_clusters + 1))
+        self._means = SparseRows(
+            csr_array((high, features, starts), (n_clusters, points.n_features)), low
+        )
+
+        own = np.minimum(partition.clusters, n_clusters - 1).astype(np.int64)
+        both = rows.norms + self._means.norms[own]
+        self.squares_to_own = both - 2 * _sums(owners, values[kept] * high[groups], len(own))
+        close = np.flatnonzero(self.squares_to_own < _kernels.sparse_rows.CANCELLED * both)
+        exact = np.empty(len(close))
+        _kernels.sparse_rows.exact_squares(
+            rows.arrays, close, self._means.arrays, own[close], exact
+        )
+        self.squares_to_own[close] = exact
+
+    def squares_from_points(self, span: slice) -> Floats:
+        return self._points.squares(np.arange(span.start, span.stop), self._means).T.copy()
+
+    def squares_from_centres(self, span: slice) -> Floats:
+        return self._means.squares(np.arange(span.start, span.stop), self._means).T
+
+    def scatter(self) -> float:
+        _, features, high, low = self._means.arrays
+        used, groups = np.unique(features, return_inverse=True)
+        weights = self._sizes[self._means.entry_rows]
+        mean, rest, zeros = _means(
+            groups, high, low, weights, np.full(len(used), self._sizes.sum())
+        )
+        offsets = (high - mean[groups]) + (low - rest[groups])
+        return float((weights * offsets**2).sum() + (zeros * mean**2).sum())
+
+
+def _unit_rows(matrix: Any) -> SparseRows:
+    unit, low = matrix.copy(), np.empty(matrix.nnz)
+    _kernels.centres.normalise(unit.indptr.astype(np.int64), unit.data, low)
+    return SparseRows(unit, low)

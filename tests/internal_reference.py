@@ -1,0 +1,64 @@
+"""The internal indices straight from their definitions, in long double."""
+
+import mpmath
+import numpy as np
+
+
+def _unit_vector(point):
+    with mpmath.workdps(40):
+        length = mpmath.norm(point.tolist()) or 1
+        unit = [value / mpmath.mpf(length) for value in point.tolist()]
+        return np.array([(float(x), float(x - float(x))) for x in unit], np.longdouble)
+
+
+def distances(X, name):
+    X = np.asarray(X, np.longdouble)
+    if name == "cosine":
+        # 1 - cos is half the squared distance between unit vectors, here to 30 digits.
+        high, low = np.array([_unit_vector(point) for point in X.astype(float)]).transpose(2, 0, 1)
+        matrix = np.array(
+            [((high - x + (low - y)) ** 2).sum(axis=1) / 2 for x, y in zip(high, low, strict=True)]
+        )
+        matrix[~X.any(axis=1)] = matrix[:, ~X.any(axis=1)] = 1
+        return matrix * (1 - np.eye(len(X)))
+    if name == "manhattan":
+        return np.array([abs(X - point).sum(axis=1) for point in X])
+    squares = np.array([((X - point) ** 2).sum(axis=1) for point in X])
+    return squares if name == "sqeuclidean" else np.sqrt(squares)
+
+
+def silhouettes(X, labels, name="euclidean"):
+    _, clusters, sizes = np.unique(labels, return_inverse=True, return_counts=True)
+    values = np.zeros(len(clusters))
+    for point, (row, own) in enumerate(zip(distances(X, name), clusters, strict=True)):
+        sums = np.zeros(len(sizes), np.longdouble)
+        np.add.at(sums, clusters, row)
+        if sizes[own] > 1:
+            a, b = sums[own] / (sizes[own] - 1), np.delete(sums / sizes, own).min()
+            values[point] = (b - a) / max(a, b) if max(a, b) else 0
+    return values
+
+
+def _clusters(X, labels):
+    """Each cluster as one member, the offset of the mean from it, and the squares to the mean."""
+    for label in np.unique(labels):
+        points = np.asarray(X, np.longdouble)[np.asarray(labels) == label]
+        offsets = points - points[0]
+        yield points[0], offsets.mean(axis=0), ((offsets - offsets.mean(axis=0)) ** 2).sum(axis=1)
+
+
+def calinski_harabasz(X, labels):
+    members, shifts, squares = zip(*_clusters(X, labels), strict=True)
+    means, sizes = np.array(members) - members[0] + shifts, np.array([len(x) for x in squares])
+    between = sizes @ ((means - sizes @ means / len(X)) ** 2).sum(axis=1)
+    within = sum(x.sum() for x in squares)
+    return float(between * (len(X) - len(sizes)) / (within * (len(sizes) - 1)))
+
+
+def davies_bouldin(X, labels):
+    clusters = [(member, shift, np.sqrt(x).mean()) for member, shift, x in _clusters(X, labels)]
+    worst = []
+    for member, shift, spread in clusters:
+        gaps = [(np.sqrt(((member - m + (shift - s)) ** 2).sum()), r) for m, s, r in clusters]
+        worst.append(max((spread + other) / gap for gap, other in gaps if gap))
+    return float(np.mean(worst))
