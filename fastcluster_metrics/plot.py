@@ -77,7 +77,9 @@ def leaderboard(
     ax = ax or _new_axes(7, 1.2 + 0.28 * len(order))
     bars = ax.barh(range(len(order)), np.nan_to_num(values[order], posinf=0))
     ax.bar_label(bars, ["failed" if np.isnan(x) else f"{x:.4g}" for x in values[order]], padding=3)
-    ax.set_yticks(range(len(order)), [_tick(board.names[run]) for run in order], parse_math=False)
+    ax.set_yticks(
+        range(len(order)), [_tick(board.names[run], 60) for run in order], parse_math=False
+    )
     ax.set(xlabel=metric, ylim=(len(order) - 0.4, -0.6))
     ax.margins(x=0.15)
     ax.spines[["top", "right"]].set_visible(False)
@@ -135,7 +137,7 @@ def silhouette(
     partition = setting.partition(labels)
     (values,) = silhouettes(setting.points, setting.distance, [partition], pool.thread_count(None))
     clusters = partition.clusters[partition.clusters < partition.n_clusters]
-    names = partition.names() if partition.names else []
+    names = partition.names()
     shown = np.argsort(-partition.sizes[: len(names)], stable=True)[:max_clusters]
     # A rare cluster gets more than its share of the height, so that it can be seen and named.
     total = partition.sizes[shown].sum()
@@ -165,8 +167,8 @@ def _new_axes(width: float, height: float) -> Axes:
     return pyplot.figure(figsize=(width, height), layout="constrained").add_subplot()
 
 
-def _tick(name: object) -> str:
-    return "unassigned" if name is None else as_text(str(name), 24)
+def _tick(name: object, width: int = 24) -> str:
+    return "unassigned" if name is None else as_text(str(name), width)
 
 
 def _name_ticks(ax: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None:

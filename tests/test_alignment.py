@@ -106,3 +106,23 @@ def test_member_lists():
     assert fcm.from_clusters([["a", "b"], ["b", "c"], ["b"]], overlap="drop") == {"a": 0, "c": 1}
     with pytest.raises(TypeError, match="collection of ids"):
         fcm.from_clusters(["ab", "cd"])
+
+
+def test_a_multi_index_matches_whole_ids():
+    index = pd.MultiIndex.from_product([[1, 2], [1, 2]], names=["x", "y"])
+    true = pd.Series([0, 0, 1, 1], index)
+    assert fcm.evaluate(true, true[::-1], align="id")["ari"] == 1
+    with pytest.raises(ValueError, match="reorder_levels"):
+        fcm.evaluate(true, true.swaplevel(), align="id")
+    deeper = pd.Series([0, 0, 1, 1], pd.MultiIndex.from_product([[1, 2], [1, 2], [7]]))
+    with pytest.raises(ValueError, match="share no id"):
+        fcm.evaluate(true, deeper, align="id")
+
+
+def test_a_sweep_by_id_with_weights_equals_evaluate():
+    runs, weights = [PARTIAL, TRUTH | {"z": 3}], dict(zip("zfedcba", range(7), strict=True))
+    options = {"unassigned": "singletons", "sample_weight": weights}
+    expected = [fcm.evaluate(TRUTH, run, **options)["ari"] for run in runs]
+    assert fcm.evaluate_many(TRUTH, iter(runs), **options)["ari"].tolist() == expected
+    with pytest.raises(ValueError, match="needs a weight"):
+        fcm.evaluate_many(TRUTH, runs, sample_weight={"a": 1}, on_error="nan")

@@ -201,13 +201,22 @@ def test_bad_input(X, labels, options, message):
         fcm.evaluate_internal(X, labels, **options)
 
 
+def separated_but_for_a_few():
+    labels = np.arange(3000) % 2
+    X = np.random.default_rng(0).normal(size=(3000, 2)) + 100 * labels[:, None]
+    labels[:3] ^= 1
+    return X, labels
+
+
 def rare_and_common():
     X, labels = blobs(3000, 2, 5)
     labels[:12], X[:12] = 5, X[:12] / 20 + 3
     return X, labels
 
 
-@pytest.mark.parametrize("make", [rare_and_common, lambda: blobs(3000, 2, 600)])
+@pytest.mark.parametrize(
+    "make", [rare_and_common, separated_but_for_a_few, lambda: blobs(3000, 2, 600)]
+)
 def test_two_standard_errors_cover_the_exact_value(make):
     X, labels = make()
     exact = fcm.silhouette_score(X, labels)
@@ -232,3 +241,35 @@ def test_an_estimate_follows_its_seed():
     assert one == two != other
     with pytest.raises(ValueError, match="tolerance"):
         fcm.estimate_silhouette(X, labels, tolerance=0)
+
+
+@pytest.mark.parametrize("distance", TUNED)
+def test_very_many_clusters_are_sampled(distance):
+    X, labels = blobs(5000, 2, 1500)
+    estimate = fcm.estimate_silhouette(X, labels, distance=distance, tolerance=0.02, random_state=0)
+    exact = fcm.silhouette_score(X, labels, metric=distance)
+    assert estimate.n_scored < 5000
+    assert estimate.value == pytest.approx(exact, abs=4 * estimate.standard_error)
+
+
+@pytest.mark.parametrize("form", [np.asarray, sparse.csr_array])
+@pytest.mark.parametrize("distance", TUNED)
+def test_one_point_repeated_across_clusters(distance, form):
+    X = form(np.tile(np.random.default_rng(0).normal(size=8), (10, 1)))
+    assert not fcm.silhouette_samples(X, [0] * 3 + [1] * 7, metric=distance).any()
+
+
+def test_large_clusters_with_one_mean_are_not_compared():
+    rng = np.random.default_rng(0)
+    X = rng.normal(size=(10_000, 2))
+    assert fcm.davies_bouldin_score(np.r_[X, rng.permutation(X)], np.arange(20_000) // 10_000) == 0
+
+
+def test_a_huge_constant_column_flattens_nothing():
+    scores = fcm.evaluate_internal(np.c_[LINE, [1e200] * 4], HALVES)
+    assert dict(scores) == close(dict(fcm.evaluate_internal(LINE, HALVES)))
+
+
+def test_integers_that_floats_round_warn():
+    with pytest.warns(UserWarning, match="offset"):
+        fcm.davies_bouldin_score(LINE.astype(int) + 2**60, HALVES)

@@ -92,11 +92,14 @@ def test_a_generator_is_read_lazily(monkeypatch):
     assert len(fcm.evaluate_many(TRUE, runs())) == 50
 
 
-def test_a_generator_may_refill_its_buffer():
+@pytest.mark.parametrize(
+    "wrap", [np.asarray, pl.Series, pa.array, lambda x: pd.Series(x, copy=False)]
+)
+def test_a_generator_may_refill_its_buffer(wrap):
     def refilling():
         buffer = np.empty(300, int)
         for buffer[:] in RUNS:
-            yield buffer
+            yield wrap(buffer)
 
     assert rows_of(fcm.evaluate_many(TRUE, refilling())) == rows_of(fcm.evaluate_many(TRUE, RUNS))
     assert np.array_equal(fcm.pairwise_scores(refilling()), fcm.pairwise_scores(RUNS))

@@ -8,8 +8,9 @@ from typing import Any
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.many import for_reuse, threads_for
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import Align, Paired, check_align
-from fastcluster_metrics._labels.runs import Encoded, pair_encoded, read_runs
+from fastcluster_metrics._labels.pairing import Align, Paired
+from fastcluster_metrics._labels.runs import read_runs
+from fastcluster_metrics._labels.sweep import Encoded, Sweep
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS, metric_names
@@ -55,15 +56,18 @@ def evaluate_many(
     """
     policy = Policy.of(noise_true, noise_pred, unassigned)
     scoring = Scoring(metric_names(metrics), Conventions.of(average_method, base), policy, {})
-    check_align(align)
+    sweep = Sweep(sample_weight, align)
     guard, n_threads = Guard(on_error), pool.thread_count(n_threads)
     named, n_runs = read_runs(runs, "runs")
     true = for_reuse(Encoded.of(truth, "truth", "truth"))
     n_items = len(true.labelling.codes)
 
+    if sample_weight is not None:  # A fault in the weights is no run's.
+        count(sweep.pair(true, true), n_threads)
+
     def paired(name: Hashable, labels: Any) -> Paired:
-        pred = Encoded.of(labels, "the run", title_of(name))
-        return pair_encoded(true, pred, sample_weight, align)
+        pred = Encoded.of(labels, "the run", title_of(name), copy=n_runs is None)
+        return sweep.pair(true, pred)
 
     def scored(pair: Paired, n_inner: int) -> Scores:
         return scoring.score(count(pair, n_inner), n_inner, pair.unmatched)

@@ -13,12 +13,9 @@ from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.many import Stack, for_reuse, threads_for
 from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import Align, check_align
-from fastcluster_metrics._labels.runs import (
-    Encoded,
-    pair_encoded,
-    read_runs,
-)
+from fastcluster_metrics._labels.pairing import Align
+from fastcluster_metrics._labels.runs import read_runs
+from fastcluster_metrics._labels.sweep import Encoded, Sweep
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
 from fastcluster_metrics._metrics.registry import METRICS, metric_names
@@ -61,12 +58,12 @@ def pairwise_scores(
         raise ArgumentError(f"metric must be the name of one metric, not {metric!r}.")
     policy = Policy.of(noise_true, noise_pred, unassigned)
     scoring = Scoring(metric_names(metric), Conventions.of(average_method, base), policy, {})
-    check_align(align)
+    sweep = Sweep(sample_weight, align)
     guard, n_threads = Guard(on_error), pool.thread_count(n_threads)
     rows = _encode_all(truths, "run" if runs is None else "truth", guard)
     columns = rows if runs is None else _encode_all(runs, "run", guard)
     mirrored = runs is None and METRICS[metric].symmetric and policy.is_symmetric
-    grid = _Grid(rows, columns, scoring, sample_weight, align, guard)
+    grid = _Grid(rows, columns, scoring, sweep, guard)
     matrix = grid.fill(mirrored, n_threads, progress)
     if grid.reasons:
         warn(f"{np.isnan(matrix).sum():,} scores are NaN. {grid.reasons[min(grid.reasons)]}")
@@ -79,10 +76,12 @@ class _Entry(NamedTuple):
 
 
 def _encode_all(runs: Any, noun: str, guard: Guard) -> list[_Entry]:
-    def encoded(labels: Any, title: str) -> Encoded:
-        return for_reuse(Encoded.of(labels, f"the {noun}", title))
+    named, n_runs = read_runs(runs, f"{noun}s")
 
-    titled = ((title_of(name, noun), labels) for name, labels in read_runs(runs, f"{noun}s").named)
+    def encoded(labels: Any, title: str) -> Encoded:
+        return for_reuse(Encoded.of(labels, f"the {noun}", title, copy=n_runs is None))
+
+    titled = ((title_of(name, noun), labels) for name, labels in named)
     return [_Entry(title, guard(title, encoded, labels, title)) for title, labels in titled]
 
 
@@ -91,8 +90,7 @@ class _Grid:
     rows: list[_Entry]
     columns: list[_Entry]
     scoring: Scoring
-    weights: Any
-    align: Align
+    sweep: Sweep
     guard: Guard
     reasons: dict[tuple[int, int], str] = field(default_factory=dict)
 
@@ -100,8 +98,9 @@ class _Grid:
         height, width = len(self.rows), len(self.columns)
         entries = self.rows if self.columns is self.rows else self.rows + self.columns
         good = [entry.encoded for entry in entries if isinstance(entry.encoded, Encoded)]
-        is_plain = self.weights is None and len(good) == len(entries)
-        stack = Stack.of(good, self.align) if is_plain else None
+        is_plain = self.sweep.weights is None and len(good) == len(entries)
+        is_plain = is_plain and self.sweep.is_positional(good)
+        stack = Stack.of([run.labelling for run in good]) if is_plain else None
         tasks = [
             (row, range(start, min(start + _ROW_PIECE, width)))
             for row in range(height)
@@ -132,7 +131,7 @@ class _Grid:
                 return self.scoring.value(tally, n_threads)
             if isinstance(true, str) or isinstance(pred, str):
                 return true if isinstance(true, str) else str(pred)
-            pair = pair_encoded(true, pred, self.weights, self.align)
+            pair = self.sweep.pair(true, pred)
             return self.scoring.value(count(pair, n_threads), n_threads, pair.unmatched)
 
         title = f"{pred_title} against {true_title}"

@@ -1,6 +1,7 @@
 """Counting many labellings of the same items against each other."""
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
@@ -10,8 +11,7 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.numbering import compact
-from fastcluster_metrics._labels.pairing import Align
-from fastcluster_metrics._labels.runs import Encoded, pair_by_position_alike
+from fastcluster_metrics._labels.sweep import Encoded
 from fastcluster_metrics._table.cells import Window
 from fastcluster_metrics._table.tally import Tally
 
@@ -33,7 +33,7 @@ def for_reuse(encoded: Encoded) -> Encoded:
     codes = encoded.labelling.codes
     low, high = code_range(codes) if len(codes) else (0, 0)
     if is_scattered(codes, high - low + 1):
-        return encoded._replace(labelling=compact(encoded.labelling))
+        return replace(encoded, labelling=compact(encoded.labelling))
     return encoded
 
 
@@ -46,11 +46,10 @@ class Stack(NamedTuple):
     width: int
 
     @classmethod
-    def of(cls, runs: Sequence[Encoded], align: Align) -> "Stack | None":
-        """None unless the runs pair by position and have few clusters."""
-        labellings = [run.labelling for run in runs]
+    def of(cls, labellings: Sequence[Labelling]) -> "Stack | None":
+        """None unless the labellings, which are of one length, have few clusters."""
         n_items = len(labellings[0].codes)
-        if not n_items or not pair_by_position_alike(runs, align):
+        if not n_items:
             return None
         lows, highs = zip(*(code_range(labelling.codes) for labelling in labellings), strict=True)
         width = 1 + max(high - low for low, high in zip(lows, highs, strict=True))

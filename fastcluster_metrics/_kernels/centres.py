@@ -15,17 +15,22 @@ LOOKAHEAD = 256  # values
 
 @kernel
 def add_offsets(
-    points: Array, points_low: Floats | None, clusters: Indexes, anchors: Floats, sums: Floats
+    points: Array,
+    points_low: Floats | None,
+    clusters: Indexes,
+    anchors: tuple[Floats, Floats],
+    sums: Floats,
 ) -> None:
     """Add each point's offset from its cluster's anchor."""
+    high, low = anchors
     for point in range(len(points)):
         cluster = unsigned(clusters[point])
         for ahead in range(0, points.shape[1], 8):
             prefetch(points, point * points.shape[1] + LOOKAHEAD + ahead)
         for feature in range(points.shape[1]):
-            offset = points[point, feature] - anchors[cluster, feature]
+            offset = points[point, feature] - high[cluster, feature]
             if points_low is not None:
-                offset += points_low[point, feature]
+                offset += points_low[point, feature] - low[cluster, feature]
             sums[cluster, feature] += offset
 
 

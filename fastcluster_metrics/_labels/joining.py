@@ -1,6 +1,6 @@
 """Pairing items by id: the keys of a mapping, or the index of a pandas Series."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -10,6 +10,7 @@ from fastcluster_metrics._errors import warn
 
 from .arrays import number_objects, with_nulls
 from .labelling import Labelling
+from .numbering import number_keys
 
 _N_EXAMPLES = 3
 
@@ -20,6 +21,11 @@ class Keyed(NamedTuple):
     argument: str
     ids: Any  # a list, or a pandas Index
     values: Array
+    numbers: Integers | None = None  # of the ids, if a sweep has numbered them
+
+    @classmethod
+    def of(cls, argument: str, source: Any, values: Array) -> "Keyed":
+        return cls(argument, list(source) if isinstance(source, Mapping) else source.index, values)
 
 
 class Joined(NamedTuple):
@@ -66,23 +72,43 @@ def join(
     )
 
 
+def listed(ids: Any) -> list[Any]:
+    return ids if isinstance(ids, list) else ids.tolist()
+
+
+def check_ids(keyed: Keyed) -> None:
+    ids = keyed.ids
+    if not isinstance(ids, list):
+        has_null = ids.nlevels == 1 and ids.hasnans
+    elif (types := set(map(type, ids))) <= {int, str, bytes, tuple}:
+        has_null = False
+    elif any(kind.__name__ == "Tensor" for kind in types):
+        raise TypeError(f"{keyed.argument} has tensors as ids, which never match. Use .tolist().")
+    else:
+        has_null = any(id_ is None or (id_ == id_) is not True for id_ in map(_plain, ids))
+    if has_null:
+        raise ValueError(
+            f"{keyed.argument} has a null id, which can match nothing. Remove those items."
+        )
+
+
 def _number_ids(arguments: list[Keyed]) -> list[Array]:
     """Each argument's ids as numbers 0, 1, ..., in order of first appearance."""
     first, *others = every = [argument.ids for argument in arguments]
-    # Indexes of different dtypes would be joined as floats, which merges large ids.
-    if all(not isinstance(ids, list) and ids.dtype == first.dtype for ids in every):
+    levels = {tuple(ids.names) for ids in every if getattr(ids, "nlevels", 1) > 1}
+    if len(levels) > len(set(map(frozenset, levels))):
+        raise ValueError("The indexes have their levels in different orders. Use reorder_levels.")
+    known = [argument.numbers for argument in arguments if argument.numbers is not None]
+    for argument in () if known else arguments:
+        check_ids(argument)
+    if known:
+        numbers, _ = number_keys(np.concatenate(known))
+    # pandas would join different dtypes as floats, and cut a MultiIndex to the fewest levels.
+    elif not levels and all(not isinstance(x, list) and x.dtype == first.dtype for x in every):
         numbers, _ = first.append(others).factorize()
-        nulls = numbers < 0
     else:
-        listed = [ids if isinstance(ids, list) else ids.tolist() for ids in every]
-        numbers, distinct = number_objects([id_ for ids in listed for id_ in ids])
-        nulls = np.array([id_ is None or (id_ == id_) is not True for id_ in map(_plain, distinct)])
-        nulls = nulls[numbers]
-    ends = np.cumsum([len(ids) for ids in every])
-    if nulls.any():
-        argument = arguments[int(ends.searchsorted(nulls.argmax(), "right"))].argument
-        raise ValueError(f"{argument} has a null id, which can match nothing. Remove those items.")
-    return np.split(numbers, ends[:-1])
+        numbers, _ = number_objects([id_ for ids in every for id_ in listed(ids)])
+    return np.split(numbers, np.cumsum([len(ids) for ids in every[:-1]]))
 
 
 def _spread(keyed: Keyed, places: Array, n_ids: int, noun: str) -> tuple[Array, Array]:
@@ -101,7 +127,7 @@ def _spread(keyed: Keyed, places: Array, n_ids: int, noun: str) -> tuple[Array, 
             )
         example = int(np.argmax(np.bincount(places)[places] > 1))
         warn(
-            f"{keyed.argument} repeats ids with the same {noun} ({n_repeats:,} times, such as "
+            f"{keyed.argument} repeats ids with the same {noun} ({n_repeats:,} extra, such as "
             f"{_id_at(keyed, example)}). Each id counts once."
         )
     return values[:n_ids], present[:n_ids]
@@ -120,4 +146,6 @@ def _id_at(keyed: Keyed, position: int) -> str:
 
 
 def _plain(id_: Any) -> Any:
+    if isinstance(id_, tuple):
+        return tuple(map(_plain, id_))
     return id_.item() if isinstance(id_, np.number | np.str_ | np.bool_) else id_

@@ -23,9 +23,9 @@ def from_clusters(
     check_choice("overlap", overlap, ("raise", "drop"))
     labels: dict[Any, Any] = {}
     shared = set()
-    for label, members in (
-        clusters.items() if isinstance(clusters, Mapping) else enumerate(clusters)
-    ):
+    if hasattr(clusters, "to_pylist"):
+        clusters = clusters.to_pylist()
+    for label, members in clusters.items() if hasattr(clusters, "items") else enumerate(clusters):
         if isinstance(members, str | bytes) or not isinstance(members, Iterable):
             raise ArgumentError(
                 f"clusters must hold a collection of ids for each cluster, but holds "

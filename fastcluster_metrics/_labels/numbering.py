@@ -90,4 +90,5 @@ def number_text(text: Array) -> Labelling | None:
     for span in pool.while_wanted(pool.spans(len(codes), _BLOCK)):
         if not _kernels.hashing.match_first_rows(words, codes[span], span.start, first):
             return None
-    return Labelling(codes, lambda used: text[first[used]].astype(object))
+    names = text[first]
+    return Labelling(codes, lambda used: names[used].astype(object))

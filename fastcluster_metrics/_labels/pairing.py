@@ -48,7 +48,7 @@ def joins_by_id(arguments: Mapping[str, Any], align: Align) -> bool:
             name = next(name for name in ids if name not in keyed)
             raise ArgumentError(
                 f"There are no ids in {name} to join by. Pass "
-                f"{' and '.join(ids)} as mappings or pandas Series, or use align='position'."
+                f"them all as mappings or pandas Series, or use align='position'."
             )
         return True
     check_indexes(keyed)
@@ -72,22 +72,10 @@ def pair(true: Any, pred: Any, weights: Any, align: Align, n_threads: int) -> Pa
         true, pred, weights = values_of(true), values_of(pred), values_of(weights)
         return pair_by_position(true, pred, weights, NAMES, n_threads)
     containers = as_container(values_of(true), "true"), as_container(values_of(pred), "pred")
-    return pair_by_id(true, pred, weights, _encode_both(*containers, NAMES, n_threads), NAMES)
-
-
-def pair_by_id(
-    true: Any, pred: Any, weights: Any, labellings: Sequence[Labelling], names: tuple[str, str]
-) -> Paired:
-    def keyed(argument: str, source: Any, values: Array) -> Keyed:
-        ids = ids_of(source)
-        return Keyed(argument, list(ids) if isinstance(ids, Mapping) else ids, values)
-
+    labellings = _encode_both(*containers, NAMES, n_threads)
     if weights is not None:
-        weights = keyed(WEIGHTS, weights, as_numbers(values_of(weights), WEIGHTS))
-    true, pred = (
-        keyed(names[0], true, labellings[0].codes),
-        keyed(names[1], pred, labellings[1].codes),
-    )
+        weights = Keyed.of(WEIGHTS, weights, as_numbers(values_of(weights), WEIGHTS))
+    true, pred = map(Keyed.of, NAMES, (true, pred), (side.codes for side in labellings))
     return Paired(*join(true, pred, labellings, weights))
 
 
@@ -183,7 +171,7 @@ def check_shapes(one: tuple[int, ...], other: tuple[int, ...], names: Sequence[s
 def warn_if_one_hot(true: Any, pred: Any) -> None:
     if len(shape_of(true)) == 2 and _is_one_hot(true) and _is_one_hot(pred):
         warn(
-            "true and pred look like one-hot matrices, but are scored as images, with every entry "
+            "The labels look like one-hot matrices, but are scored as images, with every entry "
             "an item. Pass .argmax(axis=1) of each to score their rows."
         )
 

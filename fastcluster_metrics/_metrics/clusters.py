@@ -54,7 +54,7 @@ def describe_clusters(
         "vi_split" if side == TRUE else "vi_merge": lost,
         "share": lost / lost.sum() if lost.any() else lost,
     }
-    order = np.lexsort((columns["f1"], -lost))
+    order = np.lexsort((np.nan_to_num(columns["f1"]), -lost))
     return {name: column[order[listed[order]]] for name, column in columns.items()}
 
 

@@ -8,7 +8,7 @@ from fastcluster_metrics._errors import ArgumentError, check_choice
 
 AverageMethod: TypeAlias = Literal["arithmetic", "geometric", "min", "max"]
 
-_AVERAGE_METHODS = get_args(AverageMethod)
+AVERAGE_METHODS = get_args(AverageMethod)
 
 
 class Conventions(NamedTuple):
@@ -17,7 +17,7 @@ class Conventions(NamedTuple):
 
     @classmethod
     def of(cls, average_method: Any, base: Any = math.e) -> "Conventions":
-        check_choice("average_method", average_method, _AVERAGE_METHODS)
+        check_choice("average_method", average_method, AVERAGE_METHODS)
         if not isinstance(base, float | Real) or not 1 < float(base) < math.inf:
             raise ArgumentError(
                 f"base must be a finite number above 1, such as 2 for bits, not {base!r}."

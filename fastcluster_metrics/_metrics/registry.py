@@ -93,13 +93,15 @@ def metric_names(metrics: Any, known: Collection[str] = METRICS) -> tuple[str, .
         raise ArgumentError(f"metrics must be 'all', a name or a list of names, not {metrics!r}.")
     for name in names:
         if name not in known:
-            raise ValueError(f"metrics has the unknown name {name!r}. {_suggest(name, known)}")
+            raise ValueError(f"{name!r} is not among the known metrics. {_suggest(name, known)}")
     return tuple(dict.fromkeys(names))
 
 
 def _suggest(name: str, known: Collection[str]) -> str:
     if name == "all":
         return "Pass metrics='all' by itself, not in a list."
+    if name in ("silhouette", "calinski_harabasz", "davies_bouldin"):
+        return "It needs the points: use evaluate_internal(X, labels)."
     name = name.lower().removesuffix("_score")
     aliases = [alias for alias, metric in _KNOWN_AS.items() if metric in known]
     close = difflib.get_close_matches(name, [*known, *aliases])

@@ -5,19 +5,19 @@ from typing import Any, Protocol
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Floats
+from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._kernels import pool
 
 from .partition import Partition
-from .points import Points, check_finite
+from .points import Points, check_finite, shifted
 from .sparse import SparseCentres
 
 
 class Centres(Protocol):
     squares_to_own: Floats  # of each point
 
-    def squares_from_points(self, span: slice) -> Floats:
-        """A row for each cluster, and a column for each point of the span."""
+    def squares_from_points(self, which: Integers) -> Floats:
+        """A row for each cluster, and a column for each of these points."""
 
     def squares_from_centres(self, span: slice) -> Floats:
         """A row for each cluster, and a column for each cluster of the span."""
@@ -45,10 +45,11 @@ class DenseCentres:
         # cluster takes the dropped points, so that they are checked too.
         members = np.zeros(partition.n_clusters + 1, np.int64)
         members[clusters] = np.arange(len(clusters))
-        anchors = self._rows(members)[0].astype(np.float64)
+        high, low = self._rows(members)
+        anchors = high.astype(np.float64), np.zeros(high.shape) if low is None else low
 
         def sum_offsets(share: slice) -> Floats:
-            sums = np.zeros_like(anchors)
+            sums = np.zeros_like(anchors[0])
             for span in pool.while_wanted(blocks[share]):
                 _kernels.centres.add_offsets(*self._rows(span), clusters[span], anchors, sums)
             return sums
@@ -60,9 +61,7 @@ class DenseCentres:
         )
         check_finite(shifts)
         shifts = shifts / np.maximum(np.append(partition.sizes, len(clusters)), 1)[:, None]
-        high = anchors + shifts
-        moved = high - anchors
-        low = (anchors - (high - moved)) + (shifts - moved)  # Knuth's exact error of a sum
+        high, low = shifted(*anchors, shifts)
         self._high, self._low = high[:-1], low[:-1]
 
         self.squares_to_own = out = np.empty(len(clusters))
@@ -88,8 +87,8 @@ class DenseCentres:
         _kernels.centres.squares_to_all(*panels, self._high, self._low, squares)
         return squares
 
-    def squares_from_points(self, span: slice) -> Floats:
-        return self._squares_from(*self._rows(span))
+    def squares_from_points(self, which: Integers) -> Floats:
+        return self._squares_from(*self._rows(which))
 
     def squares_from_centres(self, span: slice) -> Floats:
         return self._squares_from(self._high[span], self._low[span])

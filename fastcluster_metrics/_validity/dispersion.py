@@ -28,13 +28,15 @@ def davies_bouldin(centres: Centres, partition: Partition, n_threads: int) -> fl
     totals = np.bincount(partition.clusters, np.sqrt(centres.squares_to_own))
     spreads = totals[:n_clusters] / partition.sizes
 
+    rounding = 8 * sys.float_info.epsilon * partition.sizes.max() ** 0.5
+
     def worst_ratios(span: slice) -> Floats:
         distances, both = (
             np.sqrt(centres.squares_from_centres(span)),
             spreads[:, None] + spreads[span],
         )
         # Means that are equal still differ by the rounding of their sums.
-        distances[distances <= 8 * sys.float_info.epsilon * both] = np.inf
+        distances[distances <= rounding * both] = np.inf
         ratios: Floats = (both / distances).max(axis=0)
         return ratios
 

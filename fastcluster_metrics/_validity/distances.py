@@ -99,7 +99,8 @@ def _by_scipy(points: Points, distance: Distance) -> RowsOfDistances:
         if not np.isfinite(tile).all() or tile.min() < -1e-12:
             raise ValueError(
                 f"The distance {distance.function!r} is NaN, infinite or negative for some points "
-                "of X. Remove those points, such as rows of one value, or choose another distance."
+                "of X. Remove their cause, such as a row or column of one value, or choose "
+                "another distance."
             )
         return tile
 

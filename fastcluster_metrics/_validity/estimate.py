@@ -9,10 +9,11 @@ from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._progress import progress_bar
 
 from .distances import Distance
+from .linear import ByCentres
 from .partition import Partition
 from .points import Points
-from .quadratic import scored_points
-from .silhouette import all_pairs, is_quadratic, silhouettes, widths
+from .quadratic import ByPanels, ByRows, scored_points
+from .silhouette import BY_CENTRES, all_pairs, is_quadratic, silhouettes, widths
 
 FIRST_SAMPLE = 1000  # With fewer, rare outliers make the standard error too small.
 _LEAST_PER_STRATUM = 4
@@ -39,12 +40,14 @@ def estimate(
     n_threads: int,
     progress: bool,
 ) -> SilhouetteEstimate:
-    if not is_quadratic(points, distance, [partition]):
+    if partition.n_clusters <= FIRST_SAMPLE and not is_quadratic(points, distance, [partition]):
         (exact,) = silhouettes(points, distance, [partition], n_threads, progress)
         return SilhouetteEstimate(float(exact.mean()), 0.0, len(exact))
-    pairs = all_pairs(points, distance, [partition], n_threads)
+    pairs = _measurer(points, distance, partition, n_threads)
     shuffled = rng.permutation(scored_points([partition]))
     strata = _strata(partition.sizes)[partition.clusters[shuffled]]
+    strata = 2 * strata + _are_misplaced(points, distance, partition, n_threads)[shuffled]
+    strata = (np.bincount(strata) > 0).cumsum(dtype=np.int16)[strata] - 1
     queue, sizes = shuffled[strata.argsort(stable=True)], np.bincount(strata)
     starts, shares = sizes.cumsum() - sizes, sizes / len(queue)
 
@@ -65,6 +68,30 @@ def estimate(
             if error < tolerance or len(values) == len(queue):
                 return SilhouetteEstimate(value, error, len(values))
             n_wanted *= min(max(1.1 * min(error / tolerance, 2) ** 2, 1.25), 4)
+
+
+def _measurer(
+    points: Points, distance: Distance, partition: Partition, n_threads: int
+) -> ByCentres | ByPanels | ByRows:
+    if distance.name in BY_CENTRES:
+        return ByCentres(points, partition, distance.name == "cosine", n_threads)
+    if distance.name == "manhattan" and not points.is_sparse:
+        distance = Distance("other", "cityblock")
+    return all_pairs(points, distance, [partition], n_threads)
+
+
+def _are_misplaced(
+    points: Points, distance: Distance, partition: Partition, n_threads: int
+) -> Array:
+    """Which points lie nearer to another cluster, by squared distances, which cost little.
+
+    Where they are few, a plain sample would miss them and understate its error.
+    """
+    if distance.name == "precomputed" or partition.n_clusters > FIRST_SAMPLE:
+        return np.zeros(points.n_points, bool)
+    centres = ByCentres(points, partition, False, n_threads)
+    ((own, nearest),) = centres.means(np.arange(points.n_points), lambda _: None)
+    return np.asarray(nearest < own)
 
 
 def _strata(sizes: Integers) -> Array:

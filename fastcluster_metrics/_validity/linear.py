@@ -1,6 +1,6 @@
 """Mean distances to clusters without visiting pairs of points.
 
-Each function returns two rows: every point's mean distance to the rest of its own cluster, and that
+A result has two rows: every point's mean distance to the rest of its own cluster, and that
 to the nearest other cluster.
 """
 
@@ -13,37 +13,47 @@ from fastcluster_metrics._kernels import pool
 from .centres import find_centres
 from .partition import Partition
 from .points import BLOCK, Points, check_finite
-from .quadratic import MOST_SUMS
+from .quadratic import MOST_SUMS, Advance
 
 
-def by_centres(points: Points, partition: Partition, cosine: bool, n_threads: int) -> Floats:
+class ByCentres:
     """The squared distances to a cluster sum to size * distance to its mean**2 + its own scatter.
 
     The cosine distance is half the squared one between unit vectors. As in scikit-learn, a zero
     vector is at distance 1 from every other point.
     """
-    is_zero = _zero_rows(points, n_threads) if cosine else np.zeros(points.n_points, bool)
-    directed = partition.without(is_zero)
-    centres = find_centres(points, directed, n_threads, unit=cosine)
-    scatters = np.bincount(directed.clusters, centres.squares_to_own, partition.n_clusters + 1)
-    constants = scatters[:-1] + 2.0 * (partition.sizes - directed.sizes)
 
-    def of_block(span: slice) -> Floats:
-        sums = centres.squares_from_points(span)
-        sums *= directed.sizes[:, None]
-        sums += constants[:, None]
-        check_finite(sums)
-        means = np.full((2, sums.shape[1]), np.inf)
-        _kernels.cluster_sums.own_and_nearest(
-            sums, partition.sizes, partition.clusters[span], means
+    def __init__(self, points: Points, partition: Partition, cosine: bool, n_threads: int) -> None:
+        self._partition, self._n_threads = partition, n_threads
+        self._is_zero = _zero_rows(points, n_threads) if cosine else np.zeros(points.n_points, bool)
+        directed = partition.without(self._is_zero)
+        self._centres = find_centres(points, directed, n_threads, unit=cosine)
+        scatters = np.bincount(
+            directed.clusters, self._centres.squares_to_own, len(directed.sizes) + 1
         )
-        return means
+        self._sizes = directed.sizes[:, None]
+        self._constants = (scatters[:-1] + 2.0 * (partition.sizes - directed.sizes))[:, None]
+        width = max(partition.n_clusters, 1 if points.is_sparse else points.n_features)
+        self._height = max(16, BLOCK // (2 * width))
 
-    width = max(partition.n_clusters, 1 if points.is_sparse else points.n_features)
-    spans = pool.spans(points.n_points, max(16, BLOCK // (2 * width)))
-    means = np.concatenate(pool.run(of_block, spans, n_threads), axis=1)
-    means[:, is_zero] = 1
-    return means
+    def means(self, queries: Integers, advance: Advance) -> Floats:
+        """`advance` takes the number of pairs of a point and a cluster just measured."""
+        clusters, sizes = self._partition.clusters, self._partition.sizes
+
+        def of_block(span: slice) -> Floats:
+            sums = self._centres.squares_from_points(queries[span])
+            sums *= self._sizes
+            sums += self._constants
+            check_finite(sums)
+            means = np.full((2, sums.shape[1]), np.inf)
+            _kernels.cluster_sums.own_and_nearest(sums, sizes, clusters[queries[span]], means)
+            advance(sums.size)
+            return means
+
+        spans = pool.spans(len(queries), self._height)
+        means = np.concatenate(pool.run(of_block, spans, self._n_threads), axis=1)
+        means[:, self._is_zero[queries]] = 1
+        return means[None]
 
 
 def _zero_rows(points: Points, n_threads: int) -> Array:
@@ -54,7 +64,7 @@ def _zero_rows(points: Points, n_threads: int) -> Array:
     )
 
 
-def by_sweeps(points: Points, partition: Partition, n_threads: int) -> Floats:
+def by_sweeps(points: Points, partition: Partition, n_threads: int, advance: Advance) -> Floats:
     """Manhattan distances, from one sorted sweep of each feature for each group of clusters."""
     n_points, clusters = points.n_points, partition.clusters
     matrix = points.matrix.tocsc() if points.is_sparse else points.matrix
@@ -80,6 +90,7 @@ def by_sweeps(points: Points, partition: Partition, n_threads: int) -> Floats:
                     _kernels.cluster_sums.sweep(*column, firsts[share], sums[share])
 
             pool.run(sweep, range(len(firsts)), n_threads)
+            advance(n_points * (stop - first) * len(columns))
         for start, share in zip(firsts, sums, strict=True):
             sizes = partition.sizes[start : start + share.shape[1]]
             for span in pool.while_wanted(pool.spans(n_points, 1 + BLOCK // len(sizes))):
@@ -88,10 +99,7 @@ def by_sweeps(points: Points, partition: Partition, n_threads: int) -> Floats:
                 _kernels.cluster_sums.own_and_nearest(share[span].T.copy(), sizes, own, block)
                 means[:, span] = block
 
-    def sweep_all() -> Floats:
-        means = np.full((2, n_points), np.inf)
-        for group in pool.spans(partition.n_clusters, max(4, 2 * MOST_SUMS // n_points)):
-            lower(means, group.start, group.stop)
-        return means
-
-    return pool.interruptibly(sweep_all, n_points)
+    means = np.full((2, n_points), np.inf)
+    for group in pool.spans(partition.n_clusters, max(4, MOST_SUMS // n_points)):
+        lower(means, group.start, group.stop)
+    return means

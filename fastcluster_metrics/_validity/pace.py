@@ -1,4 +1,4 @@
-"""The progress of a quadratic job, and the notice that it will take long."""
+"""The progress of a silhouette, and the notice that it will take long."""
 
 import threading
 import time

@@ -19,9 +19,7 @@ class Partition(NamedTuple):
     clusters: Indexes  # of each point; `n_clusters` for one that was dropped
     sizes: Integers
     coverage: float = 1.0
-    names: Callable[[], list[Label | None]] | None = (
-        None  # of all clusters but anonymous singletons
-    )
+    names: Callable[[], list[Label | None]] = list  # of all but the anonymous singletons
 
     @property
     def n_clusters(self) -> int:
@@ -65,8 +63,8 @@ def partition_of(
     if n_unassigned and rule == "raise":
         raise ValueError(
             f"labels leaves {n_unassigned:,} of the {n_points:,} points unassigned (null, or the "
-            "noise label). The indices depend on how they count, so give evaluate_internal "
-            "unassigned='drop', 'singletons' or 'cluster'."
+            "noise label). The indices depend on how they count, so choose "
+            "unassigned='drop', 'singletons' or 'cluster', which all but the drop-ins take."
         )
     clusters = labelling.codes
     if out:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
-from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import library_of, tensor_as_array
 
@@ -18,6 +18,8 @@ class Points:
     """Dense points are never copied whole here, so that a memory map stays on disk."""
 
     def __init__(self, X: Any) -> None:
+        if library_of(X.__class__) == "pandas" and X.ndim == 2 and hasattr(X, "sparse"):
+            X = X.sparse.to_coo() if all(x.fill_value == 0 for x in X.dtypes) else X
         self.is_sparse = library_of(X.__class__) == "scipy"
         self.matrix: Any = X if self.is_sparse else _dense(X)
         if self.matrix.ndim != 2 or 0 in self.matrix.shape:
@@ -36,10 +38,22 @@ class Points:
             self.matrix.sum_duplicates()
             self.matrix.eliminate_zeros()
             check_finite(self.matrix.data)
-        # Every index ignores the scale, so an extreme one is replaced by an exact power of two.
-        sample = self.matrix.data if self.is_sparse else self.matrix[:: 1 + self.n_points // 64]
-        exponent = math.frexp(np.abs(sample, dtype=np.float64).max(initial=0))[1]
-        self.scale = 1.0 if abs(exponent) < _SAFE_EXPONENT else 2.0 ** -max(exponent, -1000)
+        self.scale = self._find_scale()
+
+    def _find_scale(self) -> float:
+        """Every index ignores the scale, so an extreme one is replaced by an exact power of two."""
+        if self.is_sparse:
+            steps = abs(self.matrix.data[:: 1 + self.matrix.nnz // 64])
+        else:
+            sample = np.asarray(self.matrix[:: 1 + self.n_points // 64], np.float64)
+            if self.matrix.dtype.kind in "iu" and abs(sample).max() > 2**53:
+                warn("X has integers past 2**53, which are rounded. Subtract an offset first.")
+            check_finite(sample)
+            steps = abs(np.diff(sample / 2, axis=0)).max(axis=1)
+        # The usual step between points decides, so that one outlier cannot flatten the rest.
+        steps = np.sort(steps[steps > 0])
+        exponent = math.frexp(steps[(len(steps) - 1) // 2])[1] if len(steps) else 0
+        return 1.0 if abs(exponent) < _SAFE_EXPONENT else 2.0 ** -max(exponent, -1000)
 
     def blocks(self) -> list[slice]:
         return pool.spans(self.n_points, max(1, BLOCK // self.n_features))
@@ -83,3 +97,10 @@ def check_finite(values: Floats) -> None:
             "X holds NaN or infinity, or values so far apart that their squares overflow. "
             "Impute or rescale them, or remove those points."
         )
+
+
+def shifted(high: Floats, low: Floats, shifts: Floats) -> tuple[Floats, Floats]:
+    """(high + low) + shifts, again in two parts, by Knuth's exact error of a sum."""
+    total = high + shifts
+    moved = total - high
+    return total, (high - (total - moved)) + (shifts - moved) + low

@@ -60,6 +60,9 @@ class ByRows:
         self._rows = self._sums.rows(slice(None))
         self._height = max(1, _TILE // points.n_points)
         self._n_threads = n_threads
+        if distance.name == "other":
+            cost = points.n_features ** (2 if distance.function == "mahalanobis" else 1)
+            self._height = max(1, min(self._height, _CALL // (4 * cost * points.n_points)))
         if callable(distance.function):  # It holds the GIL, and need not be thread-safe.
             self._n_threads, self._height = 1, max(1, self._height // 32)
 

@@ -8,11 +8,13 @@ from fastcluster_metrics._arrays import Floats, Indexes
 from fastcluster_metrics._progress import progress_bar
 
 from .distances import Distance
-from .linear import by_centres, by_sweeps
+from .linear import ByCentres, by_sweeps
 from .pace import Pace
 from .partition import Partition
 from .points import Points
 from .quadratic import ByPanels, ByRows, scored_points
+
+BY_CENTRES = "cosine", "sqeuclidean"
 
 
 def is_quadratic(points: Points, distance: Distance, partitions: Sequence[Partition]) -> bool:
@@ -62,11 +64,15 @@ def silhouettes(
         for partition, means in zip(partitions, every, strict=True):
             yield widths(means, partition, partition.clusters[queries])
         return
-    with progress_bar(progress, len(partitions), "runs") as advance:
+    by_centres = distance.name in BY_CENTRES
+    n_steps = points.n_points * sum(partition.n_clusters for partition in partitions)
+    n_steps *= 1 if by_centres else points.n_features
+    with progress_bar(progress, n_steps, "steps") as show:
+        advance = Pace(n_steps, show).advance
         for partition in partitions:
-            if distance.name in ("cosine", "sqeuclidean"):
-                means = by_centres(points, partition, distance.name == "cosine", n_threads)
+            if by_centres:
+                centres = ByCentres(points, partition, distance.name == "cosine", n_threads)
+                (means,) = centres.means(np.arange(points.n_points), advance)
             else:
-                means = by_sweeps(points, partition, n_threads)
-            advance(1)
+                means = by_sweeps(points, partition, n_threads, advance)
             yield widths(means, partition, partition.clusters)

@@ -1,5 +1,6 @@
 """Distances and cluster means for sparse points, which stay sparse."""
 
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -8,14 +9,14 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Floats, Integers
 
 from .partition import Partition
-from .points import Points
+from .points import Points, shifted
 
 
 class SparseRows:
     """A CSR matrix with sorted indices, and perhaps a low part for each value."""
 
     def __init__(self, matrix: Any, low: Floats | None = None) -> None:
-        self.matrix, self.transposed = matrix, matrix.T.tocsr()
+        self.matrix = matrix
         self.entry_rows = _entry_rows(matrix)
         self.norms = _sums(self.entry_rows, matrix.data**2, matrix.shape[0])
         low = np.zeros(matrix.nnz) if low is None else low
@@ -25,6 +26,10 @@ class SparseRows:
             matrix.data,
             low,
         )
+
+    @cached_property
+    def transposed(self) -> Any:
+        return self.matrix.T.tocsr()
 
     def squares(self, rows: Integers, other: "SparseRows") -> Floats:
         """The squared distances from some rows to all of the other's."""
@@ -52,10 +57,14 @@ def _means(
 ) -> tuple[Floats, Floats, Floats]:
     """Each group's weighted mean as (high, low), and the weight of its implicit zeros."""
     n_groups = len(totals)
-    mean = _sums(groups, weights * high, n_groups) / totals
     zeros = totals - _sums(groups, weights * np.ones(len(groups)), n_groups)
-    rest = _sums(groups, weights * ((high - mean[groups]) + low), n_groups) - zeros * mean
-    return mean, rest / totals, zeros
+    # Offsets are taken from one member of the group: a zero, if it has any.
+    member = np.zeros(n_groups, np.int64)
+    member[groups] = np.arange(len(groups))
+    anchor_high, anchor_low = (np.where(zeros > 0, 0.0, part[member]) for part in (high, low))
+    offsets = (high - anchor_high[groups]) + (low - anchor_low[groups])
+    shifts = _sums(groups, weights * offsets, n_groups) / totals
+    return *shifted(anchor_high, anchor_low, shifts), zeros
 
 
 class SparseCentres:
@@ -87,8 +96,8 @@ class SparseCentres:
         )
         self.squares_to_own[close] = exact
 
-    def squares_from_points(self, span: slice) -> Floats:
-        return self._points.squares(np.arange(span.start, span.stop), self._means).T.copy()
+    def squares_from_points(self, which: Integers) -> Floats:
+        return self._points.squares(which, self._means).T.copy()
 
     def squares_from_centres(self, span: slice) -> Floats:
         return self._means.squares(np.arange(span.start, span.stop), self._means).T

@@ -1,0 +1,5 @@
+"""`python -m fastcluster_metrics`."""
+
+from fastcluster_metrics._cli.main import main
+
+raise SystemExit(main())

@@ -1,0 +1,1 @@
+"""The command line: arguments, file readers and output."""

@@ -1,0 +1,88 @@
+"""A column's text labels as integer codes, so that only numbers leave the database."""
+
+import itertools
+import re
+from typing import NamedTuple
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._errors import warn
+from fastcluster_metrics._labels.values import Label, label_array
+from fastcluster_metrics._table.tally import Axis
+
+from .database import Database, literal
+from .errors import InputError
+
+# As people, pandas and np.savetxt write whole numbers. 007 is not one.
+_INTEGER = r"0|-?[1-9]\d{0,29}"
+_WHOLE_FLOAT = r"-?(?:0|[1-9]\d{0,14})\.0+|-?\d\.\d{18}e\+0\d"
+_LIKE_NULLS = "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"
+
+
+def label_of(text: str) -> Label:
+    """A whole number is the label that it is in an array. Anything else is text."""
+    if re.fullmatch(_INTEGER, text, re.ASCII):
+        return int(text)
+    if re.fullmatch(_WHOLE_FLOAT, text, re.ASCII) and float(text).is_integer():
+        return int(float(text))
+    return text
+
+
+class Vocabulary(NamedTuple):
+    database: Database
+    table: str  # of each label and its code
+    salt: int
+
+    @classmethod
+    def of(cls, database: Database, table: str, column: str, name: str) -> "Vocabulary":
+        distinct = database.create(
+            f"SELECT DISTINCT {column} AS label FROM {table} WHERE {column} IS NOT NULL"
+        )
+        _check_spellings(database, distinct, name)
+        # A hash needs no join. If two labels share one, another salt separates them.
+        candidates = (cls(database, distinct, salt) for salt in itertools.count())
+        return next(
+            x
+            for x in candidates
+            if database.row(f"SELECT count(*) = count(DISTINCT {x.code('label')}) FROM {distinct}")[
+                0
+            ]
+        )
+
+    def code(self, column: str) -> str:
+        hashed = f"hash({column} || '{self.salt}')" if self.salt else f"hash({column})"
+        return f"CASE WHEN {column} IS NOT NULL THEN ({hashed} >> 1)::BIGINT END"
+
+    def named(self, axis: Axis) -> Axis:
+        """An axis of codes, with their labels fetched if they are ever needed."""
+
+        def decode(codes: Array) -> Array:
+            rows = self.database.rows(
+                f"SELECT {self.code('label')} AS code, label FROM {self.table} ORDER BY code"
+            )
+            places = np.array([code for code, _ in rows]).searchsorted(codes)
+            return label_array([label_of(rows[place][1]) for place in places.tolist()])
+
+        return Axis(axis.labels, axis.has_nulls, decode)
+
+
+def _check_spellings(database: Database, distinct: str, name: str) -> None:
+    floats = f"regexp_full_match(label, {literal(_WHOLE_FLOAT)})"
+    if database.row(f"SELECT 1 FROM {distinct} WHERE {floats}"):
+        twice = database.row(f"""SELECT min(label), max(label) FROM {distinct}
+            WHERE {floats} OR (len(label) < 16 AND regexp_full_match(label, {literal(_INTEGER)}))
+            GROUP BY label::DOUBLE HAVING count(*) > 1""")
+        if twice:
+            raise InputError(
+                name,
+                f"the labels {twice[0]!r} and {twice[1]!r} could be one cluster or two. Write "
+                "each number in one way.",
+            )
+    if odd := database.row(
+        f"SELECT label FROM {distinct} WHERE label IN ({', '.join(map(literal, _LIKE_NULLS))})"
+    ):
+        warn(
+            f"{name}: {odd[0]!r} is read as a label. If it means no cluster, name it with "
+            "--noise-true or --noise-pred.",
+        )
