@@ -81,6 +81,9 @@ SAME_AS_CLEAN = {
     "blank rows": "\n" + CLEAN.replace("\n", "\n\n", 2) + ",\n\n",
     "title": "My results\n\nid,cluster\n" + CLEAN,
     "padded title": "My results,\n,\nid,cluster\n" + CLEAN,
+    "title over an unusual header": "My results,\nprotein,louvain\n" + CLEAN,
+    "a line of spaces": CLEAN.replace("\n", "\n  \n", 2),
+    "ids in the second column": "cluster,id\n" + lines("{1},{0}"),
     "comments": "# made by a tool, version 2\n# k = 3\n" + CLEAN,
     "commented header": "#node\tmodule\n" + lines("{}\t{}"),
     "trailing separator": "id,cluster,\n" + lines("{},{},"),
@@ -103,7 +106,11 @@ REFUSED = {
     "short row": (CLEAN + "s9\n", "line 9 is ragged"),
     "long row": (CLEAN + "s9,1,2\n", "line 9 is ragged"),
     "late ragged row": (CLEAN + column(range(2000), "x{},1") + "y\n", "line 2009 is ragged"),
-    "late line of spaces": (CLEAN + column(range(2000), "x{},1") + "  \ny,1\n", "line 2009"),
+    "padded title without a header": ("My results,\n" + CLEAN, "title"),
+    "two header rows": (
+        "Details,Values\nprotein,louvain\n" + CLEAN,
+        "line 2 looks like the header",
+    ),
     "open quote": (CLEAN + 's9,"a\n', "quote"),
     "title without a header": ("My results\n" + CLEAN, "title"),
     "title in two cells": ("Results, 2026\nid,cluster\n" + CLEAN, "line 2 looks like the header"),
@@ -306,3 +313,9 @@ def test_long_lines(scores, refusal):
     members = "s1 s2\ns3 s4 s5 s6" + " " * 12_000_000 + "\ns7 s8\n"
     assert scores(members, "--format", "members", "--truth-format", "table") == EXPECTED
     assert "line 9 is longer than 64 MB" in refusal(CLEAN + "x" * 65_000_000)
+
+
+@pytest.mark.parametrize("slip", ["\uff15", "n/a"])
+def test_a_likely_slip_in_a_label_warns(command, slip):
+    status, _, notes = command(CLEAN.replace("s1,5", f"s1,{slip}"), "--quiet")
+    assert (status, [note.split(":")[0] for note in notes]) == (0, ["warning"])

@@ -12,7 +12,7 @@ _ID_WORDS = re.compile(
 )
 _LABEL_WORDS = re.compile(
     r"(\w+[ _.-])?(labels?|cluster(s|ing)?|class|community|group|bin|truth|true|pred(icted|iction)?"
-    r"|partition|category|topic|type|assignment|membership|target|representative|centroid)"
+    r"|partition|category|topic|type|family|assignment|membership|target|representative|centroid)"
     r"([ _.-]?(id|name|true|pred))?|x|y"
 )
 
@@ -54,7 +54,8 @@ def first_row_is_header(ids: Sequence[str] | None, labels: Sequence[Sequence[str
     as_data = all(map(fits, labels))
     if ids is not None:
         named = named or names_ids(ids[0]) or tops_numbers(ids)
-        as_data = as_data or fits(ids)
+        # A row without labels may be a title, so then only its id counts.
+        as_data = fits(ids) or (as_data and any(x[0] not in NULLS for x in labels))
     # Alone in its row, a word above numbers might be a label such as "noise".
     if len(labels) + (ids is not None) > 1 and not as_data:
         named = named or any(map(tops_numbers, labels))

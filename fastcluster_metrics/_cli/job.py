@@ -126,7 +126,9 @@ class _Job:
     def _read(self, database: Database, path: str, is_truth: bool) -> Source:
         options = FileOptions.of(self.arguments, is_truth)
         with self.messages.working(f"Reading {path}"):
-            source = Source.of(database, file := read_file(database, path, options))
+            file = read_file(database, path, options)
+            noise = self.arguments.noise_true if is_truth else self.arguments.noise_pred
+            source = Source.of(database, file, noise)
         if isinstance(file, ArrayFile):
             self.messages.note(
                 f"{path}: an array of {file.labels.dtype}, shape {file.labels.shape}; by position"

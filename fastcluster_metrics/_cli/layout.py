@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 from .arguments import FileOptions
 from .errors import InputError
-from .header import names_labels, reads_as_header
+from .header import first_row_is_header, names_labels, reads_as_header
 from .text import LONGEST_LINE, Text
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons"}
@@ -126,7 +126,10 @@ def _n_titles(
     top = rows[n_comments : n_comments + _MOST_TITLES]
     for place, (line, row) in enumerate(top):
         only_titles = all(sum(map(bool, above)) <= 1 for _, above in top[:place])
-        if reads_as_header(row) or (options.header and only_titles and sum(map(bool, row)) > 1):
+        is_header = reads_as_header(row) or (
+            place > 0 and _heads_columns(rows[n_comments + place :])
+        )
+        if is_header or (options.header and only_titles and sum(map(bool, row)) > 1):
             if place and not options.header and not only_titles:
                 raise InputError(
                     text.path,
@@ -136,6 +139,18 @@ def _n_titles(
             is_index = place and not top[0][1][0] and any(top[0][1])  # pandas: ",label"
             return n_comments + (0 if is_index or not only_titles else place)
     return n_comments
+
+
+def _heads_columns(rows: list[tuple[int, list[str]]]) -> bool:
+    ids, *labels = zip(
+        *(row[:8] for _, row in rows[:50] if len(row) == len(rows[0][1])), strict=True
+    )
+    return (
+        len(ids) > 3
+        and bool(labels)
+        and all(rows[0][1][:2])
+        and bool(first_row_is_header(ids, labels))
+    )
 
 
 def ragged(

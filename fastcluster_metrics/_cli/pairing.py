@@ -22,10 +22,10 @@ class Source(NamedTuple):
     vocabularies: list[Vocabulary | InputError]
 
     @classmethod
-    def of(cls, database: Database, file: Sheet | ArrayFile) -> "Source":
+    def of(cls, database: Database, file: Sheet | ArrayFile, noise: str | None) -> "Source":
         def vocabulary(sheet: Sheet, run: int) -> Vocabulary | InputError:
             try:
-                return Vocabulary.of(database, sheet.table, f"label{run}", sheet.runs[run])
+                return Vocabulary.of(database, sheet.table, f"label{run}", sheet.runs[run], noise)
             except InputError as error:
                 return error
 

@@ -64,7 +64,10 @@ def select(
             id_ = indexes[0]
         others = [place for place in others if place not in indexes and names[place] != "_LENGTH"]
     if id_ is None and not options.by_position and len(others) + (label is not None) > 1:
-        id_ = others.pop(0)
+        named = [place for place in others if names and names_ids(names[place])]
+        repeats = len({row[others[0]] for row in rows}) < len(rows)
+        id_ = named[0] if repeats and len(named) == 1 else others[0]
+        others.remove(id_)
     labels = others if label is None else [label]
     if not labels:
         raise InputError(

@@ -44,14 +44,13 @@ def checked(database: Database, sheet: Sheet, options: FileOptions) -> Sheet:
                 "whole numbers from 0.",
             )
     if sheet.has_ids:
-        n_rows, n_ids, n_hashes = database.row(
-            f"SELECT count(*), count(id), count(DISTINCT hash(id)) FROM {table}"
-        )
+        n_rows, n_ids = database.row(f"SELECT count(*), count(id) FROM {table}")
         if n_ids < n_rows:
             (row,) = database.row(f"SELECT min(rowid) + 1 FROM {table} WHERE id IS NULL")
             raise InputError(
                 path, f"data row {row} has a label but no id. Give it one, or remove it."
             )
+        (n_hashes,) = database.row(f"SELECT count(*) FROM (SELECT DISTINCT hash(id) FROM {table})")
         if n_hashes < n_rows:
             return _without_repeats(
                 database, sheet, labels + ["weight"] * sheet.has_weights, options
@@ -74,7 +73,8 @@ def _without_repeats(
     if conflict := database.row(repeated.format(distinct)):
         remedy = "Keep one row for each id"
         if len(columns) == 1 and options.format in (None, "table"):
-            remedy += f"; if the first column is a cluster's representative, pass {options.flag('format')} mmseqs"
+            flag = options.flag("format")
+            remedy += f"; if the first column is a cluster's representative, pass {flag} mmseqs"
         different = "labels or weights" if sheet.has_weights else "labels"
         raise InputError(
             sheet.path, f"the id {conflict[0]!r} is repeated with different {different}. {remedy}."

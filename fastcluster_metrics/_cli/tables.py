@@ -36,7 +36,7 @@ def header_doubt(options: FileOptions, line: int, cells: Sequence[str]) -> str:
     shown = ", ".join(f"{cell[:30]!r}" for cell in cells[:4])
     return (
         f"line {line} ({shown}) could be a header or data. "
-        f"Pass {options.flag('header')} or {options.flag('no-header')}."
+        f"Pass {options.flag('header')} or {options.flag('no-header')}; remove it if it is a title."
     )
 
 
@@ -91,6 +91,8 @@ def read_cells(
             ': Expected Number of Columns: {width} Found: ' || len(cells)) END)"""
     else:
         source = read_csv(text, width, skip, layout.separator)
+    if text.may_have_spaces:  # Trimming takes as long as parsing.
+        source = _trimmed(source, width)
     try:
         sheet = _load(database, text.path, source, selection, names, nulls)
     except duckdb.InvalidInputException as error:
@@ -106,6 +108,11 @@ def read_cells(
     separator = SEPARATORS.get(layout.separator, "spaces")
     how = f"separated by {separator}, {'a' if names else 'no'} header{above}"
     return sheet._replace(summary=f"{how}; {sheet.summary}")
+
+
+def _trimmed(source: str, width: int) -> str:
+    cells = ", ".join(f"nullif(trim(c{place}), '') AS c{place}" for place in range(width))
+    return f"(SELECT {cells} FROM {source})"
 
 
 def _explained(error: duckdb.Error, path: str, options: FileOptions) -> InputError:
@@ -138,7 +145,9 @@ def read_parquet(database: Database, path: str, options: FileOptions) -> Sheet:
                     f"column {names[place]!r} is nested. Choose the labels with "
                     f"{options.flag('label-column')}.",
                 )
-        sheet = _load(database, path, source, selection, names, True, keeps_blanks=True)
+        sheet = _load(
+            database, path, _trimmed(source, len(names)), selection, names, True, keeps_blanks=True
+        )
     except duckdb.OutOfMemoryException:
         raise
     except duckdb.Error as error:
@@ -160,7 +169,6 @@ def _load(
 ) -> Sheet:
     id_, labels, weight = selection
     used = [place for place in (id_, *labels, weight) if place is not None]
-    trimmed = ", ".join(f"nullif(trim(c{place}), '') AS c{place}" for place in used)
     is_blank = (
         "false" if keeps_blanks else f"coalesce({', '.join(f'c{place}' for place in used)}) IS NULL"
     )
@@ -171,9 +179,7 @@ def _load(
     if weight is not None:
         columns.append(f"c{weight} AS weight")
     where = "" if id_ is None else f"WHERE NOT ({is_blank})"
-    table = database.create(
-        f"SELECT {', '.join(columns)} FROM (SELECT {trimmed} FROM {source}) {where}"
-    )
+    table = database.create(f"SELECT {', '.join(columns)} FROM {source} {where}")
 
     def name(place: int) -> str:
         return (

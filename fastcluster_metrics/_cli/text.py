@@ -4,6 +4,7 @@ DuckDB reads cut archives without complaint, trips over mixed line ends and expa
 """
 
 import gzip
+import re
 import sys
 import zlib
 from pathlib import Path
@@ -26,6 +27,7 @@ class Text(NamedTuple):
     copy: Path  # UTF-8, with "\n" at the end of each line
     head: list[str]  # its first lines
     line_bytes: int  # No line is longer.
+    may_have_spaces: bool
 
 
 def _open(path: str) -> IO[str]:
@@ -36,7 +38,8 @@ def _open(path: str) -> IO[str]:
 
 
 def copy_text(path: str, copy: Path) -> Text:
-    n_lines = unfinished = longest = 0
+    n_lines = longest = 0
+    may_have_spaces = False
 
     def not_text(block: str, position: int) -> InputError:
         line = 1 + n_lines + block.count("\n", 0, position)
@@ -49,22 +52,25 @@ def copy_text(path: str, copy: Path) -> Text:
     try:
         with _open(path) as source, open(copy, "wb") as target:
             while block := source.read(_BLOCK):
+                block += source.readline(LONGEST_LINE + 1)
                 if "\0" in block:
                     raise not_text(block, block.index("\0"))
                 try:
                     data = block.encode()
                 except UnicodeEncodeError as error:
                     raise not_text(block, error.start) from None
-                first, last = data.find(b"\n"), data.rfind(b"\n")
-                longest = max(longest, len(data), unfinished + (len(data) if first < 0 else first))
-                if longest > LONGEST_LINE:
+                last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
+                if len(last_line) > LONGEST_LINE + 1:
+                    line = 1 + n_lines + data.count(b"\n", 0, -1)
                     raise InputError(
-                        path,
-                        f"line {n_lines + 1} is longer than 64 MB. Put each item on a line of its "
-                        "own.",
+                        path, f"line {line} is longer than 64 MB. Put each item on its own line."
                     )
-                unfinished = unfinished + len(data) if last < 0 else len(data) - last - 1
+                longest = max(longest, len(data))
                 n_lines += data.count(b"\n")
+                if " " in block or not block.isascii():
+                    may_have_spaces = True
+                    if " \n" in block or block.endswith(" "):  # A line of spaces is a blank one.
+                        data = re.sub(rb"(?m)^ +$", b"", data)
                 target.write(data)
     except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
         raise InputError(
@@ -72,7 +78,7 @@ def copy_text(path: str, copy: Path) -> Text:
             f"the archive is truncated or corrupt after line {n_lines} ({error}). Copy or "
             "compress it again.",
         ) from None
-    return Text(path, copy, _head(copy, path), longest + 2)
+    return Text(path, copy, _head(copy, path), longest + 2, may_have_spaces)
 
 
 def _head(copy: Path, path: str) -> list[str]:

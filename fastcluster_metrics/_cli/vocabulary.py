@@ -2,6 +2,7 @@
 
 import itertools
 import re
+import unicodedata
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +18,7 @@ from .errors import InputError
 # As people, pandas and np.savetxt write whole numbers. 007 is not one.
 _INTEGER = r"0|-?[1-9]\d{0,29}"
 _WHOLE_FLOAT = r"-?(?:0|[1-9]\d{0,14})\.0+|-?\d\.\d{18}e\+0\d"
+_MOST_INSPECTED = 100_000
 _LIKE_NULLS = "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"
 
 
@@ -35,11 +37,13 @@ class Vocabulary(NamedTuple):
     salt: int
 
     @classmethod
-    def of(cls, database: Database, table: str, column: str, name: str) -> "Vocabulary":
+    def of(
+        cls, database: Database, table: str, column: str, name: str, noise: str | None
+    ) -> "Vocabulary":
         distinct = database.create(
             f"SELECT DISTINCT {column} AS label FROM {table} WHERE {column} IS NOT NULL"
         )
-        _check_spellings(database, distinct, name)
+        _check_spellings(database, distinct, name, noise)
         # A hash needs no join. If two labels share one, another salt separates them.
         candidates = (cls(database, distinct, salt) for salt in itertools.count())
         return next(
@@ -67,7 +71,7 @@ class Vocabulary(NamedTuple):
         return Axis(axis.labels, axis.has_nulls, decode)
 
 
-def _check_spellings(database: Database, distinct: str, name: str) -> None:
+def _check_spellings(database: Database, distinct: str, name: str, noise: str | None) -> None:
     floats = f"regexp_full_match(label, {literal(_WHOLE_FLOAT)})"
     if database.row(f"SELECT 1 FROM {distinct} WHERE {floats}"):
         twice = database.row(f"""SELECT min(label), max(label) FROM {distinct}
@@ -79,10 +83,28 @@ def _check_spellings(database: Database, distinct: str, name: str) -> None:
                 f"the labels {twice[0]!r} and {twice[1]!r} could be one cluster or two. Write "
                 "each number in one way.",
             )
-    if odd := database.row(
-        f"SELECT label FROM {distinct} WHERE label IN ({', '.join(map(literal, _LIKE_NULLS))})"
-    ):
+    # Only a list of labels that is short may have been edited by hand.
+    labels = [row[0] for row in database.rows(f"FROM {distinct} LIMIT {_MOST_INSPECTED + 1}")]
+    if len(labels) <= _MOST_INSPECTED:
+        _warn_of_slips(sorted(set(labels) - {noise}), name)
+
+
+def _warn_of_slips(labels: list[str], name: str) -> None:
+    spellings: dict[str, str] = {}
+    for label in labels:
+        other = spellings.setdefault(
+            unicodedata.normalize("NFKC", label).casefold().strip(". \t"), label
+        )
+        if other != label:
+            warn(
+                f"{name}: {other!a} and {label!a} are two clusters. If they are one, spell them "
+                "alike."
+            )
+            return
+    words = [label for label in labels if isinstance(label_of(label), str)]
+    odd = words if len(words) == 1 < len(labels) - 1 else [x for x in words if x in _LIKE_NULLS]
+    if odd:
         warn(
             f"{name}: {odd[0]!r} is read as a label. If it means no cluster, name it with "
-            "--noise-true or --noise-pred.",
+            "--noise-true or --noise-pred."
         )
