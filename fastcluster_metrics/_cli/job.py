@@ -154,7 +154,7 @@ class _Job:
             with self._one_of_many(name, truth.file.path), self.messages.working(f"Scoring {name}"):
                 self._score(name, pairing.tally(run, self.n_threads), pairing.unmatched)
                 if pairing.unmatched and run == 0:
-                    self.messages.note(pairing.unmatched)
+                    self.messages.say(f"warning: {pairing.unmatched}")
 
     def _score(self, name: str, tally: Tally, unmatched: str = "") -> None:
         arguments = self.arguments

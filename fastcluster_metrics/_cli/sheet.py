@@ -50,6 +50,13 @@ def checked(database: Database, sheet: Sheet, options: FileOptions) -> Sheet:
             raise InputError(
                 path, f"data row {row} has a label but no id. Give it one, or remove it."
             )
+        is_total = "regexp_full_match(id, '(?i)(grand )?(total|sum):?')"
+        if total := database.row(
+            f"SELECT id FROM {table} WHERE rowid = {n_rows - 1} AND {is_total}"
+        ):
+            warn(
+                f"{path}: the last row, {total[0]!r}, is read as an item. Remove it if it is a sum."
+            )
         (n_hashes,) = database.row(f"SELECT count(*) FROM (SELECT DISTINCT hash(id) FROM {table})")
         if n_hashes < n_rows:
             return _without_repeats(
