@@ -164,12 +164,11 @@ def test_an_interrupt_leaves_no_temporary_file(tmp_path, name):
     code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
     command = [sys.executable, "-c", code + "import fastcluster_metrics.__main__", "truth", "pipe"]
     environment = {**os.environ, "TMPDIR": str(tmp_path / "temporary")}
-    with (
-        subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as child,
-        open("pipe", "w"),
-    ):
-        assert os.listdir("temporary")
-        child.send_signal(getattr(signal, name))
+    with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as child:
+        # The pipe is closed after the signal, which may come just before a read that would block.
+        with open("pipe", "w"):
+            assert os.listdir("temporary")
+            child.send_signal(getattr(signal, name))
         assert b"Traceback" not in child.communicate(timeout=30)[1]
     assert (child.returncode, os.listdir("temporary")) == (130, [])
 

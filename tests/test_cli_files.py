@@ -6,6 +6,7 @@ import json
 
 import duckdb
 import numpy as np
+import pandas as pd
 import pytest
 
 import fastcluster_metrics as fcm
@@ -319,3 +320,42 @@ def test_long_lines(scores, refusal):
 def test_a_likely_slip_in_a_label_warns(command, slip):
     status, _, notes = command(CLEAN.replace("s1,5", f"s1,{slip}"), "--quiet")
     assert (status, [note.split(":")[0] for note in notes]) == (0, ["warning"])
+
+
+@pytest.mark.parametrize(
+    ("content", "n_items"),
+    [
+        ("0,1\n10,0\n11,0\n12,1\n13,1\n", None),
+        ("0,1\n1,0\n2,0\n3,1\n", 4),
+        ("P69905\tglobin family\nQ9Y6K9\tkinase family\nA0A024\tkinase family\n", None),
+        ("True\nFalse\nFalse\n", None),
+        ("wild type\n" + "a\n" * 1100 + "wild type\n", None),
+        ("alice\tnoise\nbob\t1\ncarl\t1\ndan\t2\n", None),
+        ("node\tleiden_1\nn0\tleiden_0\nn1\tleiden_1\nn2\tleiden_1\n", None),
+        ("species,10\ncat,1\ndog,1\nfish,2\n", None),
+        ("#cats\tx\n#dogs\tx\n#cows\tx\nbob\ty\ncarl\ty\ndan\tx\n", 6),
+        (",k4,k2\n0,3,0\n1,1,0\n2,2,1\n3,0,1\n", None),
+    ],
+    ids=range(10),
+)
+def test_a_first_row_is_read_rightly_or_asked_about(command, content, n_items):
+    status, runs, notes = command(content, truth=content)
+    if n_items is None:
+        assert status == 2 and ("header" in notes[-1] or "id-column" in notes[-1])
+    else:
+        assert runs[0]["n_items"] == n_items
+
+
+def test_the_other_file_settles_a_first_row(command, refusal):
+    truth = "bob\tx\ncarl\tx\nalice\ty\ndan\ty\n"
+    assert command("alice\tnoise\nbob\t1\ncarl\t1\ndan\t2\n", truth=truth)[1][0]["n_items"] == 4
+    assert "--no-header" in refusal("alice\tstray\nbob\t1\ncarl\t1\ndan\t2\n", truth=truth)
+
+
+def test_a_named_pandas_index_in_parquet(scores):
+    frame = pd.DataFrame({"k3": PRED}, pd.Index(IDS, name="obs_names"))
+    assert scores(frame.to_parquet(), name="pred.parquet") == EXPECTED
+
+
+def test_an_inherited_format_names_the_way_out(refusal):
+    assert "--truth-format table" in refusal(lines("{1}\t{0}"), "--format", "mmseqs")

@@ -14,6 +14,7 @@ class InputError(Exception):
 def in_flags(message: object) -> str:
     """A message of the library, with its options spelled as the command's."""
     text = re.sub(r"unassigned=('\w+'(?:, '\w+')* or '\w+')", _policies, str(message))
+    text = text.replace(": -1, '-1' or b'-1'", "")
     return re.sub(r"\bnoise_(true|pred)=", r"--noise-\1 ", text)
 
 

@@ -54,10 +54,10 @@ def _read_array(path: str) -> ArrayFile:
     os.stat(path)  # The system's own message, if it is missing.
     try:
         if path.lower().endswith(".npy"):
-            return ArrayFile(path, np.lib.format.open_memmap(path, "r"))
+            return ArrayFile(path, _without_column_axis(np.lib.format.open_memmap(path, "r")))
         with open(path, "rb") as file, np.load(file, allow_pickle=False) as loaded:
             if len(loaded.files) == 1:
-                return ArrayFile(path, np.asarray(loaded[loaded.files[0]]))
+                return ArrayFile(path, _without_column_axis(np.asarray(loaded[loaded.files[0]])))
     except (MemoryError, PermissionError):
         raise
     except Exception:  # Damaged bytes make zipfile and NumPy raise a dozen types.
@@ -71,6 +71,10 @@ def _read_array(path: str) -> ArrayFile:
         f"it holds {len(loaded.files)} arrays ({', '.join(loaded.files[:5])}). Save the labels "
         "alone.",
     )
+
+
+def _without_column_axis(labels: Array) -> Array:
+    return labels[:, 0] if labels.shape[1:] == (1,) else labels
 
 
 def _lines(database: Database, text: Text, skip: int = 0) -> str:
@@ -104,8 +108,12 @@ def _read_labels(database: Database, text: Text, options: FileOptions) -> Sheet:
     table = database.create(f"""SELECT {label_from("cell")} AS label0, line = '' AS is_blank
         FROM (SELECT line, {unquoted} AS cell FROM ({lines}))""")
     summary = f"one label per line, {'a' if has_header else 'no'} header; by position"
-    doubt = header_doubt(options, 1, cells[:1]) if has_header is None else ""
-    return Sheet(text.path, table, [text.path], has_ids=False, summary=summary, doubt=doubt)
+    question = header_doubt(options, 1, cells[:1])
+    doubt = question if has_header is None else ""
+    guess = (cells[:1], question) if has_header and options.header is None else None
+    return Sheet(
+        text.path, table, [text.path], has_ids=False, summary=summary, doubt=doubt, guess=guess
+    )
 
 
 def _refuse_titles(text: Text, cells: list[str], options: FileOptions) -> None:
@@ -120,7 +128,8 @@ def _refuse_titles(text: Text, cells: list[str], options: FileOptions) -> None:
             raise InputError(
                 text.path,
                 f"line {line} looks like {found}, but each line is an item. Remove what is "
-                f"no label, or pass {options.flag('no-header')} if all are labels.",
+                f"no label, or pass {options.flag('no-header')} if all are labels, or "
+                f"{options.flag('header')} to skip line 1.",
             )
 
 

@@ -15,6 +15,7 @@ _LABEL_WORDS = re.compile(
     r"|partition|category|topic|type|family|assignment|membership|target|representative|centroid)"
     r"([ _.-]?(id|name|true|pred))?|x|y"
 )
+_NOISE_WORDS = re.compile(r"(?i)noise|outlier|other|none|null|n/a|singleton|un[a-z]+(ed|own)")
 
 
 def names_ids(cell: str) -> bool:
@@ -50,13 +51,25 @@ def first_row_is_header(ids: Sequence[str] | None, labels: Sequence[Sequence[str
     def tops_numbers(column: Sequence[str]) -> bool:
         return not fits(column) and {_pattern(x) for x in column[1:] if x not in NULLS} == {"0"}
 
-    named = any(names_labels(x[0]) and x[0] not in x[1:] for x in labels)
-    as_data = all(map(fits, labels))
+    def is_name(column: Sequence[str]) -> bool:
+        """A word such as "type" is no evidence among labels such as "wild type"."""
+        is_usual = any(names_labels(x) or x.lower() == "false" for x in set(column[1:]))
+        return names_labels(column[0]) and not is_usual
+
+    columns = [*labels] if ids is None else [ids, *labels]
+    if len(columns) > 1 and [x[0] for x in columns] == [str(n) for n in range(len(columns))]:
+        return False if ids is not None and ids[1:2] == ("1",) else None  # pandas' default names?
+    named, as_data = any(map(is_name, labels)), all(map(fits, labels))
     if ids is not None:
-        named = named or names_ids(ids[0]) or tops_numbers(ids)
-        # A row without labels may be a title, so then only its id counts.
-        as_data = fits(ids) or (as_data and any(x[0] not in NULLS for x in labels))
-    # Alone in its row, a word above numbers might be a label such as "noise".
-    if len(labels) + (ids is not None) > 1 and not as_data:
-        named = named or any(map(tops_numbers, labels))
+        if tops_numbers(ids) or (names_ids(ids[0]) and all("0" in _pattern(x) for x in ids[1:])):
+            return None if fits(ids) else True
+        named = named or names_ids(ids[0])
+        # A row without labels may be a title, and a number that never recurs may name a run.
+        is_known = any(
+            x[0] not in NULLS and (x[0] in x[1:] or _pattern(x[0]) != "0") for x in labels
+        )
+        as_data = fits(ids) or (as_data and is_known)
+    # Alone in its row, any word above numbers might be a label.
+    if len(columns) > 1 and not as_data:
+        named = named or any(tops_numbers(x) and not _NOISE_WORDS.fullmatch(x[0]) for x in labels)
     return None if named == as_data else named

@@ -129,6 +129,9 @@ class _Job:
             file = read_file(database, path, options)
             noise = self.arguments.noise_true if is_truth else self.arguments.noise_pred
             source = Source.of(database, file, noise)
+        weights = self.arguments.truth_weight_column
+        if is_truth and weights and not getattr(file, "has_weights", False):
+            raise InputError(path, f"no column is {weights!r}. Check --truth-weight-column.")
         if isinstance(file, ArrayFile):
             self.messages.note(
                 f"{path}: an array of {file.labels.dtype}, shape {file.labels.shape}; by position"
@@ -143,7 +146,7 @@ class _Job:
             raise _FatalError(
                 "--save-table writes one run. Give one PRED file, and its --label-column."
             )
-        weights = arguments.truth_weight_column or arguments.weight_column
+        weights = arguments.weight_column
         if weights and not any(getattr(x.file, "has_weights", False) for x in (truth, prediction)):
             raise InputError(
                 path, f"neither it nor the truth has the column {weights!r}. Check --weight-column."

@@ -105,6 +105,13 @@ def table_layout(text: Text, options: FileOptions, separator: str | None = None)
     width = max(max(place for place, cell in enumerate(row, 1) if cell) for row in regular)
     for line, row in zip(lines, rows, strict=True):
         if len(row) < width or any(row[width:]):
+            if is_short and line == lines[0] and len(row) > 1:
+                flag = options.flag("header")
+                raise InputError(
+                    text.path,
+                    f"line {line} has one cell too few. Pass {flag} if it is R's header above row "
+                    "names, or else remove it.",
+                )
             raise ragged(text.path, options, f"line {line}", len(row), width)
     return Layout(separator, [row[:width] for row in rows], lines, has_header)
 
@@ -118,8 +125,8 @@ def _n_titles(
     if any(marked[n_comments:]) or options.header is False:  # Ids may start with "#".
         n_comments = next((n for n in range(n_comments) if len(rows[n][1]) == width), n_comments)
     elif n_comments and not reads_as_header(rows[n_comments][1]):
-        last = rows[n_comments - 1][1]
-        n_comments -= len(last) == width and all(last) and " " not in last[0].lstrip("# ")
+        while n_comments and _is_full_row(rows[n_comments - 1][1], width):
+            n_comments -= 1
     if options.header is False:
         return n_comments
 
@@ -139,6 +146,10 @@ def _n_titles(
             is_index = place and not top[0][1][0] and any(top[0][1])  # pandas: ",label"
             return n_comments + (0 if is_index or not only_titles else place)
     return n_comments
+
+
+def _is_full_row(row: list[str], width: int) -> bool:
+    return len(row) == width and all(row) and " " not in row[0].lstrip("# ")
 
 
 def _heads_columns(rows: list[tuple[int, list[str]]]) -> bool:

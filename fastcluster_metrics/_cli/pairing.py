@@ -6,13 +6,15 @@ from typing import Any, NamedTuple
 from fastcluster_metrics._counting.dispatch import Counting, count_anywhere
 from fastcluster_metrics._table.tally import Tally
 
-from .database import Database
+from .database import Database, literal
 from .errors import InputError
 from .formats import ArrayFile
 from .sheet import Sheet
 from .vocabulary import Vocabulary
 
 _WEIGHT = "weight::DECIMAL(38, 0)::BIGINT"
+# A number may be a run's name as well as a label, so only a word's recurring is evidence.
+_IS_WORD = "TRY_CAST(label0 AS DOUBLE) IS NULL"
 
 
 class Source(NamedTuple):
@@ -72,6 +74,8 @@ def pair_files(database: Database, truth: Source, prediction: Source, align: str
         )
     _settle_first_row(database, *files)
     _settle_first_row(database, *files[::-1])
+    _check_header(database, *files)
+    _check_header(database, *files[::-1])
     if keyed:
         return _by_id(database, truth, prediction, *keyed)
     return _by_position(database, truth, prediction)
@@ -88,9 +92,7 @@ def _settle_first_row(
     if isinstance(file, ArrayFile) or not file.doubt:
         return
     label, id_ = (f"(SELECT {x} FROM {file.table} WHERE rowid = 0)" for x in ("label0", "id"))
-    # A number may be a run's name as well as a label, so only a word's recurring is evidence.
-    is_word = "TRY_CAST(label0 AS DOUBLE) IS NULL"
-    if database.row(f"FROM {file.table} WHERE rowid > 0 AND label0 = {label} AND {is_word}"):
+    if database.row(f"FROM {file.table} WHERE rowid > 0 AND label0 = {label} AND {_IS_WORD}"):
         return
     if file.has_ids and isinstance(other, Sheet):
         sure = "rowid > 0" if other.doubt else "true"
@@ -99,6 +101,22 @@ def _settle_first_row(
     elif _shape(file) == _shape(other) and not (isinstance(other, Sheet) and other.doubt):
         return
     raise InputError(file.path, file.doubt)
+
+
+def _check_header(database: Database, file: Sheet | ArrayFile, other: Sheet | ArrayFile) -> None:
+    """A guessed header is in doubt after all if it recurs as a label, or is the other file's id."""
+    if isinstance(file, ArrayFile) or not file.guess:
+        return
+    cells, question = file.guess
+    listed = ", ".join(map(literal, cells))
+    if database.row(f"FROM {file.table} WHERE label0 IN ({listed}) AND {_IS_WORD}"):
+        raise InputError(file.path, question)
+    if (
+        isinstance(other, Sheet)
+        and other.has_ids
+        and database.row(f"FROM {other.table} WHERE id = {literal(cells[0])}")
+    ):
+        raise InputError(file.path, question)
 
 
 def _by_position(database: Database, truth: Source, prediction: Source) -> Pairing:

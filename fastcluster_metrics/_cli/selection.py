@@ -60,8 +60,15 @@ def select(
         indexes = [
             place for place in others if names[place] in _UNNAMED and (place == 0 or names[place])
         ]
-        if indexes and is_last_resort and _index_holds_ids(indexes[0], others, label, names, rows):
-            id_ = indexes[0]
+        if indexes and is_last_resort:
+            holds_ids = _index_holds_ids(indexes[0], others, label, names, rows)
+            if holds_ids is None:
+                flag = options.flag("id-column")
+                raise InputError(
+                    path,
+                    f"the unnamed index or the next column could hold the ids. Choose with {flag}.",
+                )
+            id_ = indexes[0] if holds_ids else None
         others = [place for place in others if place not in indexes and names[place] != "_LENGTH"]
     if id_ is None and not options.by_position and len(others) + (label is not None) > 1:
         named = [place for place in others if names and names_ids(names[place])]
@@ -86,12 +93,17 @@ def _index_holds_ids(
     label: int | None,
     names: Sequence[str],
     rows: Sequence[Sequence[str]],
-) -> bool:
-    """The unnamed column of pandas or R holds the ids, unless the rows have their own."""
+) -> bool | None:
+    """The unnamed column of pandas or R holds the ids, unless the rows have their own.
+
+    None if the next column could be ids, or a run of singletons.
+    """
     rest = [place for place in others if place != index]
     if len(rest) + (label is not None) < 2:
         return True
-    are_distinct = len({row[rest[0]] for row in rows}) == len(rows)
-    return not (
-        names_ids(names[rest[0]]) or (are_distinct and all(row[index].isdecimal() for row in rows))
-    )
+    name, cells = names[rest[0]], {row[rest[0]] for row in rows}
+    if names_ids(name):
+        return False
+    if len(cells) < len(rows) or not all(row[index].isdecimal() for row in rows):
+        return True
+    return None if all(cell.isdecimal() for cell in cells) else False

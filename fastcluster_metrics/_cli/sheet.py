@@ -21,6 +21,7 @@ class Sheet(NamedTuple):
     n_rows: int = 0
     summary: str = ""  # what was understood
     doubt: str = ""  # the question to ask, if the first row was read as data without evidence
+    guess: tuple[list[str], str] | None = None  # a row taken for the header, and that question
 
 
 def label_from(cell: str) -> str:
@@ -71,6 +72,18 @@ def checked(database: Database, sheet: Sheet, options: FileOptions) -> Sheet:
     return sheet._replace(n_rows=n_rows)
 
 
+def _other_readings(options: FileOptions, n_runs: int) -> str:
+    """How a file whose ids repeat may have been meant."""
+    if options.format not in (None, "table"):
+        return f"; if it is not a {options.format} file, pass {options.flag('format')} table"
+    hint = "; if it has no ids, pass --align position"
+    if options.format == "table" and n_runs == 1:
+        flag = options.flag("format")
+        hint += f"; if its first column is a cluster's representative, pass {flag} mmseqs"
+        hint += "" if options.is_truth else " (and --truth-format table for a plain truth)"
+    return hint
+
+
 def _without_repeats(
     database: Database, sheet: Sheet, columns: list[str], options: FileOptions
 ) -> Sheet:
@@ -78,10 +91,7 @@ def _without_repeats(
     distinct = database.create(f"SELECT DISTINCT id, {', '.join(columns)} FROM {table}")
     repeated = "SELECT id FROM {} GROUP BY id HAVING count(*) > 1 ORDER BY id"
     if conflict := database.row(repeated.format(distinct)):
-        remedy = "Keep one row for each id"
-        if len(columns) == 1 and options.format in (None, "table"):
-            flag = options.flag("format")
-            remedy += f"; if the first column is a cluster's representative, pass {flag} mmseqs"
+        remedy = f"Keep one row for each id{_other_readings(options, len(sheet.runs))}"
         different = "labels or weights" if sheet.has_weights else "labels"
         raise InputError(
             sheet.path, f"the id {conflict[0]!r} is repeated with different {different}. {remedy}."
@@ -92,7 +102,8 @@ def _without_repeats(
     if example := database.row(repeated.format(table)):
         warn(
             f"{sheet.path}: {n_before - n_rows:,} rows repeat an id with the same label, such as "
-            f"{example[0]!r}. Each id counts once."
+            f"{example[0]!r}. Each id counts once. If each line is one label, pass "
+            f"{options.flag('format')} labels."
         )
     if sheet.doubt:  # The new table has no first row, so it could not be settled later.
         raise InputError(sheet.path, sheet.doubt)

@@ -1,6 +1,7 @@
 """Reading tables: separated text and Parquet."""
 
 import glob
+import json
 import os
 import re
 from collections.abc import Sequence
@@ -51,7 +52,8 @@ def read_table(database: Database, text: Text, options: FileOptions) -> Sheet:
         has_header = True
     if has_header is None and is_index and not options.by_position:
         has_header = True
-    if has_header is None:
+    is_guessed = has_header is None
+    if is_guessed:
         # A column wanted by name is not in this row, and `read_cells` will say so.
         id_column, label_column = (
             x if x and x.isdecimal() else None for x in (options.id_column, options.label_column)
@@ -64,11 +66,10 @@ def read_table(database: Database, text: Text, options: FileOptions) -> Sheet:
         if is_index and not has_header:
             has_header = None
     sheet = read_cells(database, text, options, layout, bool(has_header))
-    return (
-        sheet._replace(doubt=header_doubt(options, layout.lines[0], first))
-        if has_header is None
-        else sheet
-    )
+    question = header_doubt(options, layout.lines[0], first)
+    if has_header is None:
+        return sheet._replace(doubt=question)
+    return sheet._replace(guess=(first, question)) if has_header and is_guessed else sheet
 
 
 def read_cells(
@@ -128,13 +129,16 @@ def _explained(error: duckdb.Error, path: str, options: FileOptions) -> InputErr
 
 def read_parquet(database: Database, path: str, options: FileOptions) -> Sheet:
     # An absolute, escaped path is neither a pattern nor an address.
-    file = f"read_parquet({literal(glob.escape(os.path.abspath(path)))}, hive_partitioning = false)"
+    source_path = literal(glob.escape(os.path.abspath(path)))
+    file = f"read_parquet({source_path}, hive_partitioning = false)"
     open(path, "rb").close()  # The system's own message, if it is missing.
     try:
         names, types, *_ = zip(*database.rows(f"DESCRIBE SELECT * FROM {file}"), strict=True)
         cells = ", ".join(f"#{place + 1}::VARCHAR AS c{place}" for place in range(len(names)))
         source = f"(SELECT {cells} FROM {file})"
         top = [[cell or "" for cell in row] for row in database.rows(f"FROM {source} LIMIT 1000")]
+        if options.id_column is None and not options.by_position:
+            options = options._replace(id_column=_pandas_index(database, source_path))
         selection = select(path, options, names, top)
         for place in selection.labels:
             if types[place].endswith(("]", ")")) and not types[place].startswith(
@@ -156,6 +160,14 @@ def read_parquet(database: Database, path: str, options: FileOptions) -> Sheet:
             path, f"the Parquet file is empty, truncated or corrupt ({cause}). Write it again."
         ) from None
     return sheet._replace(summary=f"Parquet; {sheet.summary}")
+
+
+def _pandas_index(database: Database, path: str) -> str | None:
+    """pandas stores a named index as the last column, and says so in the file's metadata."""
+    found = database.row(f"SELECT value FROM parquet_kv_metadata({path}) WHERE key = 'pandas'")
+    index = json.loads(found[0]).get("index_columns", []) if found else []
+    is_named = len(index) == 1 and isinstance(index[0], str) and not index[0].startswith("__")
+    return index[0] if is_named else None
 
 
 def _load(
