@@ -19,6 +19,9 @@ _ROOM_PER_CELL = 16
 _CHUNK_OVERHEAD = 32  # what a waiting chunk's objects weigh, in items
 _TALLY_OVERHEAD = 1024  # what adding a tally costs beside its cells, in cells
 
+# A named tuple's own constructor is slow beside the rest of a short update.
+_record = tuple.__new__
+
 Waiting: TypeAlias = "tuple[Items, Waiting] | None"
 Part: TypeAlias = Items | Matrix | Tally
 
@@ -67,9 +70,9 @@ class Total(NamedTuple):
             return self
         n_before, tallies, matrix, waiting, n_waiting, room = self
         check_total(n_before + n_items, "Adding this")
-        waiting = Items(true.copy(), pred.copy(), weights), waiting
+        waiting = _record(Items, (true.copy(), pred.copy(), weights)), waiting
         n_waiting += len(true) + _CHUNK_OVERHEAD
-        total = Total(n_before + n_items, tallies, matrix, waiting, n_waiting, room)
+        total = _record(Total, (n_before + n_items, tallies, matrix, waiting, n_waiting, room))
         return total if n_waiting < room else total._without_waiting(n_threads)
 
     def counted(self, n_threads: int) -> "Total":
@@ -111,7 +114,8 @@ class Total(NamedTuple):
             chunks.append(chunk)
         if not chunks:
             return []
-        return [_tally_of_integers(Items.concatenate(chunks[::-1]), n_threads)]
+        items = Items.concatenate(chunks[::-1], n_threads if self.room > LEAST_ROOM else 1)
+        return [_tally_of_integers(items, n_threads)]
 
     def _stacking(self, new: Tally, n_threads: int) -> "Total":
         """Merge a tally once three or more later ones total thrice its size: cells move rarely."""

@@ -23,6 +23,18 @@ Four = tuple[float, float, float, float]
 
 
 @reordering_kernel
+def aligned(storage: Floats) -> Floats:
+    """All but 8 of the values, from a cache line's start: a split vector load costs double."""
+    first = (64 - np.int64(storage.ctypes.data) % 64) % 64 // 8
+    return storage[first : first + len(storage) - 8]
+
+
+@reordering_kernel
+def _new_tile(width: int) -> Floats:
+    return aligned(np.empty(STRIP * width + 8)).reshape((STRIP, width))
+
+
+@reordering_kernel
 def _four(panel: Floats, point: int, feature: int) -> Four:
     at, (a, b, c, d) = unsigned(point), (feature, feature + 1, feature + 2, feature + 3)
     return (
@@ -90,7 +102,7 @@ def add_to_panel(
 ) -> None:
     """Add the distances from a span of the panels to the sums of some other panel."""
     size, width = panels.shape[2], panel.shape[1]
-    tile, totals = np.empty((STRIP, width)), np.empty(STRIP)
+    tile, totals = _new_tile(width), np.empty(STRIP)
     for start in range(span[0] * size, min(span[1] * size, clusters.shape[1]), STRIP):
         _measure(panels[start // size], start % size, panel, tile)
         _add_roots(tile, width, clusters[0][start : start + STRIP], sums, totals)
@@ -104,7 +116,7 @@ def add_both_ways(
 ) -> None:
     """Measure two spans of panels against each other, each pair once, and add to both's sums."""
     size, n_points = panels.shape[2], clusters.shape[1]
-    tile, flipped, totals = np.empty((STRIP, size)), np.empty((size, STRIP)), np.empty(STRIP)
+    tile, flipped, totals = _new_tile(size), np.empty((size, STRIP)), np.empty(STRIP)
     for block in range(spans[2], spans[3]):
         first = block * size
         width = min(size, n_points - first)

@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._kernels import pool
 
 MOST_ITEMS = 2**62
 
@@ -37,12 +38,13 @@ class Items(NamedTuple):
     weights: Integers | None = None
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Items"]) -> "Items":
-        true, pred, weights = zip(*parts, strict=True)
+    def concatenate(cls, parts: Sequence["Items"], n_threads: int = 1) -> "Items":
+        *sides, weights = zip(*parts, strict=True)
+        true, pred = pool.run(np.concatenate, sides, n_threads)
         if all(part is None for part in weights):
-            return cls(np.concatenate(true), np.concatenate(pred))
+            return cls(true, pred)
         filled = [np.ones(len(x.true), np.int64) if x.weights is None else x.weights for x in parts]
-        return cls(np.concatenate(true), np.concatenate(pred), np.concatenate(filled))
+        return cls(true, pred, np.concatenate(filled))
 
     def select(self, which: slice | Array) -> "Items":
         weights = None if self.weights is None else self.weights[which]

@@ -25,12 +25,7 @@ from .tally import Axis, Tally
 def whole_counts(values: Array, argument: str) -> tuple[Integers, int]:
     """The values as int64, and their total. They must be whole, not negative and not too many."""
     if values.dtype.kind == "f":
-        wrong = ~np.isfinite(values) | (values != np.floor(values))
-        if wrong.any():
-            raise ValueError(
-                f"{argument} holds {values[wrong.argmax()]}, but counts are whole numbers, not "
-                "fractional, NaN or infinite. Scale and round them."
-            )
+        values = _as_integers_if_whole(values, argument)
     if values.min(initial=0) < 0:
         raise ValueError(f"{argument} holds the negative count {values.min()}. Counts start at 0.")
     largest = int(values.max(initial=0))
@@ -41,6 +36,21 @@ def whole_counts(values: Array, argument: str) -> tuple[Integers, int]:
     total = (int((counts >> 31).sum()) << 31) + int((counts & 2**31 - 1).sum())
     check_total(total, argument)
     return counts, total
+
+
+def _as_integers_if_whole(floats: Array, argument: str) -> Array:
+    """Whole floats beyond int64 are returned as they are, for the caller to refuse."""
+    with np.errstate(invalid="ignore"):
+        integers = floats.astype(np.int64)
+    if (integers == floats).all():
+        return integers
+    wrong = ~np.isfinite(floats) | (floats != np.floor(floats))
+    if wrong.any():
+        raise ValueError(
+            f"{argument} holds {floats[wrong.argmax()]}, but counts are whole numbers, not "
+            "fractional, NaN or infinite. Scale and round them."
+        )
+    return floats
 
 
 def tally_of_counts(

@@ -90,7 +90,8 @@ class ByPanels:
         self._places[self._order] = np.arange(len(kept))
         self._rows = self._sums.rows(self._order)
         self._spans = pool.spans(len(kept), PANEL)
-        self._panels = np.zeros((len(self._spans), -(-points.n_features // 4) * 4, PANEL))
+        shape = len(self._spans), -(-points.n_features // 4) * 4, PANEL
+        self._panels = _kernels.euclidean.aligned(np.zeros(math.prod(shape) + 8)).reshape(shape)
 
         def copy(panel: int) -> None:
             rows = points.rows(self._order[self._spans[panel]])
