@@ -5,8 +5,9 @@ from typing import Any
 
 import numpy as np
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._counting.dispatch import Counting, count_anywhere, is_in_memory
-from fastcluster_metrics._counting.total import Part, Total
+from fastcluster_metrics._counting.total import LEAST_ROOM, Part, Total
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import as_container, library_of
 from fastcluster_metrics._labels.pairing import Align, check_align, pair, warn_if_fractional
@@ -18,14 +19,14 @@ from fastcluster_metrics._table.tally import in_label_order
 _PLAIN = frozenset(map(np.dtype, ("?", "u1", "u2", "u4", "i1", "i2", "i4", "i8")))  # fit int64
 
 
-def _plain_integers(true: Any, pred: Any) -> Items | None:
+def _plain_integers(true: Any, pred: Any) -> tuple[Array, Array] | None:
     """The usual chunk, recognised in a fraction of the time that the general path takes."""
     if type(true) is not np.ndarray or type(pred) is not np.ndarray:
         if not library_of(true.__class__) == library_of(pred.__class__) == "torch":
             return None
         true, pred = as_container(true, "true"), as_container(pred, "pred")
     is_flat = true.ndim == 1 and true.shape == pred.shape
-    return Items(true, pred) if is_flat and true.dtype in _PLAIN and pred.dtype in _PLAIN else None
+    return (true, pred) if is_flat and true.dtype in _PLAIN and pred.dtype in _PLAIN else None
 
 
 class Accumulator:
@@ -58,8 +59,13 @@ class Accumulator:
     ) -> None:
         """Add a chunk, in any form that `contingency` takes. Its arrays may be reused at once."""
         n_threads = self._n_threads
-        if sample_weight is None and align is None and (items := _plain_integers(true, pred)):
-            part = self._total.prepare_integers(items, n_threads)
+        sides = _plain_integers(true, pred) if sample_weight is None and align is None else None
+        if sides and len(sides[0]) <= LEAST_ROOM:  # a training loop's batch
+            with self._lock:
+                self._total = self._total.plus_items(sides[0], sides[1], None, n_threads)
+            return
+        if sides:
+            part = self._total.prepare_integers(Items(*sides), n_threads)
         else:
             part = self._prepare(true, pred, sample_weight, align)
         with self._lock:

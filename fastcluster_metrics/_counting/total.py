@@ -2,6 +2,7 @@
 
 from typing import NamedTuple, TypeAlias
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import WEIGHTS, Paired
 from fastcluster_metrics._table.adding import add
@@ -53,16 +54,17 @@ class Total(NamedTuple):
 
     def plus(self, part: Part, n_threads: int) -> "Total":
         if isinstance(part, Items):
-            return self._plus_items(part, n_threads)
+            return self.plus_items(*part, n_threads)
         if isinstance(part, Matrix):
             return self._plus_matrix(part, n_threads)
         # If the labels have left the matrix's window, the next chunk should guess anew.
         total = self._without_matrix(n_threads)
         return total._grown(part.n_items)._stacking(part, n_threads)
 
-    def _plus_items(self, items: Items, n_threads: int) -> "Total":
+    def plus_items(
+        self, true: Array, pred: Array, weights: Array | None, n_threads: int
+    ) -> "Total":
         """Keep a copy of some integer labels, and count all that wait once their room is full."""
-        true, pred, weights = items
         n_items = len(true)
         if weights is not None:
             weights, n_items = whole_counts(weights.copy(), WEIGHTS)
