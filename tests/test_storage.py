@@ -10,7 +10,7 @@ import pytest
 
 import fastcluster_metrics as fcm
 
-FORMAT_1 = Path(__file__).parent / "data" / "format_1.table"
+FORMAT_1 = Path(__file__).parent / "data" / "released" / "format_1.table"
 MIXED = [-(2**70), 3, "3", "é\0", b"\xff", None, None, 3], [7, -1, 7, 2**40, None, 7, None, -1]
 
 
