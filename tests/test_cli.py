@@ -124,12 +124,20 @@ def test_lists(run):
     assert re.fullmatch(r"fastcluster-metrics [\d.]+\n", run("--version")[1])
 
 
-def test_labels_whose_hashes_collide_stay_apart(run, monkeypatch):
-    code = vocabulary.Vocabulary.code
-    monkeypatch.setattr(vocabulary.Vocabulary, "code", lambda x, c: code(x, c) if x.salt else "1")
-    assert json.loads(run("truth fair --output json")[1])[0]["scores"] == dict(
-        fcm.evaluate(TRUE, FAIR)
-    )
+def test_labels_whose_hashes_collide_stay_apart(run):
+    true = [f"sample_{item // 10 % 10}_clust_{item % 10}" for item in range(200)]
+    pred = [label[:-1] for label in true]
+    for name, labels in ("t.csv", true), ("p.csv", pred):
+        rows = (f"sample_{item // 10}_read_{item % 10},{x}\n" for item, x in enumerate(labels))
+        Path(name).write_text("id,label\n" + "".join(rows))
+    (result,) = json.loads(run("t.csv p.csv --output json")[1])
+    assert (result["n_items"], result["scores"]["ari"]) == (200, 0.091324200913242)
+
+
+def test_labels_that_no_hash_separates_are_refused(run, monkeypatch):
+    monkeypatch.setattr(vocabulary, "_HASHES", ["length({})"] * 3)
+    status, _, err = run("truth fair --quiet")
+    assert status == 2 and "same hashes" in err
 
 
 def test_duckdb_stays_off_the_network_and_out_of_the_working_folder():

@@ -59,7 +59,8 @@ def checked(database: Database, sheet: Sheet, options: FileOptions) -> Sheet:
                 f"{path}: the last row, {total[0]!r}, is read as an item. Remove it if it is a sum."
             )
         (n_hashes,) = database.row(f"SELECT count(*) FROM (SELECT DISTINCT hash(id) FROM {table})")
-        if n_hashes < n_rows:
+        # Distinct ids can share a hash, so the ids themselves have the last word.
+        if n_hashes < n_rows > database.row(f"SELECT count(DISTINCT id) FROM {table}")[0]:
             return _without_repeats(
                 database, sheet, labels + ["weight"] * sheet.has_weights, options
             )
@@ -99,12 +100,11 @@ def _without_repeats(
     n_rows, n_before = database.row(
         f"SELECT count(*), (SELECT count(*) FROM {table}) FROM {distinct}"
     )
-    if example := database.row(repeated.format(table)):
-        warn(
-            f"{sheet.path}: {n_before - n_rows:,} rows repeat an id with the same label, such as "
-            f"{example[0]!r}. Each id counts once. If each line is one label, pass "
-            f"{options.flag('format')} labels."
-        )
+    warn(
+        f"{sheet.path}: {n_before - n_rows:,} rows repeat an id with the same label, such as "
+        f"{database.row(repeated.format(table))[0]!r}. Each id counts once. If each line is one "
+        f"label, pass {options.flag('format')} labels."
+    )
     if sheet.doubt:  # The new table has no first row, so it could not be settled later.
         raise InputError(sheet.path, sheet.doubt)
     database.drop(table)

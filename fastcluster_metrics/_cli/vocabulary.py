@@ -1,6 +1,5 @@
 """A column's text labels as integer codes, so that only numbers leave the database."""
 
-import itertools
 import re
 import unicodedata
 from typing import NamedTuple
@@ -18,6 +17,8 @@ from .errors import InputError
 # As people, pandas and np.savetxt write whole numbers. 007 is not one.
 _INTEGER = r"0|-?[1-9]\d{0,29}"
 _WHOLE_FLOAT = r"-?(?:0|[1-9]\d{0,14})\.0+|-?\d\.\d{18}e\+0\d"
+# A hash needs no join. DuckDB's own is the fastest, but collides on labels like sample_3_clust_7.
+_HASHES = "hash({})", "md5_number_lower({})", "md5_number_upper({})"
 _MOST_INSPECTED = 100_000
 _LIKE_NULLS = "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"
 
@@ -34,7 +35,7 @@ def label_of(text: str) -> Label:
 class Vocabulary(NamedTuple):
     database: Database
     table: str  # of each label and its code
-    salt: int
+    hashed: str  # one of `_HASHES`, under which no two labels share a code
 
     @classmethod
     def of(
@@ -44,19 +45,17 @@ class Vocabulary(NamedTuple):
             f"SELECT DISTINCT {column} AS label FROM {table} WHERE {column} IS NOT NULL"
         )
         _check_spellings(database, distinct, name, noise)
-        # A hash needs no join. If two labels share one, another salt separates them.
-        candidates = (cls(database, distinct, salt) for salt in itertools.count())
-        return next(
-            x
-            for x in candidates
-            if database.row(f"SELECT count(*) = count(DISTINCT {x.code('label')}) FROM {distinct}")[
-                0
-            ]
-        )
+        for hashed in _HASHES:
+            vocabulary = cls(database, distinct, hashed)
+            n_codes = f"count(DISTINCT {vocabulary.code('label')})"
+            if database.row(f"SELECT count(*) = {n_codes} FROM {distinct}")[0]:
+                return vocabulary
+        raise InputError(name, "two of its labels have the same hashes. Number the clusters.")
 
     def code(self, column: str) -> str:
-        hashed = f"hash({column} || '{self.salt}')" if self.salt else f"hash({column})"
-        return f"CASE WHEN {column} IS NOT NULL THEN ({hashed} >> 1)::BIGINT END"
+        return (
+            f"CASE WHEN {column} IS NOT NULL THEN ({self.hashed.format(column)} >> 1)::BIGINT END"
+        )
 
     def named(self, axis: Axis) -> Axis:
         """An axis of codes, with their labels fetched if they are ever needed."""
