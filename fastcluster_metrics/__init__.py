@@ -1,7 +1,18 @@
-"""Fast, exact scores for clusterings."""
+"""Fast, exact scores for clusterings.
+
+Start with `evaluate`, which scores a clustering against the truth, or with `evaluate_internal`
+where there is none. `evaluate_many` ranks runs, and `Accumulator` counts labels as they arrive. The
+functions named like scikit-learn's can replace those. `fastcluster_metrics.plot` draws the results.
+
+>>> evaluate(["cat", "cat", "dog", "dog"], [1, 1, 0, 0])["ari"]
+1.0
+"""
+
+import copyreg as _copyreg
+from typing import Any as _Any
 
 from ._api.accumulator import Accumulator
-from ._api.clusters import ClusterReport, per_cluster
+from ._api.clusters import per_cluster
 from ._api.dropins import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -26,13 +37,14 @@ from ._api.internal_dropins import (
     silhouette_samples,
     silhouette_score,
 )
-from ._api.leaderboard import Leaderboard
 from ._api.many import evaluate_many
 from ._api.pairwise import pairwise_scores
-from ._api.scores import Scores
+from ._api.results import ClusterReport, Leaderboard, Scores
 from ._labels.members import from_clusters
 from ._table.contingency import Contingency
 from ._validity.estimate import SilhouetteEstimate
+
+__version__ = "0.2.0"
 
 __all__ = [
     "Accumulator",
@@ -70,3 +82,19 @@ __all__ = [
     "silhouette_score",
     "v_measure_score",
 ]
+
+
+def _restore(name: str, *arguments: _Any) -> _Any:
+    """Pickles call this, so that they name no private module. It must keep its name."""
+    cls = globals()[name]
+    return cls(*arguments) if arguments else cls.__new__(cls)
+
+
+def _reduce(instance: _Any) -> tuple[_Any, ...]:
+    function, arguments, *state = instance.__reduce_ex__(2)
+    arguments = arguments if function is type(instance) else arguments[1:]
+    return _restore, (type(instance).__name__, *arguments), *state
+
+
+for _class in Accumulator, ClusterReport, Contingency, Leaderboard, Scores, SilhouetteEstimate:
+    _copyreg.pickle(_class, _reduce)

@@ -2,13 +2,30 @@
 
 import sys
 import warnings
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Sequence
 from numbers import Integral
 from types import FrameType
 
 
 class ArgumentError(ValueError, TypeError):
     """An argument of the wrong kind or value. scikit-learn's error is both types, too."""
+
+
+class OptionError(ArgumentError):
+    """Input that an option must settle. The option is a field, so each caller can spell it."""
+
+    def __init__(self, cause: str, option: str, choices: Sequence[str] = ()) -> None:
+        super().__init__(cause, option, choices)
+        self.cause, self.option, self.choices = cause, option, choices
+
+    def worded(self, option: str, joiner: str = "=", show: Callable[[str], str] = repr) -> str:
+        if not self.choices:
+            return f"{self.cause} Check {option}."
+        *others, last = map(show, self.choices)
+        return f"{self.cause} Use {option}{joiner}{', '.join(others)} or {last}."
+
+    def __str__(self) -> str:
+        return self.worded(self.option)
 
 
 def check_choice(argument: str, value: object, choices: Collection[str]) -> None:

@@ -1,5 +1,6 @@
 """Pictures of tables and scores. Each draws on `ax`, or on a new figure, and returns the axes."""
 
+import math
 from collections.abc import Sequence
 from typing import Any
 
@@ -8,22 +9,27 @@ import numpy as np
 try:
     from matplotlib.axes import Axes
     from matplotlib.colors import LogNorm
-    from matplotlib.ticker import StrMethodFormatter
+    from matplotlib.ticker import ScalarFormatter, StrMethodFormatter
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         'Pictures need Matplotlib. Install the plot extra: pip install ".[plot]"'
     ) from error
 
-from ._api.columns import as_text
-from ._api.evaluate import tally_of
-from ._api.internal import DistanceArgument, Setting
-from ._api.leaderboard import Leaderboard
+from ._api.evaluate import takes_a_table
+from ._api.internal import DistanceArgument, read_partition
+from ._api.request import Request, policies_of
+from ._api.results import Leaderboard, as_text
+from ._arrays import Array, Integers
+from ._context import Context
 from ._errors import check_positive_integer
-from ._kernels import pool
 from ._labels.values import Label
-from ._metrics.partners import largest_corner
+from ._metrics.per_cluster import matched_clusters, named_overlaps
+from ._metrics.registry import METRICS
+from ._table.cells import PRED, TRUE
 from ._table.contingency import Contingency
-from ._table.unassigned import Policy, Rule, Unassigned
+from ._table.overlaps import Overlaps
+from ._table.policy import Rule, Unassigned
+from ._validity.points import Points
 from ._validity.silhouette import silhouettes
 
 __all__ = ["contingency", "leaderboard", "pairwise", "silhouette"]
@@ -33,6 +39,7 @@ _MOST_STEPS = 500  # in the outline of one cluster
 _MOST_NUMBERED = 16  # rows or columns whose cells still have room for a number
 
 
+@takes_a_table
 def contingency(
     table: Contingency,
     /,
@@ -43,11 +50,38 @@ def contingency(
     unassigned: Unassigned = "raise",
     ax: Axes | None = None,
 ) -> Axes:
-    """A heat map of the largest true clusters, with their matched partners on the diagonal."""
+    """Draw a heat map of the largest true clusters, with their matched partners on the diagonal.
+
+    The largest other predicted clusters follow. The scale is logarithmic, and empty cells are
+    white.
+
+    Parameters
+    ----------
+    table : Contingency
+        The result of `contingency`. It must have an item that is in a cluster on both sides.
+    max_clusters : int, default=40
+        The most rows, and the most columns, to draw.
+    noise_true, noise_pred : label, optional
+        The label that means "no cluster" on that side, such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> table = fastcluster_metrics.contingency(["cat", "cat", "dog"], [1, 1, 0])
+    >>> plot.contingency(table).figure.savefig("heat_map.png")
+    """
     check_positive_integer("max_clusters", max_clusters)
-    policy = Policy.of(noise_true, noise_pred, unassigned)
-    corner = largest_corner(tally_of(table), policy, max_clusters, pool.thread_count(None))
-    counts = corner.counts
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    overlaps, names = named_overlaps(table, policies, Context())
+    rows, columns, counts = _largest_clusters(overlaps, names, max_clusters)
     if not counts.any():
         raise ValueError("table has no item that is in a cluster on both sides: nothing to draw.")
     ax = ax or _new_axes(7.5, 6)
@@ -56,21 +90,42 @@ def contingency(
         np.ma.masked_equal(counts, 0), "Blues", norm, aspect="auto", interpolation="nearest"
     )
     ax.figure.colorbar(image, ax=ax, label="items", format=StrMethodFormatter("{x:,.0f}"))
-    _name_ticks(ax, corner.true_names, corner.pred_names)
+    _name_ticks(ax, names[TRUE][rows].tolist(), names[PRED][columns].tolist())
     if counts.max() < 10**4:
         _number_cells(ax, image, "d")
-    sides = zip(("true", "predicted"), counts.shape, corner.n_clusters, strict=True)
+    sides = zip(("true", "predicted"), counts.shape, map(len, names), strict=True)
     true, pred = (f"{side} cluster" + (f" ({n} of {m:,})" if n < m else "") for side, n, m in sides)
     ax.set(ylabel=true, xlabel=pred)
-    if counts.sum() < corner.n_items:
-        ax.set_title(f"{counts.sum():,} of {corner.n_items:,} items")
+    if counts.sum() < overlaps.n_items:
+        ax.set_title(f"{counts.sum():,} of {overlaps.n_items:,} items")
     return ax
 
 
 def leaderboard(
     board: Leaderboard, /, *, metric: str | None = None, max_runs: int = 30, ax: Axes | None = None
 ) -> Axes:
-    """A bar for each of the best runs, by `metric` or else by the one that the board prints by."""
+    """Draw a bar for each of the best runs, with the best on top and failed runs last.
+
+    Parameters
+    ----------
+    board : Leaderboard
+        The result of `evaluate_many` or `evaluate_internal_many`.
+    metric : str, optional
+        By default, the board's first metric that has a better end.
+    max_runs : int, default=30
+        The most bars to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> board = evaluate_many([0, 0, 1, 1], {"split": [0, 0, 1, 2], "right": [5, 5, 3, 3]})
+    >>> plot.leaderboard(board, metric="acc").figure.savefig("runs.png")
+    """
     check_positive_integer("max_runs", max_runs)
     metric = metric or board._leading_metric or next(iter(board))
     values, order = board[metric], board._ranking(metric)[:max_runs]
@@ -97,7 +152,32 @@ def pairwise(
     metric: str | None = None,
     ax: Axes | None = None,
 ) -> Axes:
-    """The matrix of `pairwise_scores`. The runs' `names` also serve a square one's rows."""
+    """Draw the scores of all pairs as a heat map.
+
+    The scale spans the scores, or the metric's range if they are all equal. NaN is grey.
+
+    Parameters
+    ----------
+    matrix : array-like of shape (n_truths, n_runs)
+        The result of `pairwise_scores`.
+    names : sequence, optional
+        The name of each run. They also serve the rows of a square matrix.
+    truth_names : sequence, optional
+        The name of each row.
+    metric : str, optional
+        The title of the scale.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> matrix = pairwise_scores([[0, 0, 1, 1], [0, 0, 0, 1]])
+    >>> plot.pairwise(matrix, names=["a", "b"], metric="ari").figure.savefig("pairs.png")
+    """
     scores = np.asarray(matrix, float)
     if scores.ndim != 2 or not scores.size:
         raise ValueError(f"matrix must be 2-D and not empty, but has shape {scores.shape}.")
@@ -111,11 +191,13 @@ def pairwise(
             "names were given."
         )
     ax = ax or _new_axes(7, 6)
-    image = ax.imshow(scores, "Blues", aspect="auto", interpolation="nearest")
+    low, high = _scale(scores, metric)
+    image = ax.imshow(scores, "Blues", vmin=low, vmax=high, aspect="auto", interpolation="nearest")
     image.set_cmap(image.cmap.with_extremes(bad="lightgrey"))
-    ax.figure.colorbar(image, ax=ax, label=metric)
+    bar = ax.figure.colorbar(image, ax=ax, format=ScalarFormatter(useOffset=False))
+    bar.set_label(as_text(metric or ""), parse_math=False)
     _name_ticks(ax, rows, columns)
-    _number_cells(ax, image, ".2f")
+    _number_cells(ax, image, f".{max(2, 1 - math.floor(math.log10(high - low)))}f")
     ax.set(ylabel="truth", xlabel="run")
     return ax
 
@@ -131,11 +213,45 @@ def silhouette(
     max_clusters: int = 30,
     ax: Axes | None = None,
 ) -> Axes:
-    """The sorted silhouettes of each of the largest clusters, and the mean of all points."""
+    """Draw the sorted silhouettes of each of the largest clusters, and the mean of all points.
+
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+    distance : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
+        dtype.
+    noise : label, optional
+        The label that means "no cluster", such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
+        How points without a cluster count: they are refused, left out, each a cluster of its own,
+        or all one cluster.
+    max_clusters : int, default=30
+        The most clusters to draw.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    References
+    ----------
+    P. J. Rousseeuw (1987), "Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis", Journal of Computational and Applied Mathematics 20.
+
+    Examples
+    --------
+    >>> plot.silhouette([[0], [1], [10], [11]], [0, 0, 1, 1]).figure.savefig("silhouette.png")
+    """
     check_positive_integer("max_clusters", max_clusters)
-    setting = Setting.of(X, distance, noise, unassigned)
-    partition = setting.partition(labels)
-    (values,) = silhouettes(setting.points, setting.distance, [partition], pool.thread_count(None))
+    request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
+    partition = read_partition(labels, "labels", points, request)
+    (values,) = silhouettes(points, request.distance, [partition], Context())
     clusters = partition.clusters[partition.clusters < partition.n_clusters]
     names = partition.names()
     shown = np.argsort(-partition.sizes[: len(names)], stable=True)[:max_clusters]
@@ -159,6 +275,43 @@ def silhouette(
     )
     ax.legend(loc="lower right")
     return ax
+
+
+def _largest_clusters(
+    overlaps: Overlaps, names: list[Array], most: int
+) -> tuple[Integers, Integers, Integers]:
+    """The rows and columns to draw, with matched pairs first and in step, and their counts."""
+    by_size = [
+        np.argsort(-x.sizes[: len(named)], stable=True)
+        for x, named in zip(overlaps.sides, names, strict=True)
+    ]
+    partner = np.full(len(names[TRUE]), -1)
+    matched_rows, matched_columns = matched_clusters(overlaps, names)
+    partner[matched_rows] = matched_columns
+
+    rows = by_size[TRUE][:most]
+    rows = rows[np.argsort(partner[rows] < 0, stable=True)]
+    diagonal = partner[rows][partner[rows] >= 0]
+    others = by_size[PRED][np.isin(by_size[PRED], diagonal, invert=True)]
+    columns = np.concatenate([diagonal, others[: most - len(diagonal)]])
+
+    places = [np.full(len(side.sizes), -1) for side in overlaps.sides]
+    places[TRUE][rows], places[PRED][columns] = np.arange(len(rows)), np.arange(len(columns))
+    at_row, at_column = (places[side][overlaps.sides[side].clusters] for side in (TRUE, PRED))
+    shown = (at_row >= 0) & (at_column >= 0)
+    counts = np.zeros((len(rows), len(columns)), np.int64)
+    counts[at_row[shown], at_column[shown]] = overlaps.counts[shown]
+    return rows, columns, counts
+
+
+def _scale(scores: Array, metric: str | None) -> tuple[float, float]:
+    """The range of the scores, or if they are all alike, that of the metric."""
+    finite = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+    low, high = float(finite.min()), float(finite.max())
+    if high - low > 1e-12:
+        return low, high
+    floor = METRICS[metric].low if metric in METRICS else 0.0
+    return min(low, floor if math.isfinite(floor) else 0.0), max(high, 1.0)
 
 
 def _new_axes(width: float, height: float) -> Axes:

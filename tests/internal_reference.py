@@ -1,21 +1,30 @@
-"""The internal indices straight from their definitions, in long double."""
+"""The internal indices straight from their definitions.
+
+Float64 is enough, as only coordinates are subtracted, and every sum is of positive terms.
+"""
 
 import mpmath
 import numpy as np
+
+
+def _scaled(X):
+    """No index depends on the scale, and an exact power of two keeps the squares in range."""
+    X = np.asarray(X, float)
+    return np.ldexp(X, -np.frexp(abs(X).max())[1])
 
 
 def _unit_vector(point):
     with mpmath.workdps(40):
         length = mpmath.norm(point.tolist()) or 1
         unit = [value / mpmath.mpf(length) for value in point.tolist()]
-        return np.array([(float(x), float(x - float(x))) for x in unit], np.longdouble)
+        return np.array([(float(x), float(x - float(x))) for x in unit])
 
 
 def distances(X, name):
-    X = np.asarray(X, np.longdouble)
+    X = _scaled(X)
     if name == "cosine":
         # 1 - cos is half the squared distance between unit vectors, here to 30 digits.
-        high, low = np.array([_unit_vector(point) for point in X.astype(float)]).transpose(2, 0, 1)
+        high, low = np.array([_unit_vector(point) for point in X]).transpose(2, 0, 1)
         matrix = np.array(
             [((high - x + (low - y)) ** 2).sum(axis=1) / 2 for x, y in zip(high, low, strict=True)]
         )
@@ -31,8 +40,7 @@ def silhouettes(X, labels, name="euclidean"):
     _, clusters, sizes = np.unique(labels, return_inverse=True, return_counts=True)
     values = np.zeros(len(clusters))
     for point, (row, own) in enumerate(zip(distances(X, name), clusters, strict=True)):
-        sums = np.zeros(len(sizes), np.longdouble)
-        np.add.at(sums, clusters, row)
+        sums = np.bincount(clusters, row)
         if sizes[own] > 1:
             a, b = sums[own] / (sizes[own] - 1), np.delete(sums / sizes, own).min()
             values[point] = (b - a) / max(a, b) if max(a, b) else 0
@@ -42,7 +50,7 @@ def silhouettes(X, labels, name="euclidean"):
 def _clusters(X, labels):
     """Each cluster as one member, the offset of the mean from it, and the squares to the mean."""
     for label in np.unique(labels):
-        points = np.asarray(X, np.longdouble)[np.asarray(labels) == label]
+        points = _scaled(X)[np.asarray(labels) == label]
         offsets = points - points[0]
         yield points[0], offsets.mean(axis=0), ((offsets - offsets.mean(axis=0)) ** 2).sum(axis=1)
 

@@ -27,6 +27,7 @@ OVERLAP_METRICS = (
 )
 MATCHING_METRICS = ("acc", "nca", "psi")
 METRIC_NAMES = PAIR_METRICS + INFORMATION_METRICS + OVERLAP_METRICS + MATCHING_METRICS
+IN_NATS = ("entropy_true", "entropy_pred", "mi", "emi", "vi_split", "vi_merge", "vi")
 
 TOLERANCE = 1e-12
 MAX_CLUSTERS_MATCHED_EXACTLY = 6
@@ -279,15 +280,20 @@ def is_unassigned(label, noise=None):
     return label is None or (isinstance(label, float) and math.isnan(label)) or label == noise
 
 
+def _floor(name):
+    """The error of a sum of positive terms is relative however small it is, and so is tested."""
+    return 1e-60 if name in IN_NATS else 1
+
+
 def assert_close(actual, expected):
-    """Two numbers, or two mappings of them, agree to 1e-12: absolute, and relative above 1."""
+    """Two numbers, or two mappings of them, agree to 1e-12, as docs/metrics.md promises."""
     if not hasattr(expected, "keys"):
         actual, expected = {"value": actual}, {"value": expected}
     assert set(actual) == set(expected), f"names differ: {set(actual) ^ set(expected)}"
     misses = {
         name: (actual[name], float(value))
         for name, value in expected.items()
-        if not abs(actual[name] - float(value)) <= TOLERANCE * max(1, abs(value))
+        if not abs(actual[name] - float(value)) <= TOLERANCE * max(_floor(name), abs(value))
     }
     assert not misses, f"(actual, expected): {misses}"
 

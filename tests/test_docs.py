@@ -1,6 +1,7 @@
 """The code in the README, the docs, the docstrings and examples/ runs, and prints what it shows."""
 
 import doctest
+import inspect
 import re
 import runpy
 from pathlib import Path
@@ -8,6 +9,7 @@ from pathlib import Path
 import pytest
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics import plot
 
 ROOT = Path(__file__).parents[1]
 PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
@@ -33,9 +35,36 @@ def test_page(page, tmp_path, monkeypatch):
         assert (page.parent / link).exists()
 
 
-@pytest.mark.parametrize("name", fcm.__all__)
-def test_docstring(name):
-    check(getattr(fcm, name).__doc__, dict(vars(fcm)), name)
+def public_things():
+    for module in fcm, plot:
+        for name in module.__all__:
+            thing = getattr(module, name)
+            yield pytest.param(thing, id=f"{module.__name__}.{name}")
+            for member, method in inspect.getmembers(thing, inspect.isroutine):
+                is_ours = (getattr(method, "__module__", "") or "").startswith(fcm.__name__)
+                if is_ours and not member.startswith("_"):
+                    yield pytest.param(method, id=f"{name}.{member}")
+
+
+@pytest.mark.parametrize("thing", list(public_things()))
+def test_a_docstring_is_complete_and_its_example_runs(thing, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    text, signature = inspect.getdoc(thing), inspect.signature(thing)
+    described = re.findall(r"\w+", " ".join(re.findall(r"^[\w, *]+(?= : |$)", text, re.MULTILINE)))
+    assert {name for name in signature.parameters if name[0] != "_"} <= {"self", *described}
+    if not inspect.isclass(thing) and signature.return_annotation is not None:
+        assert "\nReturns\n" in text
+    assert "\nExamples\n--------\n" in text
+    check(text, {**vars(fcm), "plot": plot, "fastcluster_metrics": fcm}, thing.__name__)
+
+
+def test_the_package_s_docstring():
+    check(fcm.__doc__, dict(vars(fcm)), fcm.__name__)
+
+
+def test_help_on_evaluate_lists_the_metrics():
+    listed = set(re.findall(r"``(\w+)``", fcm.evaluate.__doc__.partition("Notes\n")[2]))
+    assert listed == set(fcm.evaluate([0], [0], metrics="all"))
 
 
 @pytest.mark.parametrize("script", sorted(ROOT.glob("examples/*.py")), ids=lambda path: path.name)

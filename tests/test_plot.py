@@ -56,12 +56,25 @@ def test_the_pairwise_matrix():
         plot.pairwise(np.eye(3), names=["a"])
 
 
+def test_the_scale_of_equal_scores_is_the_metric_s_range():
+    assert plot.pairwise(np.ones((3, 3)), metric="ari").images[0].get_clim() == (-0.5, 1)
+    assert plot.pairwise(np.ones((3, 3))).images[0].get_clim() == (0, 1)
+
+
+def test_close_scores_get_enough_digits():
+    ax = plot.pairwise([[1, 0.9991], [0.9982, 1]])
+    assert [text.get_text() for text in ax.texts] == ["1.0000", "0.9991", "0.9982", "1.0000"]
+
+
 def test_labels_are_not_read_as_formulas():
     name = r"$\nonsense{$"
     board = fcm.evaluate_many([0], {name: [0]})
     for ax in plot.contingency(fcm.contingency([name], [name])), plot.leaderboard(board):
         ax.figure.savefig(io.BytesIO())
         assert ticks(ax.yaxis) == [name]
+    figure = plot.pairwise([[1]], metric=name).figure
+    figure.savefig(io.BytesIO())
+    assert figure.axes[1].get_ylabel() == name
 
 
 def test_the_silhouette_plot():

@@ -1,41 +1,23 @@
 """Finding the clusters that went wrong."""
 
 import math
-from typing import TYPE_CHECKING, Any, Literal
+from typing import Literal
 
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_choice
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._metrics.clusters import describe_clusters
-from fastcluster_metrics._metrics.conventions import Conventions
+from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.unassigned import Policy, Unassigned
+from fastcluster_metrics._table.policy import Unassigned
 
-from .columns import Columns, as_table
-from .evaluate import tally_of
-
-if TYPE_CHECKING:
-    from pandas import DataFrame
-
-_SIDES = "true", "pred"
+from .evaluate import takes_a_table
+from .request import Request, policies_of
+from .results import ClusterReport
 
 
-class ClusterReport(Columns):
-    """A row for each cluster, worst first. `report[column]` is an array; see `per_cluster`."""
-
-    __module__ = "fastcluster_metrics"  # Pickles must not name a private module.
-
-    def to_pandas(self) -> "DataFrame":
-        """The same rows and columns."""
-        return self._frame()
-
-    def __reduce__(self) -> tuple[Any, ...]:
-        return ClusterReport, (self._columns,)
-
-    def __repr__(self) -> str:
-        return as_table(self._columns, range(len(self)))
-
-
+@takes_a_table
 def per_cluster(
     table: Contingency,
     /,
@@ -47,21 +29,58 @@ def per_cluster(
     unassigned: Unassigned = "raise",
     n_threads: int | None = None,
 ) -> ClusterReport:
-    """How each true cluster was split, or what each predicted cluster merged, worst first.
+    """Report how each true cluster was split, or what each predicted cluster merged.
 
-    The columns are the `cluster`; its `size`, and how many of those items are `unassigned` on the
-    other side; the `counterpart` that it shares most items with, and that pair's `precision`,
-    `recall` and `f1`; the number of `pieces` that the other side cuts it into; and its part of
-    `vi_split` (or `vi_merge`), in units of `base` and as a `share` of the whole.
+    Parameters
+    ----------
+    table : Contingency
+        The result of `contingency`.
+    side : {"true", "pred"}, default="true"
+        The side whose clusters get a row each.
+    base : float, default=e
+        The base of the logarithm in the variation of information; 2 gives bits.
+    noise_true, noise_pred : label, optional
+        The label that means "no cluster" on that side, such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
 
+    Returns
+    -------
+    ClusterReport
+        The clusters with the largest ``share`` first, and these columns:
+
+        ``cluster``, ``size``
+            Its label, and all its items.
+        ``unassigned``
+            How many of those the other side leaves unassigned.
+        ``counterpart``
+            The cluster on the other side that it shares most items with; the smallest, if several.
+        ``precision``, ``recall``, ``f1``
+            Their shared items over the predicted one's size, over the true one's, and the harmonic
+            mean of both.
+        ``pieces``
+            The number of clusters on the other side that it meets.
+        ``vi_split`` or ``vi_merge``, and ``share``
+            Its part of that metric, in units of `base` and as a fraction of the whole.
+
+    Notes
+    -----
+    The columns from ``counterpart`` on follow the policy. A counterpart that is an unassigned
+    singleton is None. A cluster whose items were all dropped has None and NaN.
+
+    Examples
+    --------
     >>> per_cluster(contingency(["cat", "cat", "dog", "dog"], [0, 0, 1, 2]))["cluster"].tolist()
     ['dog', 'cat']
     """
-    check_choice("side", side, _SIDES)
-    policy, base = Policy.of(noise_true, noise_pred, unassigned), Conventions.of("min", base).base
-    tally, n_threads = tally_of(table), pool.thread_count(n_threads)
+    check_choice("side", side, NAMES)
+    policies, context = policies_of(noise_true, noise_pred, unassigned), Context(n_threads)
+    base = Request.of("vi", policies, "arithmetic", base).base
     columns = pool.interruptibly(
-        lambda: describe_clusters(tally, policy, _SIDES.index(side), base, n_threads),
-        len(tally.cells.counts),
+        lambda: describe_clusters(table, policies, NAMES.index(side), base, context), table._n_cells
     )
     return ClusterReport(columns)

@@ -7,44 +7,45 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
-from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import pair_by_position, warn_if_fractional
-from fastcluster_metrics._metrics import chance, information, matching, pairs
-from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
+from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
+from fastcluster_metrics._labels.pairing import encode_both, encode_sortable, pair
+from fastcluster_metrics._metrics import chance, information, pairs, set_matching
+from fastcluster_metrics._metrics.information import AVERAGE_METHODS, AverageMethod
+from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.counts import tally_of_counts
-from fastcluster_metrics._table.overlaps import PRED, TRUE, Overlaps
-from fastcluster_metrics._table.tally import Tally, in_label_order
+from fastcluster_metrics._table.counts import read_counts
+from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._table.policy import Policy
 
 _NAMES = "labels_true", "labels_pred"
+_POLICIES = tuple(map(Policy, _NAMES))
 
 
-def _count(labels_true: Any, labels_pred: Any, n_threads: int) -> Tally:
-    paired = pair_by_position(labels_true, labels_pred, None, _NAMES, n_threads, flat=True)
-    warn_if_fractional(paired.fractional, _NAMES)
-    cells, true, pred = tally = count(paired, n_threads)
-    if true.has_nulls or pred.has_nulls:
-        sides = zip(_NAMES, (true, pred), (cells.row_sizes, cells.column_sizes), strict=True)
-        found = [f"{sizes[0]:,} in {name}" for name, axis, sizes in sides if axis.has_nulls]
-        raise ArgumentError(
-            f"Some labels are null (None, NaN or masked): {' and '.join(found)}. Remove those "
-            "items, or use evaluate with unassigned='drop', 'singletons' or 'cluster'."
-        )
-    return tally
+def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
+    context = Context()
+    true, pred = encode_both(labels_true, labels_pred, _NAMES, context, encode_sortable)
+    for side in true, pred:
+        if len(shape := side.codes.shape) > 1:
+            other = ", or use evaluate" if true.codes.shape == pred.codes.shape else ""
+            raise ValueError(f"{side.name} must be 1-D, not {shape}. Use .ravel(){other}.")
+    table = count(pair(true, pred), context)
+    table._findings.warn()
+    try:
+        return table, Overlaps.of(table, _POLICIES, context)
+    except OptionError as error:
+        raise ArgumentError(error.worded(f"evaluate with {error.option}")) from None
 
 
 def _overlaps(labels_true: Any, labels_pred: Any) -> Overlaps:
-    n_threads = pool.thread_count(None)
-    return Overlaps.of(_count(labels_true, labels_pred, n_threads).cells, n_threads)
+    return _count(labels_true, labels_pred)[1]
 
 
 def _overlaps_of_counts(contingency: Any) -> Overlaps:
     if isinstance(contingency, Contingency):
         raise ArgumentError("contingency must be a matrix. Score a Contingency with evaluate.")
-    n_threads = pool.thread_count(None)
-    return Overlaps.of(tally_of_counts(contingency, "contingency", n_threads).cells, n_threads)
+    return Overlaps.of(Contingency(*read_counts(contingency, "contingency")), _POLICIES, Context())
 
 
 def _non_negative(argument: str, value: Any) -> float:
@@ -54,8 +55,32 @@ def _non_negative(argument: str, value: Any) -> float:
 
 
 def rand_score(labels_true: Any, labels_pred: Any) -> float:
-    """The share of pairs of items that both labellings join, or both separate. From 0 to 1.
+    """Compute the Rand index: the share of pairs of items on which the labellings agree.
 
+    They agree on a pair if both put it in one cluster, or both separate it.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and symmetric. It is 1 for fewer than two items, and near 1 by chance when
+        there are many clusters.
+
+    See Also
+    --------
+    adjusted_rand_score : The same, corrected for chance.
+
+    References
+    ----------
+    W. M. Rand (1971), "Objective criteria for the evaluation of clustering methods", Journal of the
+    American Statistical Association 66.
+
+    Examples
+    --------
     >>> rand_score([0, 0, 1, 1], [0, 0, 0, 1])
     0.5
     """
@@ -63,8 +88,32 @@ def rand_score(labels_true: Any, labels_pred: Any) -> float:
 
 
 def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
-    """The Rand index corrected for chance: 1 if identical, near 0 if random, at least -0.5.
+    """Compute the adjusted Rand index: the agreement on pairs of items, corrected for chance.
 
+    ARI = (S - PQ/M) / ((P + Q)/2 - PQ/M), where of the M pairs of items, P share a true cluster, Q
+    a predicted one, and S both.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    float
+        From -0.5 to 1, and symmetric. It is near 0 for random labels, and 1 for identical
+        partitions, including one cluster, all singletons and no items.
+
+    See Also
+    --------
+    evaluate : Several metrics from one count, with weights, ids and noise.
+
+    References
+    ----------
+    L. Hubert and P. Arabie (1985), "Comparing partitions", Journal of Classification 2.
+
+    Examples
+    --------
     >>> adjusted_rand_score([0, 0, 0, 1, 1, 1], [4, 4, 7, 8, 8, 9])
     0.375
     """
@@ -72,8 +121,27 @@ def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
 
 
 def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
-    """The geometric mean of the precision and the recall of pairs. From 0 to 1.
+    """Compute the Fowlkes-Mallows index: the geometric mean of pair precision and recall.
 
+    It is S / sqrt(PQ), where P pairs of items share a true cluster, Q a predicted one, and S both.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and symmetric. It is 0 if either side is all singletons, even if both are.
+
+    References
+    ----------
+    E. B. Fowlkes and C. L. Mallows (1983), "A method for comparing two hierarchical clusterings",
+    Journal of the American Statistical Association 78.
+
+    Examples
+    --------
     >>> fowlkes_mallows_score([0, 0, 0, 0, 0], [0, 0, 1, 1, 1]) == 0.4**0.5
     True
     """
@@ -81,8 +149,25 @@ def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
 
 
 def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Integers:
-    """Ordered pairs of items, by whether the truth (row 1) and the prediction (column 1) join them.
+    """Count the ordered pairs of items, by whether each labelling puts them in one cluster.
 
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    numpy.ndarray of shape (2, 2)
+        Row 1 has the pairs that the truth joins, and column 1 those that the prediction joins. The
+        dtype is int64, or past three billion items Python's integers.
+
+    References
+    ----------
+    L. Hubert and P. Arabie (1985), "Comparing partitions", Journal of Classification 2.
+
+    Examples
+    --------
     >>> pair_confusion_matrix([0, 0, 1], [0, 0, 0]).tolist()
     [[0, 4], [0, 2]]
     """
@@ -94,8 +179,34 @@ def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Integers:
 
 
 def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = None) -> float:
-    """The mutual information in nats, from 0 up. A `contingency` matrix replaces the labels.
+    """Compute the mutual information of two labellings, in nats.
 
+    MI is the sum of (n/N) log(Nn/(ab)) over the cells, where a true cluster of size a and a
+    predicted one of size b share n of the N items.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+    contingency : array-like or SciPy sparse matrix, optional
+        Whole counts, as `contingency_matrix` gives them. The labels are then ignored.
+
+    Returns
+    -------
+    float
+        From 0 to the smaller of the two entropies, and symmetric. Empty labels are an error.
+
+    See Also
+    --------
+    normalized_mutual_info_score, adjusted_mutual_info_score : The same, on a fixed scale.
+
+    References
+    ----------
+    N. X. Vinh, J. Epps and J. Bailey (2010), "Information theoretic measures for clusterings
+    comparison", Journal of Machine Learning Research 11.
+
+    Examples
+    --------
     >>> round(mutual_info_score([0, 0, 1, 1], [1, 1, 0, 0]), 6)
     0.693147
     """
@@ -109,8 +220,29 @@ def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = 
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:
-    """The mean mutual information, in nats, over all labellings with a matrix's cluster sizes.
+    """Compute the mean mutual information over all labellings with the same cluster sizes.
 
+    Under such a shuffle, the number of items that two clusters share is hypergeometric.
+
+    Parameters
+    ----------
+    contingency : array-like or SciPy sparse matrix
+        Whole counts, of which only the sums of the rows and of the columns matter.
+    n_samples : int
+        The total of the counts. Any other number is an error.
+
+    Returns
+    -------
+    float
+        In nats, from 0 up. It is 0 if a side has one cluster, or there are no items.
+
+    References
+    ----------
+    N. X. Vinh, J. Epps and J. Bailey (2010), "Information theoretic measures for clusterings
+    comparison", Journal of Machine Learning Research 11.
+
+    Examples
+    --------
     >>> round(expected_mutual_information([[3, 1], [2, 4]], 10), 6)
     0.061231
     """
@@ -126,30 +258,104 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
 def normalized_mutual_info_score(
     labels_true: Any, labels_pred: Any, *, average_method: AverageMethod = "arithmetic"
 ) -> float:
-    """The mutual information over the average of the two entropies. From 0 to 1.
+    """Compute the mutual information over the average of the two entropies.
 
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How the two entropies are averaged.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and symmetric. It is 1 for identical partitions, and otherwise 0 if a side has
+        one cluster. It rises by chance with the number of clusters.
+
+    See Also
+    --------
+    adjusted_mutual_info_score : The same, corrected for chance.
+
+    References
+    ----------
+    N. X. Vinh, J. Epps and J. Bailey (2010), "Information theoretic measures for clusterings
+    comparison", Journal of Machine Learning Research 11.
+
+    Examples
+    --------
     >>> round(normalized_mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 6)
     0.8
     """
-    method = Conventions.of(average_method).average_method
-    return information.nmi(_overlaps(labels_true, labels_pred), method)
+    check_choice("average_method", average_method, AVERAGE_METHODS)
+    return information.nmi(_overlaps(labels_true, labels_pred), average_method)
 
 
 def adjusted_mutual_info_score(
     labels_true: Any, labels_pred: Any, *, average_method: AverageMethod = "arithmetic"
 ) -> float:
-    """The mutual information corrected for chance: 1 if identical, near 0 if random.
+    """Compute the mutual information, corrected for chance.
 
+    AMI = (MI - EMI) / (average entropy - EMI), where EMI is the `expected_mutual_information`.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How the two entropies are averaged.
+
+    Returns
+    -------
+    float
+        At most 1, and symmetric. It is near 0 for random labels, and negative for worse ones. It is
+        1 for identical partitions, and otherwise 0 if a side is one cluster or all singletons.
+
+    See Also
+    --------
+    evaluate : Several metrics from one count, with weights, ids and noise.
+
+    References
+    ----------
+    N. X. Vinh, J. Epps and J. Bailey (2010), "Information theoretic measures for clusterings
+    comparison", Journal of Machine Learning Research 11.
+
+    Examples
+    --------
     >>> round(adjusted_mutual_info_score([0, 0, 1, 1], [0, 0, 1, 2]), 6)
     0.571429
     """
-    method = Conventions.of(average_method).average_method
-    return chance.ami(_overlaps(labels_true, labels_pred), method)
+    check_choice("average_method", average_method, AVERAGE_METHODS)
+    return chance.ami(_overlaps(labels_true, labels_pred), average_method)
 
 
 def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
-    """From 0 to 1, which means that no predicted cluster mixes true ones.
+    """Compute how far each predicted cluster holds only one true cluster.
 
+    It is the mutual information over the entropy of the truth.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    float
+        From 0 to 1, which means that no predicted cluster mixes true ones. It is 1 if the truth has
+        one cluster.
+
+    See Also
+    --------
+    completeness_score : The same, with the sides swapped.
+
+    References
+    ----------
+    A. Rosenberg and J. Hirschberg (2007), "V-measure: a conditional entropy-based external cluster
+    evaluation measure", EMNLP-CoNLL.
+
+    Examples
+    --------
     >>> homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2])
     1.0
     """
@@ -157,8 +363,32 @@ def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
 
 
 def completeness_score(labels_true: Any, labels_pred: Any) -> float:
-    """From 0 to 1, which means that no true cluster is split.
+    """Compute how far each true cluster stays in one predicted cluster.
 
+    It is the mutual information over the entropy of the prediction.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    float
+        From 0 to 1, which means that no true cluster is split. It is 1 if the prediction has one
+        cluster.
+
+    See Also
+    --------
+    homogeneity_score : The same, with the sides swapped.
+
+    References
+    ----------
+    A. Rosenberg and J. Hirschberg (2007), "V-measure: a conditional entropy-based external cluster
+    evaluation measure", EMNLP-CoNLL.
+
+    Examples
+    --------
     >>> completeness_score([0, 0, 1, 2], [0, 0, 1, 1])
     1.0
     """
@@ -166,8 +396,29 @@ def completeness_score(labels_true: Any, labels_pred: Any) -> float:
 
 
 def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) -> float:
-    """The harmonic mean of homogeneity and completeness, the latter weighted by `beta`. 0 to 1.
+    """Compute the weighted harmonic mean of homogeneity h and completeness c.
 
+    V = (1 + beta) h c / (beta h + c). With beta = 1 it equals `normalized_mutual_info_score`.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+    beta : float, default=1.0
+        The weight of completeness. Above 1 it counts more than homogeneity.
+
+    Returns
+    -------
+    float
+        From 0 to 1. It is 1 for identical partitions, and 0 where h and c are both 0.
+
+    References
+    ----------
+    A. Rosenberg and J. Hirschberg (2007), "V-measure: a conditional entropy-based external cluster
+    evaluation measure", EMNLP-CoNLL.
+
+    Examples
+    --------
     >>> round(v_measure_score([0, 0, 1, 1], [0, 0, 1, 2]), 6)
     0.8
     """
@@ -177,8 +428,27 @@ def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) ->
 def homogeneity_completeness_v_measure(
     labels_true: Any, labels_pred: Any, *, beta: float = 1.0
 ) -> tuple[float, float, float]:
-    """The three scores from one count.
+    """Compute `homogeneity_score`, `completeness_score` and `v_measure_score` from one count.
 
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+    beta : float, default=1.0
+        The weight of completeness. Above 1 it counts more than homogeneity.
+
+    Returns
+    -------
+    homogeneity, completeness, v_measure : float
+        Each from 0 to 1. All three are 1 for identical partitions, and for no items.
+
+    References
+    ----------
+    A. Rosenberg and J. Hirschberg (2007), "V-measure: a conditional entropy-based external cluster
+    evaluation measure", EMNLP-CoNLL.
+
+    Examples
+    --------
     >>> homogeneity_completeness_v_measure([0, 0, 1, 1], [0, 0, 0, 0])
     (0.0, 1.0, 0.0)
     """
@@ -192,13 +462,36 @@ def homogeneity_completeness_v_measure(
 
 
 def clustering_accuracy(labels_true: Any, labels_pred: Any) -> float:
-    """The share of items that are right under the best one-to-one matching of clusters. 0 to 1.
+    """Compute the share of items that are right under the best one-to-one matching of clusters.
 
+    The sides may differ in their numbers of clusters. The surplus ones stay unmatched.
+
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+
+    Returns
+    -------
+    float
+        From 0 to 1, and symmetric. It is 1 for identical partitions, and for no items.
+
+    See Also
+    --------
+    best_match : The matching itself.
+
+    References
+    ----------
+    H. W. Kuhn (1955), "The Hungarian method for the assignment problem", Naval Research Logistics
+    Quarterly 2.
+
+    Examples
+    --------
     >>> clustering_accuracy([0, 0, 1, 1], ["b", "b", "b", "a"])
     0.75
     """
     overlaps = _overlaps(labels_true, labels_pred)
-    return matching.acc(overlaps) if overlaps.n_items else 1.0
+    return set_matching.acc(overlaps) if overlaps.n_items else 1.0
 
 
 def contingency_matrix(
@@ -209,8 +502,31 @@ def contingency_matrix(
     sparse: bool = False,
     dtype: Any = np.int64,
 ) -> Any:
-    """The counts, true clusters in rows: an array plus any `eps`, or a CSR matrix if `sparse`.
+    """Count how many items each true cluster shares with each predicted one, as a matrix.
 
+    Parameters
+    ----------
+    labels_true, labels_pred : array-like of shape (n_items,)
+        The true and the predicted label of each item, paired by position. None may be null.
+    eps : float, optional
+        A number to add to every entry. It cannot be combined with `sparse`.
+    sparse : bool, default=False
+        Whether to return a sparse matrix.
+    dtype : dtype, default=numpy.int64
+        The type of the counts. One that is too narrow for them is an error.
+
+    Returns
+    -------
+    numpy.ndarray or scipy.sparse.csr_matrix
+        A row for each true cluster and a column for each predicted one, in the order of their
+        labels.
+
+    See Also
+    --------
+    contingency : A sparse table that keeps the labels, and can be scored, added and saved.
+
+    Examples
+    --------
     >>> contingency_matrix(["a", "a", "b"], [7, 9, 9]).tolist()
     [[1, 1], [0, 1]]
     """
@@ -220,14 +536,12 @@ def contingency_matrix(
         _non_negative("eps", eps)
         if sparse:
             raise ValueError("eps would fill every cell of a sparse matrix. Pass sparse=False.")
-    n_threads = pool.thread_count(None)
-    tally = in_label_order(_count(labels_true, labels_pred, n_threads), n_threads)
-    if np.issubdtype(dtype, np.integer) and tally.cells.counts.max(initial=0) > np.iinfo(dtype).max:
+    table, overlaps = _count(labels_true, labels_pred)
+    largest = overlaps.counts.max(initial=0)
+    if np.issubdtype(dtype, np.integer) and largest > np.iinfo(dtype).max:
         raise ValueError(
-            f"dtype {np.dtype(dtype)} cannot hold the count {tally.cells.counts.max():,}. "
-            "Choose a wider one."
+            f"dtype {np.dtype(dtype)} cannot hold the count {largest:,}. Choose a wider one."
         )
-    table = Contingency._of(tally)
     if sparse:
         from scipy.sparse import csr_matrix
 

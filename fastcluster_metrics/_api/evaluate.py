@@ -2,40 +2,49 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from typing import Any
+from functools import wraps
+from typing import Any, cast
 
-from fastcluster_metrics._counting.dispatch import Counting, Mode, count_anywhere
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import Align
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.dispatch import Mode, check_counting, count_anywhere
+from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
-from fastcluster_metrics._metrics.partners import partners
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, metric_names
+from fastcluster_metrics._metrics.information import AverageMethod
+from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_overlaps
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.tally import Tally, in_label_order
-from fastcluster_metrics._table.unassigned import Policy, Unassigned
+from fastcluster_metrics._table.overlaps import Function
+from fastcluster_metrics._table.policy import Unassigned
 
-from .scores import Scores
-from .scoring import Scoring
+from .request import Request, policies_of
+from .results import Scores
 
 
-def _count(true: Any, pred: Any, counting: Counting) -> tuple[Tally, str]:
+def takes_a_table(function: Function) -> Function:
+    """Tell a caller who passes labels how to make the table."""
+
+    @wraps(function)
+    def checked(*tables: Any, **options: Any) -> Any:
+        if tables and not isinstance(tables[0], Contingency):
+            raise TypeError(
+                f"{function.__name__} takes one Contingency, not a {type(tables[0]).__name__}. "
+                f"Call {function.__name__}(contingency(true, pred))."
+            )
+        return function(*tables, **options)
+
+    return cast(Function, checked)
+
+
+def _count(true: Any, pred: Any, *options: Any) -> Contingency:
     if isinstance(true, Contingency) or (pred is None and not isinstance(true, Iterator)):
         raise TypeError(
             "Pass two labellings, true and pred, or one iterator of (true, pred) chunks, such as "
             "iter(loader). evaluate also takes one Contingency alone: accumulator.contingency() or "
             "Contingency.from_counts(counts). Options are keyword-only."
         )
-    return count_anywhere(true, pred, counting)
-
-
-def tally_of(table: Any) -> Tally:
-    if not isinstance(table, Contingency):
-        raise TypeError(
-            f"table must be a Contingency, not a {type(table).__name__}. Make one with "
-            "contingency(true, pred) or Contingency.from_counts(counts)."
-        )
-    return table._tally
+    table = count_anywhere(true, pred, *options)
+    table._findings.warn()
+    return table
 
 
 def contingency(
@@ -52,34 +61,63 @@ def contingency(
 ) -> Contingency:
     """Count how many items each true cluster shares with each predicted one.
 
-    Null labels are kept apart in the table, and scoring decides how they count.
+    The table is sparse, and serves every metric. Items with a null label (None, NaN, NA or masked)
+    are kept apart in it, and scoring decides how they count.
 
     Parameters
     ----------
-    true, pred
-        A label for each item: sequences of one length; arrays of one shape, in memory, stored or
-        in Dask; mappings by id; or iterators of chunks. Or one iterator of (true, pred) chunks.
-    sample_weight
-        How many times each item counts: whole numbers, laid out as the labels are.
-    align
-        "id" joins Series by index, and "position" pairs their rows. Needed if the indexes differ.
-    mode, chunk_size
-        "auto" streams what is not in memory. "batch" loads it, and "stream" or a `chunk_size`, in
-        items, always streams. The table is the same.
-    n_threads
-        By default, every CPU that the process may use. The result does not depend on it.
-    progress
-        Whether to show a bar while counting.
+    true, pred : array-like, mapping or iterator
+        A label for each item: numbers, str or bytes. They may be sequences or columns of one
+        length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; or
+        iterators of chunks. `true` alone may be an iterator of (true, pred) chunks.
+    sample_weight : array-like of int, optional
+        How many times each item counts: whole numbers from 0, laid out as the labels are.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    mode : {"auto", "batch", "stream"}, default="auto"
+        "auto" streams what is not in memory, "batch" loads it, and "stream" always streams. The
+        table is the same.
+    chunk_size : int, optional
+        About how many items to read at a time. Giving it makes "auto" stream.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Contingency
+        The same table for any order of the items. No items give an empty one.
+
+    Raises
+    ------
+    ValueError
+        If the two sides differ in length, shape or index, or a label is infinite.
+    TypeError
+        If a label is of another type, such as a date or a list.
+
+    Warns
+    -----
+    UserWarning
+        If the labels look like a mistake: fractional floats, one-hot matrices, repeated ids, or
+        numbers in one chunk and text in another.
+
+    See Also
+    --------
+    evaluate : Score the table, or the labels themselves.
+    Accumulator : Count chunks as they arrive.
 
     Examples
     --------
     >>> contingency(["a", "a", "b"], [7, 9, 9]).to_dense().tolist()
     [[1, 1], [0, 1]]
     """
-    tally, _ = _count(
-        true, pred, Counting(sample_weight, align, mode, chunk_size, n_threads, progress)
-    )
-    return Contingency._of(in_label_order(tally, pool.thread_count(n_threads)))
+    check_counting(align, mode, chunk_size)
+    context = Context(n_threads, progress)
+    return _count(true, pred, sample_weight, align, context, mode, chunk_size)._decoded()
 
 
 def evaluate(
@@ -104,43 +142,109 @@ def evaluate(
 
     Parameters
     ----------
-    true, pred
-        Two labellings, as for `contingency`; or one `Contingency` alone.
-    metrics
-        A metric's name, several names, or "all".
-    average_method
-        How nmi and ami average the two entropies: "arithmetic", "geometric", "min" or "max".
-    base
-        The base of the logarithm in entropies, mi, emi and vi; 2 gives bits.
-    noise_true, noise_pred
-        The label that means "no cluster" on that side, such as -1. A null always does.
-    unassigned
-        How items without a cluster count: "drop", "singletons" or "cluster", for both sides or
-        as a (true, pred) pair. The default refuses them.
-    sample_weight, align, mode, chunk_size, n_threads, progress
-        As for `contingency`.
+    true, pred : array-like, mapping or iterator
+        A label for each item: numbers, str or bytes. They may be sequences or columns of one
+        length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; or
+        iterators of chunks. `true` alone may be an iterator of (true, pred) chunks, or a
+        `Contingency`.
+    metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
+        The names listed under Notes, or "all".
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label, optional
+        The label that means "no cluster" on that side, such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts: whole numbers from 0, laid out as the labels are.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    mode : {"auto", "batch", "stream"}, default="auto"
+        "auto" streams what is not in memory, "batch" loads it, and "stream" always streams. The
+        table is the same.
+    chunk_size : int, optional
+        About how many items to read at a time. Giving it makes "auto" stream.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Scores
+        A mapping from each metric to its value, with `n_items`, `coverage` and `options`.
+
+    Raises
+    ------
+    ValueError
+        If no item is left to score, some are unassigned under the policy "raise", the two sides
+        differ in length, shape or index, or a label is infinite.
+    TypeError
+        If a label is of another type, such as a date or a list.
+
+    Warns
+    -----
+    UserWarning
+        If the labels look like a mistake: fractional floats, one-hot matrices, repeated ids, or
+        numbers in one chunk and text in another.
+
+    See Also
+    --------
+    evaluate_many : Score many runs against one truth.
+    evaluate_internal : Judge a clustering that has no truth.
+
+    Notes
+    -----
+    Higher is better, unless the list says otherwise. The manual's page on metrics has each
+    definition, its range and its value at 0/0.
+
+    From pairs of items
+        ``rand``, ``ari`` (adjusted Rand index), ``fowlkes_mallows``, ``pair_precision``,
+        ``pair_recall``, ``pair_f1``, ``pair_jaccard``, ``pair_correlation``
+    From information
+        ``mi``, ``nmi`` (normalised), ``ami`` (adjusted for chance), ``homogeneity``,
+        ``completeness``, ``v_measure``
+    From information, where lower is better
+        ``vi`` (variation of information), and its parts ``vi_split`` and ``vi_merge``
+    From information, and ranking nothing
+        ``entropy_true``, ``entropy_pred``, ``emi`` (the MI expected by chance)
+    From the overlaps of clusters
+        ``purity``, ``inverse_purity``, ``bcubed_precision``, ``bcubed_recall``, ``bcubed_f1``,
+        ``cluster_precision``, ``cluster_recall``, ``cluster_f1``, ``element_centric``
+    From the best one-to-one matching of clusters
+        ``acc`` (accuracy), ``nca`` (normalised clustering accuracy), ``psi`` (pair sets index)
 
     Examples
     --------
     >>> evaluate([0, 0, 1, 1], ["a", "a", "a", "b"])["acc"]
     0.75
+
+    Mappings join by id, and here the prediction lacks one:
+
+    >>> true, pred = {"a": 0, "b": 0, "c": 1, "d": 1}, {"c": 7, "a": 5, "b": 5}
+    >>> evaluate(true, pred, metrics=["ari", "purity"], unassigned="singletons")
+    ari      0.571429
+    purity   1.000000
+    4 items, coverage 0.75
     """
-    scoring = Scoring(
-        metric_names(metrics),
-        Conventions.of(average_method, base),
-        Policy.of(noise_true, noise_pred, unassigned),
-    )
-    counting = Counting(sample_weight, align, mode, chunk_size, n_threads, progress)
-    n_threads = pool.thread_count(n_threads)
-    if isinstance(true, Contingency) and pred is None:
-        counting.check()
-        if sample_weight is not None:
-            raise ValueError("A table is counted already. Give sample_weight to contingency.")
-        return scoring.score(true._tally, n_threads)
-    tally, unmatched = _count(true, pred, counting)
-    return scoring.score(tally, n_threads, unmatched)
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request = Request.of(metrics, policies, average_method, base)
+    context = Context(n_threads, progress)
+    check_counting(align, mode, chunk_size)
+    if not isinstance(true, Contingency) or pred is not None:
+        true = _count(true, pred, sample_weight, align, context, mode, chunk_size)
+    elif sample_weight is not None:
+        raise ValueError("A table is counted already. Give sample_weight to contingency.")
+    return request.score(true, context)
 
 
+@takes_a_table
 def best_match(
     table: Contingency,
     /,
@@ -150,14 +254,44 @@ def best_match(
     unassigned: Unassigned = "raise",
     n_threads: int | None = None,
 ) -> dict[Label | None, Label | None]:
-    """The one-to-one matching behind `acc`, as {predicted label: true label}.
+    """Find the one-to-one matching of clusters behind ``acc``, which has most items right.
 
-    Every cluster on the side that has fewer gets a partner, if need be one that it shares no item
-    with. Unassigned items scored as a "cluster" go by their noise label, or else None. As
-    "singletons" they have no label, so their pairs are left out.
+    Parameters
+    ----------
+    table : Contingency
+        The result of `contingency`.
+    noise_true, noise_pred : label, optional
+        The label that means "no cluster" on that side, such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
 
+    Returns
+    -------
+    dict
+        From predicted label to true label. Every cluster on the side that has fewer gets a partner,
+        if need be one that it shares no item with.
+
+    Notes
+    -----
+    Unassigned items scored as a "cluster" go by their noise label, or else None. As "singletons"
+    they have no label, so their pairs are left out.
+
+    References
+    ----------
+    H. W. Kuhn (1955), "The Hungarian method for the assignment problem", Naval Research Logistics
+    Quarterly 2.
+
+    Examples
+    --------
     >>> best_match(contingency(["cat", "cat", "dog"], [1, 1, 0]))
     {0: 'dog', 1: 'cat'}
     """
-    policy = Policy.of(noise_true, noise_pred, unassigned)
-    return partners(tally_of(table), policy, pool.thread_count(n_threads))
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    overlaps, (true, pred) = named_overlaps(table, policies, Context(n_threads))
+    rows, columns = matched_clusters(overlaps, (true, pred))
+    order = columns.argsort()
+    return dict(zip(pred[columns[order]].tolist(), true[rows[order]].tolist(), strict=True))

@@ -1,85 +1,43 @@
 """Judging clusterings that have no truth."""
 
 import math
-from collections.abc import Callable, Hashable, Iterable
+from collections.abc import Callable, Iterable
+from functools import partial
 from numbers import Real
-from typing import Any, NamedTuple, TypeAlias
+from typing import Any, TypeAlias
 
 import numpy as np
 
-from fastcluster_metrics._errors import ArgumentError, check_choice
-from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.containers import library_of
-from fastcluster_metrics._labels.runs import read_runs
+from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._metrics.registry import metric_names
-from fastcluster_metrics._table.unassigned import RULES, Rule, noise_label
-from fastcluster_metrics._validity.distances import Distance
+from fastcluster_metrics._table.policy import Rule
 from fastcluster_metrics._validity.estimate import SilhouetteEstimate, estimate
-from fastcluster_metrics._validity.indices import DIRECTIONS, index_values
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
 
-from .guard import Guard, OnError, title_of
-from .leaderboard import Leaderboard, Outcome
-from .scores import Scores
+from .request import DEFAULT_INDICES, Request
+from .results import Leaderboard, Scores
+from .runner import OnError, Runner
 
 DistanceArgument: TypeAlias = str | Callable[..., float]
 
-DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 
-
-class Setting(NamedTuple):
-    """The points and the options that every labelling of them shares."""
-
-    points: Points
-    row_index: Any  # of a pandas DataFrame
-    distance: Distance
-    options: dict[str, Any]
-
-    @classmethod
-    def of(cls, X: Any, distance: DistanceArgument, noise: Any, unassigned: Rule) -> "Setting":
-        check_choice("unassigned", unassigned, RULES)
-        options = {
-            "distance": distance,
-            "noise": noise_label(noise, "noise"),
-            "unassigned": unassigned,
-        }
-        return cls(Points(X), _index_of(X), Distance.of(distance, "distance"), options)
-
-    def partition(self, labels: Any, title: str = "labels") -> Partition:
-        index = _index_of(labels)
-        if index is not None and self.row_index is not None and not index.equals(self.row_index):
-            raise ValueError(
-                "X and labels have different indexes. To pair them by id, pass "
-                "labels.reindex(X.index); to pair them by position, pass labels.array."
-            )
-        noise, rule = self.options["noise"], self.options["unassigned"]
-        return partition_of(labels, self.points.n_points, noise, rule, title)
-
-    def names(self, metrics: Any) -> tuple[str, ...]:
-        names = metric_names(metrics, DIRECTIONS)
-        if self.distance.name != "precomputed" or names == ("silhouette",):
-            return names
-        if metrics is DEFAULT_INDICES or metrics == "all":
-            return ("silhouette",)
+def read_partition(labels: Any, name: str, points: Points, request: Request) -> Partition:
+    """One labelling of the points, which pairs with them by position."""
+    labelling = encode(labels, name)
+    if isinstance(labelling.ids, list):
+        raise ArgumentError(f"{name} is a mapping, but X has no ids. Give a label for each row.")
+    is_series = library_of(labelling.ids) == "pandas"
+    if is_series and points.index is not None and not points.index.equals(labelling.ids):
         raise ValueError(
-            "calinski_harabasz and davies_bouldin need coordinates, but X holds precomputed "
-            "distances. Ask for metrics='silhouette'."
+            f"X and {name} have different indexes. To pair them by id, pass "
+            "labels.reindex(X.index); to pair them by position, pass labels.array."
         )
-
-    def scores(
-        self, names: tuple[str, ...], partitions: list[Partition], n_threads: int, progress: bool
-    ) -> list[Scores]:
-        every = index_values(names, self.points, self.distance, partitions, n_threads, progress)
-        return [
-            Scores(values, partition.n_items, partition.coverage, self.options)
-            for values, partition in zip(every, partitions, strict=True)
-        ]
-
-
-def _index_of(data: Any) -> Any:
-    return getattr(data, "index", None) if library_of(data.__class__) == "pandas" else None
+    labelling.findings.warn()
+    return partition_of(labelling, points.n_points, request.policies[0])
 
 
 def evaluate_internal(
@@ -94,29 +52,57 @@ def evaluate_internal(
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Scores:
-    """Judge a clustering by its points alone.
+    """Judge a clustering by its points alone, where there is no truth.
 
     Parameters
     ----------
-    X, labels
-        A row of numbers for each point, dense or sparse, and a label for each row.
-    metrics
-        Some of "silhouette", "calinski_harabasz" and "davies_bouldin", or "all".
-    distance
-        For the silhouette: "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed",
-        another SciPy distance or a callable. The other two indices are always Euclidean.
-    noise, unassigned
-        The label that means "no cluster", and how such points and null ones count: "drop",
-        "singletons" or "cluster". The default refuses them.
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+    metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
+        Some of those, or "all". The last two are always Euclidean, and need coordinates. So with
+        precomputed distances, asking for all three gives the silhouette alone, and any other
+        request for them is refused.
+    distance : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
+        dtype.
+    noise : label, optional
+        The label that means "no cluster", such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
+        How points without a cluster count: they are refused, left out, each a cluster of its own,
+        or all one cluster.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Scores
+        The ``silhouette``, from -1 to 1, and ``calinski_harabasz``, from 0, where higher is better;
+        and ``davies_bouldin``, from 0, where lower is better.
+
+    Raises
+    ------
+    ValueError
+        If X holds NaN or infinity, or X and `labels` differ in length or in their pandas index.
+
+    See Also
+    --------
+    silhouette_score, calinski_harabasz_score, davies_bouldin_score : Their definitions and sources.
+    estimate_silhouette : For millions of points.
 
     Examples
     --------
     >>> evaluate_internal([[0], [1], [10], [11]], [0, 0, 1, 1])["calinski_harabasz"]
     200.0
     """
-    setting = Setting.of(X, distance, noise, unassigned)
-    names, n_threads = setting.names(metrics), pool.thread_count(n_threads)
-    return setting.scores(names, [setting.partition(labels)], n_threads, progress)[0]
+    request, points = Request.internal(metrics, distance, noise, unassigned), Points(X)
+    partition = read_partition(labels, "labels", points, request)
+    return request.score_points(points, [partition], Context(n_threads, progress))[0]
 
 
 def evaluate_internal_many(
@@ -132,26 +118,59 @@ def evaluate_internal_many(
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Leaderboard:
-    """`evaluate_internal` for many labellings, which share each distance.
+    """Judge many clusterings of the same points, which share each distance.
 
-    `runs` and `on_error` are as for `evaluate_many`.
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    runs : array-like, mapping, DataFrame or iterator
+        An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
+        each column, or a generator, which may refill one buffer.
+    metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
+        Some of those, or "all". The last two are always Euclidean, and need coordinates. So with
+        precomputed distances, asking for all three gives the silhouette alone, and any other
+        request for them is refused.
+    distance : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
+        dtype.
+    noise : label, optional
+        The label that means "no cluster", such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
+        How points without a cluster count: they are refused, left out, each a cluster of its own,
+        or all one cluster.
+    on_error : {"raise", "nan"}, default="raise"
+        A bad run is an error that names it, or gets NaN and its reason in `Leaderboard.errors`.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota.
+    progress : bool, default=False
+        Whether to show a progress bar.
 
+    Returns
+    -------
+    Leaderboard
+        A row for each run, with the values that `evaluate_internal` gives.
+
+    Notes
+    -----
+    To choose among runs that have noise, use ``unassigned="singletons"``. Under "drop", the run
+    that discards the most points tends to win.
+
+    Examples
+    --------
     >>> runs = {"across": [0, 1, 0, 1], "along": [0, 0, 1, 1]}
     >>> evaluate_internal_many([[0], [1], [10], [11]], runs).best("davies_bouldin")
     'along'
     """
-    setting, guard = Setting.of(X, distance, noise, unassigned), Guard(on_error)
-    names, n_threads = setting.names(metrics), pool.thread_count(n_threads)
-    partitions = {
-        name: guard(title_of(name), setting.partition, labels, title_of(name))
-        for name, labels in read_runs(runs, "runs").named
-    }
-    good = [partition for partition in partitions.values() if not isinstance(partition, str)]
-    scores = iter(setting.scores(names, good, n_threads, progress))
-    outcomes: dict[Hashable, Outcome] = {
-        name: run if isinstance(run, str) else next(scores) for name, run in partitions.items()
-    }
-    return Leaderboard(outcomes, {name: DIRECTIONS[name] for name in names}, setting.options)
+    request = Request.internal(metrics, distance, noise, unassigned)
+    runner, points = Runner(on_error, n_threads, progress), Points(X)
+    read = runner.read(runs, "run", partial(read_partition, points=points, request=request))
+    outcomes = {run.name: run.labels for run in read}
+    good = {name: x for name, x in outcomes.items() if isinstance(x, Partition)}
+    scores = request.score_points(points, list(good.values()), runner.context)
+    return request.leaderboard(outcomes | dict(zip(good, scores, strict=True)))
 
 
 def estimate_silhouette(
@@ -167,19 +186,56 @@ def estimate_silhouette(
     n_threads: int | None = None,
     progress: bool = False,
 ) -> SilhouetteEstimate:
-    """The mean silhouette, to a standard error below `tolerance`.
+    """Estimate the mean silhouette from a sample, with a standard error.
 
     Points are sampled from every cluster and measured against all points, so that no rare cluster
-    is lost. Where the exact value is not quadratic, it is returned with an error of 0.
+    is lost. The sample starts at 1,000 points, and grows until its standard error is below
+    `tolerance`.
 
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+    distance : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
+        dtype.
+    tolerance : float, default=0.005
+        The largest standard error to accept.
+    random_state : int, numpy.random.Generator or RandomState, optional
+        The seed of the sample.
+    noise : label, optional
+        The label that means "no cluster", such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
+        How points without a cluster count: they are refused, left out, each a cluster of its own,
+        or all one cluster.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    SilhouetteEstimate
+        The `value`, its `standard_error` and `n_scored`. Where the exact value is cheap, as for the
+        cosine distance with up to 1,000 clusters, it is returned with an error of 0.
+
+    References
+    ----------
+    W. G. Cochran (1977), "Sampling Techniques", 3rd edition, on stratified random sampling.
+
+    Examples
+    --------
     >>> value, error, n_scored = estimate_silhouette([[0, 0], [1, 0], [9, 0]], [0, 0, 1])
     >>> round(value, 4), error, n_scored
     (0.588, 0.0, 3)
     """
     if not isinstance(tolerance, Real) or not 0 < float(tolerance) < math.inf:
         raise ArgumentError(f"tolerance must be a positive number, not {tolerance!r}.")
-    setting, rng = Setting.of(X, distance, noise, unassigned), np.random.default_rng(random_state)
-    partition, n_threads = setting.partition(labels), pool.thread_count(n_threads)
-    return estimate(
-        setting.points, setting.distance, partition, float(tolerance), rng, n_threads, progress
-    )
+    request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
+    partition = read_partition(labels, "labels", points, request)
+    rng, context = np.random.default_rng(random_state), Context(n_threads, progress)
+    return estimate(points, request.distance, partition, float(tolerance), rng, context)

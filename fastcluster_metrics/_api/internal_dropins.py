@@ -1,49 +1,89 @@
 """scikit-learn's internal indices, under their own names and signatures."""
 
+from dataclasses import replace
 from numbers import Integral
 from typing import Any
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats
-from fastcluster_metrics._errors import ArgumentError, check_positive_integer
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import encode
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import ArgumentError, OptionError, check_positive_integer
+from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.pairing import encode_sortable
+from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._validity.distances import Distance
 from fastcluster_metrics._validity.indices import index_values
-from fastcluster_metrics._validity.partition import flat_labels, partition_of
+from fastcluster_metrics._validity.partition import Partition, flat_labels, partition_of
 from fastcluster_metrics._validity.points import Points
 from fastcluster_metrics._validity.silhouette import silhouettes
 
 from .internal import DistanceArgument
 
 
-def _silhouettes(points: Points, labels: Any, metric: Any, keywords: dict[str, Any]) -> Floats:
+def _partition(labelling: Labelling, points: Points) -> Partition:
+    labelling.findings.warn()
+    try:
+        return partition_of(labelling, points.n_points, Policy("labels"))
+    except OptionError as error:
+        raise ArgumentError(error.worded(f"evaluate_internal with {error.option}")) from None
+
+
+def _silhouettes(
+    points: Points, labelling: Labelling, metric: Any, keywords: dict[str, Any]
+) -> Floats:
+    if not callable(metric) and keywords.keys() & {"noise", "unassigned"}:
+        raise ArgumentError(
+            "scikit-learn's functions take neither noise nor unassigned. Use "
+            "evaluate_internal(X, labels, noise=-1, unassigned='drop'), or remove those points."
+        )
     # These two steer scikit-learn's own blocks, and are not for the distance.
     keywords.pop("working_memory", None)
     n_jobs = keywords.pop("n_jobs", None)
-    n_threads = pool.thread_count(n_jobs if n_jobs and n_jobs > 0 else None)
-    distance, partition = (
-        Distance.of(metric, "metric", keywords),
-        partition_of(labels, points.n_points),
-    )
-    (values,) = silhouettes(points, distance, [partition], n_threads)
+    context = Context(n_jobs if n_jobs and n_jobs > 0 else None)
+    distance = Distance.of(metric, "metric", keywords)
+    (values,) = silhouettes(points, distance, [_partition(labelling, points)], context)
     return values
 
 
 def silhouette_samples(
     X: Any, labels: Any, *, metric: DistanceArgument = "euclidean", **kwds: Any
 ) -> Array:
-    """Each point's (b - a) / max(a, b), from -1 to 1; 0 for a singleton.
+    """Compute the silhouette of each point: (b - a) / max(a, b).
 
-    a is its mean distance to the rest of its cluster, and b that to the nearest other cluster.
+    Here a is its mean distance to the rest of its cluster, and b that to the nearest other cluster.
 
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+    metric : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
+        dtype.
+    **kwds
+        Passed to the distance. ``n_jobs`` sets the threads, and ``working_memory`` is ignored.
+
+    Returns
+    -------
+    numpy.ndarray of shape (n_points,)
+        From -1 to 1, and float32 if X is. It is 0 for a singleton, and where a and b are both 0.
+
+    References
+    ----------
+    P. J. Rousseeuw (1987), "Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis", Journal of Computational and Applied Mathematics 20.
+
+    Examples
+    --------
     >>> silhouette_samples([[0], [1], [4]], [0, 0, 1]).round(3).tolist()
     [0.75, 0.667, 0.0]
     """
     points = Points(X)
-    values = _silhouettes(points, labels, metric, kwds)
-    return values.astype(np.float32) if points.is_float32 else values
+    values = _silhouettes(points, encode_sortable(labels, "labels"), metric, kwds)
+    return values.astype(np.float32) if points.dtype == np.float32 else values
 
 
 def silhouette_score(
@@ -55,24 +95,59 @@ def silhouette_score(
     random_state: int | np.random.RandomState | None = None,
     **kwds: Any,
 ) -> float:
-    """The mean of `silhouette_samples`, from -1 to 1.
+    """Compute the mean of `silhouette_samples`: how much nearer points are to their own cluster.
 
-    `sample_size` scores scikit-learn's subset; `estimate_silhouette` is more accurate.
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+    metric : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
+        dtype.
+    sample_size : int, optional
+        Score only the subset that scikit-learn would draw. `estimate_silhouette` is more accurate.
+    random_state : int or numpy.random.RandomState, optional
+        The seed of that subset.
+    **kwds
+        Passed to the distance. ``n_jobs`` sets the threads, and ``working_memory`` is ignored.
 
+    Returns
+    -------
+    float
+        From -1 to 1. Higher is better, and values near 0 mean that the clusters overlap.
+
+    Warns
+    -----
+    UserWarning
+        Within the first seconds, if the whole will take over two minutes.
+
+    See Also
+    --------
+    evaluate_internal : The same, with policies for noise.
+
+    References
+    ----------
+    P. J. Rousseeuw (1987), "Silhouettes: a graphical aid to the interpretation and validation of
+    cluster analysis", Journal of Computational and Applied Mathematics 20.
+
+    Examples
+    --------
     >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 6)
     0.899749
     """
-    points = Points(X)
+    points, labelling = Points(X), encode_sortable(labels, "labels")
     if sample_size is not None:
         check_positive_integer("sample_size", sample_size)
-        labelling = encode(flat_labels(labels, points.n_points), "labels")
+        labelling = flat_labels(labelling, points.n_points)
         chosen = _legacy_random(random_state).permutation(points.n_points)[:sample_size]
         is_square = metric == "precomputed" and points.n_points == points.n_features
-        points = Points(points.matrix[np.ix_(chosen, chosen) if is_square else chosen])
-        labels = np.ma.masked_array(
-            labelling.codes[chosen], labelling.codes[chosen] == labelling.null
-        )
-    return float(_silhouettes(points, labels, metric, kwds).mean())
+        subset = points.matrix[np.ix_(chosen, chosen) if is_square else chosen]
+        points = Points(subset.astype(points.dtype, copy=False))
+        labelling = replace(labelling, codes=labelling.codes[chosen])
+    return float(_silhouettes(points, labelling, metric, kwds).mean())
 
 
 def _legacy_random(random_state: Any) -> Any:
@@ -87,14 +162,34 @@ def _legacy_random(random_state: Any) -> Any:
 
 def _index(name: str, X: Any, labels: Any) -> float:
     points = Points(X)
-    partitions = [partition_of(labels, points.n_points)]
-    n_threads = pool.thread_count(None)
-    return index_values([name], points, Distance("euclidean"), partitions, n_threads)[0][name]
+    partitions = [_partition(encode_sortable(labels, "labels"), points)]
+    return index_values([name], points, Distance("euclidean"), partitions, Context())[0][name]
 
 
 def calinski_harabasz_score(X: Any, labels: Any) -> float:
-    """The variance between clusters over that within them. From 0 up, and higher is better.
+    """Compute the variance ratio: the scatter between clusters over that within them.
 
+    For N points in K clusters, the two sums of squares are divided by K - 1 and by N - K.
+
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+
+    Returns
+    -------
+    float
+        From 0 up, and higher is better. It is 1 if no cluster has any spread.
+
+    References
+    ----------
+    T. Calinski and J. Harabasz (1974), "A dendrite method for cluster analysis", Communications in
+    Statistics 3.
+
+    Examples
+    --------
     >>> calinski_harabasz_score([[0], [1], [10], [11]], [0, 0, 1, 1])
     200.0
     """
@@ -102,8 +197,30 @@ def calinski_harabasz_score(X: Any, labels: Any) -> float:
 
 
 def davies_bouldin_score(X: Any, labels: Any) -> float:
-    """Each cluster's worst ratio of spreads to distance, averaged. From 0 up, and lower is better.
+    """Compute the mean over clusters of their similarity to the most similar other one.
 
+    The similarity of two clusters is (s + s') / d, where s and s' are their points' mean distances
+    to their centres, and d is the distance between the centres.
+
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+
+    Returns
+    -------
+    float
+        From 0 up, and lower is better. Two clusters with the same centre are not compared.
+
+    References
+    ----------
+    D. L. Davies and D. W. Bouldin (1979), "A cluster separation measure", IEEE Transactions on
+    Pattern Analysis and Machine Intelligence 1.
+
+    Examples
+    --------
     >>> davies_bouldin_score([[0], [1], [10], [11]], [0, 0, 1, 1])
     0.1
     """

@@ -1,31 +1,28 @@
 """Scoring many runs against one truth."""
 
 import math
-from collections.abc import Hashable, Iterable, Iterator
-from itertools import islice
+from collections.abc import Hashable, Iterable
 from typing import Any
 
-from fastcluster_metrics._counting.batch import count
-from fastcluster_metrics._counting.many import for_reuse, threads_for
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import Align, Paired
-from fastcluster_metrics._labels.runs import read_runs
-from fastcluster_metrics._labels.sweep import Encoded, Sweep
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.batch import count, for_reuse
+from fastcluster_metrics._labels.containers import computed, is_dask
+from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._labels.pairing import (
+    Paired,
+    encode,
+    encode_and_pair,
+    encode_weights,
+    pair,
+)
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS, metric_names
-from fastcluster_metrics._progress import progress_bar
-from fastcluster_metrics._table.unassigned import Policy, Unassigned
+from fastcluster_metrics._metrics.information import AverageMethod
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._table.policy import Unassigned
 
-from .guard import Guard, OnError, title_of
-from .leaderboard import Leaderboard, Outcome
-from .scores import Scores
-from .scoring import Scoring
-
-BATCH_ITEMS = 2**23  # About this many labels of the runs are held at a time.
-_BATCH_RUNS = 64
-
-Job = tuple[Hashable, Paired | str]
+from .request import Request, policies_of
+from .results import Leaderboard, Scores
+from .runner import OnError, Run, Runner, named_runs
 
 
 def evaluate_many(
@@ -45,54 +42,89 @@ def evaluate_many(
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Leaderboard:
-    """Score each run against one truth. Every value is the one that `evaluate` gives.
+    """Score many runs against one truth. Every value is the one that `evaluate` gives.
 
-    `runs` is an array with a run in each row, a sequence, a mapping by name, a DataFrame with a run
-    in each column, or a generator, which is read as the scoring goes. With `on_error="nan"`, a bad
-    run gets NaN and its reason in `errors`. The other options are those of `evaluate`.
+    The truth is encoded once, and the runs share the work of the expected mutual information. They
+    are read as the scoring goes, and each is loaded whole.
 
+    Parameters
+    ----------
+    truth : array-like or mapping
+        The true label of each item.
+    runs : array-like, mapping, DataFrame or iterator
+        An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
+        each column, or a generator, which may refill one buffer.
+    metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
+        The names that `evaluate` lists, or "all".
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label, optional
+        The label that means "no cluster" on that side, such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts: whole numbers from 0, laid out as the labels are.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    on_error : {"raise", "nan"}, default="raise"
+        A bad run is an error that names it, or gets NaN and its reason in `Leaderboard.errors`.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Leaderboard
+        A row for each run, named by its key or column, or else by its position.
+
+    Raises
+    ------
+    ValueError
+        Under either `on_error`, if the truth or the weights are bad, or `runs` is empty, repeats a
+        name or holds single labels.
+
+    See Also
+    --------
+    pairwise_scores : Score runs against each other.
+
+    Examples
+    --------
     >>> evaluate_many([0, 0, 1, 1], {"split": [0, 0, 1, 2], "right": [5, 5, 3, 3]}).best("ari")
     'right'
     """
-    policy = Policy.of(noise_true, noise_pred, unassigned)
-    scoring = Scoring(metric_names(metrics), Conventions.of(average_method, base), policy, {})
-    sweep = Sweep(sample_weight, align)
-    guard, n_threads = Guard(on_error), pool.thread_count(n_threads)
-    named, n_runs = read_runs(runs, "runs")
-    true = for_reuse(Encoded.of(truth, "truth", "truth"))
-    n_items = len(true.labelling.codes)
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request = Request.of(metrics, policies, average_method, base)
+    check_align(align)
+    runner, n_runs = Runner(on_error, n_threads, progress), named_runs(runs, "runs")[1]
+    true, weights = computed([truth, sample_weight])
+    true = runner.keep(for_reuse(encode(true, "truth"), runner.context), align)
+    if weights is not None:
+        weights = runner.keep(encode_weights(weights), align)
+        count(pair(true, true, weights, align), runner.context)  # Bad weights are no run's fault.
+    outcomes: dict[Hashable, Any] = {}
 
-    if sample_weight is not None:  # A fault in the weights is no run's.
-        count(sweep.pair(true, true), n_threads)
+    def prepare(labels: Any, title: str) -> Paired:
+        if is_dask(labels) and (is_dask(truth) or is_dask(sample_weight)):
+            names = "truth", title  # They must be computed together, to share one order of rows.
+            return encode_and_pair(truth, labels, sample_weight, align, runner.context, names)
+        return pair(true, runner.keep(encode(labels, title), align, runs), weights, align)
 
-    def paired(name: Hashable, labels: Any) -> Paired:
-        pred = Encoded.of(labels, "the run", title_of(name), copy=n_runs is None)
-        return sweep.pair(true, pred)
+    def score(paired: Paired, context: Context) -> Scores:
+        runner.note(paired.findings)
+        return request.score(count(paired, context), context)
 
-    def scored(pair: Paired, n_inner: int) -> Scores:
-        return scoring.score(count(pair, n_inner), n_inner, pair.unmatched)
+    def record(context: Context, run: Run) -> None:
+        outcomes[run.name] = runner.attempt(run.title, score, run.labels, context)
+        advance(1)
 
-    def outcomes_of(batch: list[Job]) -> list[Outcome]:
-        n_outer, n_inner = threads_for(len(batch), n_items, n_threads)
-
-        def outcome(job: Job) -> Outcome:
-            name, pair = job
-            return pair if isinstance(pair, str) else guard(title_of(name), scored, pair, n_inner)
-
-        return pool.run(outcome, batch, n_outer)
-
-    # The calling thread reads and encodes, so that generators and warnings stay on it.
-    jobs = ((name, guard(title_of(name), paired, name, labels)) for name, labels in named)
-    outcomes: dict[Hashable, Outcome] = {}
-    with progress_bar(progress, n_runs, "runs") as advance:
-        for batch in _batches(jobs, min(max(1, BATCH_ITEMS // (n_items + 1)), _BATCH_RUNS)):
-            outcomes.update(zip((name for name, _ in batch), outcomes_of(batch), strict=True))
-            advance(len(batch))
-            batch.clear()
-    directions = {name: METRICS[name].best for name in scoring.names}
-    return Leaderboard(outcomes, directions, scoring.options)
-
-
-def _batches(jobs: Iterator[Job], size: int) -> Iterator[list[Job]]:
-    while batch := list(islice(jobs, size)):
-        yield batch
+    with runner.context.bar(n_runs, "runs") as advance:
+        runner.map(record, runner.read(runs, "run", prepare), true.codes.size)
+    runner.warn()
+    return request.leaderboard({name: outcomes[name] for name in runner.names})

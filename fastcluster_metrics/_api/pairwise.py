@@ -1,30 +1,28 @@
 """One metric for every pair of labellings."""
 
 import math
-from collections.abc import Iterable
-from dataclasses import dataclass, field
-from itertools import repeat
-from typing import Any, NamedTuple
+from typing import Any
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats
-from fastcluster_metrics._counting.batch import count
-from fastcluster_metrics._counting.many import Stack, for_reuse, threads_for
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.batch import count, for_reuse, table_of
+from fastcluster_metrics._counting.dense import Stack
 from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import Align
-from fastcluster_metrics._labels.runs import read_runs
-from fastcluster_metrics._labels.sweep import Encoded, Sweep
+from fastcluster_metrics._labels.containers import computed, is_dask
+from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.pairing import Paired, encode, encode_weights, pair
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._metrics.conventions import AverageMethod, Conventions
-from fastcluster_metrics._metrics.registry import METRICS, metric_names
-from fastcluster_metrics._progress import progress_bar
-from fastcluster_metrics._table.tally import Tally
-from fastcluster_metrics._table.unassigned import Policy, Unassigned
+from fastcluster_metrics._metrics.information import AverageMethod
+from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._table.cells import Cells
+from fastcluster_metrics._table.policy import Unassigned
 
-from .guard import Guard, OnError, title_of
-from .scoring import Scoring
+from .request import Request, policies_of
+from .runner import OnError, Run, Runner
 
 _ROW_PIECE = 64  # pairs in one task
 
@@ -46,97 +44,135 @@ def pairwise_scores(
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Floats:
-    """A matrix whose entry [i, j] scores run j against truth i.
+    """Score every pair of labellings by one metric.
 
-    Given one collection, each of its runs is in turn the truth. A collection takes any form that
-    `evaluate_many` does. With `on_error="nan"`, a bad pair gets NaN and a warning gives a reason.
+    Every labelling is held in memory. Where the metric and the policy are symmetric, half of a
+    square matrix is computed and mirrored.
 
+    Parameters
+    ----------
+    truths : array-like, mapping, DataFrame or iterator
+        An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
+        each column, or a generator, which may refill one buffer.
+    runs : the same, optional
+        By default, the truths are scored against each other.
+    metric : str, default="ari"
+        One of the names that `evaluate` lists.
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label, optional
+        The label that means "no cluster" on that side, such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts: whole numbers from 0, laid out as the labels are.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    on_error : {"raise", "nan"}, default="raise"
+        A bad pair is an error that names it, or gets NaN and a warning with the first reason.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    numpy.ndarray of shape (n_truths, n_runs)
+        Entry [i, j] is the value that `evaluate` gives run j against truth i.
+
+    Warns
+    -----
+    UserWarning
+        If an array has over twice as many rows as columns, as its runs may be its columns.
+
+    Examples
+    --------
     >>> pairwise_scores([[0, 0, 1, 1], [0, 0, 0, 1]], metric="acc").tolist()
     [[1.0, 0.75], [0.75, 1.0]]
     """
     if not isinstance(metric, str) or metric == "all":
         raise ArgumentError(f"metric must be the name of one metric, not {metric!r}.")
-    policy = Policy.of(noise_true, noise_pred, unassigned)
-    scoring = Scoring(metric_names(metric), Conventions.of(average_method, base), policy, {})
-    sweep = Sweep(sample_weight, align)
-    guard, n_threads = Guard(on_error), pool.thread_count(n_threads)
-    rows = _encode_all(truths, "run" if runs is None else "truth", guard)
-    columns = rows if runs is None else _encode_all(runs, "run", guard)
-    mirrored = runs is None and METRICS[metric].symmetric and policy.is_symmetric
-    grid = _Grid(rows, columns, scoring, sweep, guard)
-    matrix = grid.fill(mirrored, n_threads, progress)
-    if grid.reasons:
-        warn(f"{np.isnan(matrix).sum():,} scores are NaN. {grid.reasons[min(grid.reasons)]}")
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request = Request.of(metric, policies, average_method, base)
+    check_align(align)
+    runner = Runner(on_error, n_threads, progress)
+    truths, runs, weights = computed([truths, runs, sample_weight], _holds_dask)
+    weights = None if weights is None else runner.keep(encode_weights(weights), align)
+    rows = _read(truths, "run" if runs is None else "truth", align, runner)
+    columns = rows if runs is None else _read(runs, "run", align, runner)
+    every = [run.labels for run in (rows if runs is None else columns + rows)]
+    is_plain = weights is None and _pair_by_position(every, align)
+    stack = Stack.of([x.codes.reshape(-1) for x in every], runner.context) if is_plain else None
+    treats_sides_alike = len({(policy.noise, policy.rule) for policy in policies}) == 1
+    is_mirrored = runs is None and METRICS[metric].symmetric and treats_sides_alike
+    matrix, reasons = np.empty((len(rows), len(columns))), {}
+
+    def score(true: Labelling, pred: Labelling, cells: Cells | None, context: Context) -> float:
+        if cells:
+            table = table_of(cells, Paired(true, pred, None, true.findings.plus(pred.findings)))
+        else:
+            table = count(pair(true, pred, weights, align), context)
+        runner.note(table._findings)
+        return request.values(table, context)[0][metric]
+
+    def fill(context: Context, task: tuple[int, range]) -> None:
+        row, span = task
+        counted = stack.cells(len(every) - len(rows) + row, span) if stack else iter(())
+        for column in pool.while_wanted(span):
+            true, pred, cells = rows[row], columns[column], next(counted, None)
+            title = f"{pred.title} against {true.title}"
+            value = runner.attempt(title, score, true.labels, pred.labels, cells, context)
+            if isinstance(value, Exception):
+                reasons[row, column], value = f"In {title}: {value}", math.nan
+            matrix[row, column] = value
+        advance(len(span))
+
+    tasks = [
+        (row, range(start, min(start + _ROW_PIECE, len(columns))))
+        for row in range(len(rows))
+        for start in range(row if is_mirrored else 0, len(columns), _ROW_PIECE)
+    ]
+    n_items = max((x.codes.size for x in every if isinstance(x, Labelling)), default=0)
+    with runner.context.bar(sum(len(span) for _, span in tasks), "pairs") as advance:
+        runner.map(fill, tasks, n_items)
+    matrix = np.where(np.tri(len(rows), dtype=bool), matrix.T, matrix) if is_mirrored else matrix
+    runner.warn()
+    if reasons:
+        warn(f"{np.isnan(matrix).sum():,} scores are NaN. {reasons[min(reasons)]}")
     return matrix
 
 
-class _Entry(NamedTuple):
-    title: str
-    encoded: Encoded | str  # or the reason why it could not be
+def _holds_dask(runs: Any) -> bool:
+    entries = runs.values() if isinstance(runs, dict) else runs
+    return is_dask(runs) or (isinstance(runs, dict | list | tuple) and any(map(is_dask, entries)))
 
 
-def _encode_all(runs: Any, noun: str, guard: Guard) -> list[_Entry]:
-    named, n_runs = read_runs(runs, f"{noun}s")
+def _read(runs: Any, noun: str, align: Align, runner: Runner) -> list[Run]:
+    n_rows, *others = getattr(runs, "shape", None) or (0,)
+    if len(others) == 1 and n_rows > 2 * others[0] and not hasattr(runs, "columns"):
+        warn(
+            f"Each row of the array is a {noun}, so it has {n_rows:,} {noun}s of {others[0]:,} "
+            "items. If each column is one, pass its transpose, .T."
+        )
 
-    def encoded(labels: Any, title: str) -> Encoded:
-        return for_reuse(Encoded.of(labels, f"the {noun}", title, copy=n_runs is None))
+    def prepare(labels: Any, title: str) -> Labelling:
+        return runner.keep(for_reuse(encode(labels, title), runner.context), align, runs)
 
-    titled = ((title_of(name, noun), labels) for name, labels in named)
-    return [_Entry(title, guard(title, encoded, labels, title)) for title, labels in titled]
+    return list(runner.read(runs, noun, prepare))
 
 
-@dataclass
-class _Grid:
-    rows: list[_Entry]
-    columns: list[_Entry]
-    scoring: Scoring
-    sweep: Sweep
-    guard: Guard
-    reasons: dict[tuple[int, int], str] = field(default_factory=dict)
-
-    def fill(self, mirrored: bool, n_threads: int, progress: bool) -> Floats:
-        height, width = len(self.rows), len(self.columns)
-        entries = self.rows if self.columns is self.rows else self.rows + self.columns
-        good = [entry.encoded for entry in entries if isinstance(entry.encoded, Encoded)]
-        is_plain = self.sweep.weights is None and len(good) == len(entries)
-        is_plain = is_plain and self.sweep.is_positional(good)
-        stack = Stack.of([run.labelling for run in good]) if is_plain else None
-        tasks = [
-            (row, range(start, min(start + _ROW_PIECE, width)))
-            for row in range(height)
-            for start in range(row if mirrored else 0, width, _ROW_PIECE)
-        ]
-        n_items = max((len(run.labelling.codes) for run in good), default=0)
-        n_outer, n_inner = threads_for(len(tasks), n_items, n_threads)
-        matrix = np.empty((height, width))
-
-        def fill_piece(task: tuple[int, range]) -> None:
-            row, span = task
-            tallies: Iterable[Tally | None] = repeat(None)
-            if stack:  # The columns' labellings are its last.
-                tallies = stack.tallies(row, len(entries) - width + span.start, len(span))
-            for column, tally in pool.while_wanted(zip(span, tallies, strict=False)):
-                matrix[row, column] = self._score(row, column, tally, n_inner)
-            advance(len(span))
-
-        with progress_bar(progress, sum(len(span) for _, span in tasks), "pairs") as advance:
-            pool.run(fill_piece, tasks, n_outer)
-        return np.where(np.tri(height, dtype=bool), matrix.T, matrix) if mirrored else matrix
-
-    def _score(self, row: int, column: int, tally: Tally | None, n_threads: int) -> float:
-        (true_title, true), (pred_title, pred) = self.rows[row], self.columns[column]
-
-        def score() -> float | str:
-            if tally:
-                return self.scoring.value(tally, n_threads)
-            if isinstance(true, str) or isinstance(pred, str):
-                return true if isinstance(true, str) else str(pred)
-            pair = self.sweep.pair(true, pred)
-            return self.scoring.value(count(pair, n_threads), n_threads, pair.unmatched)
-
-        title = f"{pred_title} against {true_title}"
-        result = self.guard(title, score)
-        if isinstance(result, str):
-            self.reasons[row, column] = f"In {title}: {result}"
-            return math.nan
-        return result
+def _pair_by_position(every: list[Any], align: Align) -> bool:
+    """Whether all are good labellings, of which any two pair by position without complaint."""
+    if any(isinstance(x, Exception) or x.id_numbers is not None for x in every):
+        return False
+    first = next((x for x in every if x.ids is not None), every[0])
+    try:
+        return not any(pair(first, x, None, align).findings.ids for x in every)
+    except ValueError:
+        return False

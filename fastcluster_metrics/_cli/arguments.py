@@ -5,12 +5,12 @@ import math
 import os
 import re
 from collections.abc import Sequence
-from importlib.metadata import version
 from typing import NamedTuple, NoReturn
 
-from fastcluster_metrics._metrics.conventions import AVERAGE_METHODS, Conventions
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS, metric_names
-from fastcluster_metrics._table.unassigned import Policy
+from fastcluster_metrics import __version__
+from fastcluster_metrics._api.request import Request, policies_of
+from fastcluster_metrics._metrics.information import AVERAGE_METHODS
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS
 
 from .errors import printable
 
@@ -56,7 +56,7 @@ def _parser() -> _Parser:
         allow_abbrev=False,
     )
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
-    parser.add_argument("--version", action="version", version=f"{COMMAND} {version(COMMAND)}")
+    parser.add_argument("--version", action="version", version=f"{COMMAND} {__version__}")
 
     reading = "These apply to every file; each has a --truth- form, such as --truth-no-header."
     add = parser.add_argument_group("reading", reading).add_argument
@@ -154,12 +154,12 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
 def _check(arguments: argparse.Namespace) -> None:
     """Refuse what can be refused before any file is read."""
     names = arguments.metrics.replace(",", " ").split()
-    arguments.metrics = metric_names("all" if names == ["all"] else names)
     rules = [rule.strip() for rule in arguments.unassigned.split(",")]
-    arguments.unassigned = Policy.of(None, None, rules[0] if len(rules) == 1 else rules).rules
-    Conventions.of(arguments.average_method, arguments.base)
+    policies = policies_of(None, None, rules if rules[1:] else rules[0])
+    metrics = "all" if names == ["all"] else names
+    arguments.request = Request.of(metrics, policies, arguments.average_method, arguments.base)
     if arguments.sort is not None:
-        ranked = [name for name in arguments.metrics if METRICS[name].best]
+        ranked = [name for name in arguments.request.metrics if METRICS[name].best]
         arguments.sort = arguments.sort or next(iter(ranked), "")
         if arguments.sort not in ranked:
             raise ValueError(

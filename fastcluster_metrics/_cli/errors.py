@@ -1,6 +1,6 @@
 """What the command says about bad input."""
 
-import re
+from fastcluster_metrics._errors import OptionError
 
 
 class InputError(Exception):
@@ -11,15 +11,11 @@ class InputError(Exception):
         self.path = path
 
 
-def in_flags(message: object) -> str:
-    """A message of the library, with its options spelled as the command's."""
-    text = re.sub(r"unassigned=('\w+'(?:, '\w+')* or '\w+')", _policies, str(message))
-    text = text.replace(": -1, '-1' or b'-1'", "")
-    return re.sub(r"\bnoise_(true|pred)=", r"--noise-\1 ", text)
-
-
-def _policies(match: re.Match[str]) -> str:
-    return "--unassigned " + match[1].replace("'", "")
+def in_flags(error: Exception) -> str:
+    """The first line of an error, with its option spelled as the command's flag."""
+    if isinstance(error, OptionError):
+        return error.worded(f"--{error.option.replace('_', '-')}", " ", str)
+    return str(error).splitlines()[0]
 
 
 def printable(text: object) -> str:

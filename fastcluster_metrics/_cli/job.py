@@ -6,30 +6,28 @@ import itertools
 import math
 import os
 import warnings
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 
 import duckdb
 
-from fastcluster_metrics._api.leaderboard import Leaderboard
-from fastcluster_metrics._api.scoring import Scoring
-from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import OptionError
+from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._labels.values import Label, kinds, label_array
-from fastcluster_metrics._metrics.clusters import describe_clusters
-from fastcluster_metrics._metrics.conventions import Conventions
+from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._table.cells import TRUE, Axis
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.overlaps import PRED, TRUE
-from fastcluster_metrics._table.tally import Axis, Tally, in_label_order
-from fastcluster_metrics._table.unassigned import Policy
+from fastcluster_metrics._table.policy import Policy
 
 from .arguments import FileOptions
 from .database import Database, open_database
 from .errors import InputError, in_flags
 from .formats import ArrayFile, read_file
+from .joining import Source, pair_files
 from .output import Messages, Result, print_results, write_rows
-from .pairing import Source, pair_files
 from .vocabulary import label_of
 
 
@@ -38,7 +36,7 @@ class _FatalError(Exception):
 
 
 def run(arguments: argparse.Namespace) -> int:
-    job = _Job(arguments, Messages(arguments.quiet), pool.thread_count(arguments.threads))
+    job = _Job(arguments, Messages(arguments.quiet), Context(arguments.threads, memo={}))
     with warnings.catch_warnings():
         warnings.simplefilter("always", UserWarning)
         warnings.showwarning = lambda message, *_, **__: job.messages.say(f"warning: {message}")
@@ -75,18 +73,19 @@ def _blaming(path: str) -> Iterator[None]:
         )
         raise InputError(path, f"{error.strerror or error}. {remedy}") from None
     except (ValueError, TypeError, duckdb.Error) as error:
-        raise InputError(path, in_flags(str(error).splitlines()[0])) from None
+        raise InputError(path, in_flags(error)) from None
 
 
 @dataclass
 class _Job:
     arguments: argparse.Namespace
     messages: Messages
-    n_threads: int
+    context: Context
     results: list[Result] = field(default_factory=list)
     has_failures: bool = False
-    first_table: tuple[Contingency, Policy] | None = None  # if a file will be made from it
-    sweep_memo: dict[object, object] = field(default_factory=dict)
+    first_table: tuple[Contingency, Sequence[Policy]] | None = (
+        None  # if a file will be made from it
+    )
 
     @contextmanager
     def _one_of_many(self, name: str, truth: str) -> Iterator[None]:
@@ -108,14 +107,14 @@ class _Job:
                 total += table
         name = " + ".join(self.arguments.tables)
         with _blaming(name):
-            self._score(name, total._tally)
+            self._score(name, total)
 
     def score_files(self) -> None:
         arguments = self.arguments
         truth_path, *paths = arguments.files
         with (
             _blaming(truth_path),
-            open_database(self.n_threads, arguments.memory_limit) as database,
+            open_database(self.context.n_threads, arguments.memory_limit) as database,
         ):
             truth = self._read(database, truth_path, is_truth=True)
             truth.vocabulary(0)
@@ -155,32 +154,31 @@ class _Job:
             pairing = pair_files(database, truth, prediction, arguments.align)
         for run, name in enumerate(names):
             with self._one_of_many(name, truth.file.path), self.messages.working(f"Scoring {name}"):
-                self._score(name, pairing.tally(run, self.n_threads), pairing.unmatched)
+                self._score(name, pairing.table(run, self.context), pairing.unmatched)
                 if pairing.unmatched and run == 0:
                     self.messages.say(f"warning: {pairing.unmatched}")
 
-    def _score(self, name: str, tally: Tally, unmatched: str = "") -> None:
+    def _score(self, name: str, table: Contingency, unmatched: str = "") -> None:
         arguments = self.arguments
-        noise = _noise(arguments.noise_true, tally.true), _noise(arguments.noise_pred, tally.pred)
-        policy = Policy(noise, arguments.unassigned)
-        if arguments.save_table or arguments.per_cluster or (arguments.plot and not self.results):
-            tally = in_label_order(tally, self.n_threads)
+        typed = arguments.noise_true, arguments.noise_pred
+        sides = zip(arguments.request.policies, typed, table._parts[1:], strict=True)
+        policies = [policy._replace(noise=_noise(text, axis)) for policy, text, axis in sides]
         if (
             arguments.save_table
         ):  # A table serves every policy, so it is kept even if scoring fails.
             with _blaming(arguments.save_table):
-                Contingency._of(tally).save(arguments.save_table)
-        conventions = Conventions.of(arguments.average_method, arguments.base)
-        scores = Scoring(arguments.metrics, conventions, policy, self.sweep_memo).score(
-            tally, self.n_threads, unmatched
-        )
+                table.save(arguments.save_table)
+        try:
+            scores = arguments.request._replace(policies=policies).score(table, self.context)
+        except OptionError as error:
+            raise InputError(name, f"{in_flags(error)} {unmatched}".rstrip()) from None
         if arguments.per_cluster:
-            self._write_clusters(name, tally, policy)
+            self._write_clusters(name, table, policies)
         if arguments.plot and not self.results:
-            self.first_table = Contingency._of(tally), policy
+            self.first_table = table._decoded(), policies
         self.results.append((name, scores))
 
-    def _write_clusters(self, name: str, tally: Tally, policy: Policy) -> None:
+    def _write_clusters(self, name: str, table: Contingency, policies: Sequence[Policy]) -> None:
         path, is_first = self.arguments.per_cluster, not self.results
         style = "tsv" if path.lower().endswith(".tsv") else "csv"
         with (
@@ -193,9 +191,9 @@ class _Job:
                 newline="",
             ) as file,
         ):
-            for side, title in (TRUE, "true"), (PRED, "pred"):
+            for side, title in enumerate(NAMES):
                 columns = describe_clusters(
-                    tally, policy, side, self.arguments.base, self.n_threads
+                    table, policies, side, self.arguments.base, self.context
                 )
                 if is_first and side == TRUE:
                     write_rows(
@@ -212,20 +210,19 @@ class _Job:
             with _blaming(self.arguments.plot):
                 self._draw(*self.first_table)
 
-    def _draw(self, table: Contingency, policy: Policy) -> None:
+    def _draw(self, table: Contingency, policies: Sequence[Policy]) -> None:
         os.environ["MPLBACKEND"] = "agg"  # No window is wanted.
         from fastcluster_metrics import plot
 
         if len(self.results) == 1:
-            noise_true, noise_pred = policy.noise
+            true, pred = policies
+            rules = true.rule, pred.rule
             ax = plot.contingency(
-                table, noise_true=noise_true, noise_pred=noise_pred, unassigned=policy.rules
+                table, noise_true=true.noise, noise_pred=pred.noise, unassigned=rules
             )
         else:
-            directions = {name: METRICS[name].best for name in self.arguments.metrics}
-            ax = plot.leaderboard(
-                Leaderboard(dict(self.results), directions, {}), metric=self.arguments.sort
-            )
+            board = self.arguments.request.leaderboard(dict(self.results))
+            ax = plot.leaderboard(board, metric=self.arguments.sort)
         ax.figure.savefig(self.arguments.plot)  # type: ignore[union-attr]
 
 

@@ -13,7 +13,7 @@ from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
 from rich.table import Table
 from rich.text import Text
 
-from fastcluster_metrics._api.scores import Scores
+from fastcluster_metrics._api.results import Scores
 
 from .errors import printable
 

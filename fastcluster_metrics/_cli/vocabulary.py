@@ -9,7 +9,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._labels.values import Label, label_array
-from fastcluster_metrics._table.tally import Axis
+from fastcluster_metrics._table.cells import Axis
 
 from .database import Database, literal
 from .errors import InputError
@@ -53,9 +53,8 @@ class Vocabulary(NamedTuple):
         raise InputError(name, "two of its labels have the same hashes. Number the clusters.")
 
     def code(self, column: str) -> str:
-        return (
-            f"CASE WHEN {column} IS NOT NULL THEN ({self.hashed.format(column)} >> 1)::BIGINT END"
-        )
+        hashed = self.hashed.format(column)
+        return f"CASE WHEN {column} IS NOT NULL THEN ({hashed} >> 1)::BIGINT END"
 
     def named(self, axis: Axis) -> Axis:
         """An axis of codes, with their labels fetched if they are ever needed."""

@@ -1,19 +1,22 @@
 """Counting two labellings that are in memory, by whichever way suits their codes."""
 
+from dataclasses import replace
+
 import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
-from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.numbering import compact
+from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.pairing import WEIGHTS, Paired
-from fastcluster_metrics._table.cells import Counted, Items, Window, nothing_counted
+from fastcluster_metrics._table.cells import NO_CELLS, Axis, Cells
+from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.counts import whole_counts
 from fastcluster_metrics._table.sorting import count_by_sorting
-from fastcluster_metrics._table.tally import Axis, Tally
 
 from . import dense
+from .dense import Items, Window, code_range
 
 WORTH_SAMPLING = 2**17  # items
 _WIDEST = 2**30  # Two such ranges of codes still pack into one key.
@@ -22,74 +25,64 @@ _INT64 = np.iinfo(np.int64)
 _SAMPLE_POINTS = np.sort(np.arange(512) * 0.6180339887498949 % 1)
 
 
-def count(paired: Paired, n_threads: int) -> Tally:
-    true, pred = paired.true, paired.pred
-    items = Items(true.codes, pred.codes, paired.weights)
-    if not len(items.true):
-        return named(nothing_counted(), true, pred)
+def count(paired: Paired, context: Context) -> Contingency:
+    items = Items(paired.true.codes, paired.pred.codes, paired.weights)
     if len(items.true) < WORTH_SAMPLING:
         items = _checked(items)
-        counted = dense.count_small(items)
+        cells = dense.count_small(items) if len(items.true) else NO_CELLS
     else:
-        counted, items = _count_by_guess(items, n_threads)
-    if counted:
-        return named(counted, true, pred)
-    true, pred = true._replace(codes=items.true), pred._replace(codes=items.pred)
-    return _count_by_range(true, pred, items.weights, n_threads)
+        cells, items = _count_by_guess(items, context)
+    return table_of(cells, paired) if cells else _count_by_range(items, paired, context)
 
 
-def _count_by_range(
-    true: Labelling, pred: Labelling, weights: Integers | None, n_threads: int
-) -> Tally:
-    n_items = len(true.codes)
-    window = _window(true.codes, pred.codes, n_threads)
-    if not dense.suits(window, n_items):
-        scattered = (
-            is_scattered(true.codes, window.height),
-            is_scattered(pred.codes, window.width),
-        )
-        if any(scattered):
-            true, pred = pool.run(
-                lambda side: compact(side[0]) if side[1] else side[0],
-                list(zip((true, pred), scattered, strict=True)),
-                n_threads if n_items >= WORTH_SAMPLING else 1,
-            )
-            window = _window(true.codes, pred.codes, n_threads)
-    items = Items(true.codes, pred.codes, weights)
-    if result := dense.count_dense(items, window, n_threads, checked=True):
-        return named(result[0].cells(), true, pred)
-    return named(count_by_sorting(items, window, n_threads), true, pred)
+def table_of(cells: Cells, paired: Paired) -> Contingency:
+    """The cells that were counted from these labellings, with their labels."""
+    true = Axis.of_codes(cells.row_codes, paired.true.null, paired.true.decode)
+    pred = Axis.of_codes(cells.column_codes, paired.pred.null, paired.pred.decode)
+    return Contingency(cells, true, pred, paired.findings)
 
 
-def named(counted: Counted, true: Labelling, pred: Labelling) -> Tally:
-    return Tally(
-        counted.cells,
-        Axis.of_codes(counted.row_codes, true.null, true.decode),
-        Axis.of_codes(counted.column_codes, pred.null, pred.decode),
-    )
+def _count_by_range(items: Items, paired: Paired, context: Context) -> Contingency:
+    """Find the exact ranges of the codes, and close their gaps if those are wide."""
+    window = Window(*code_range(items.true, context), *code_range(items.pred, context))
+    if not dense.suits(window, len(items.true)):
+        is_long = len(items.true) >= WORTH_SAMPLING
+        true, pred = replace(paired.true, codes=items.true), replace(paired.pred, codes=items.pred)
+        sides = (true, window.height), (pred, window.width)
+        true, pred = context.map(lambda x: without_gaps(*x), sides, is_long)
+        if true.codes is not items.true or pred.codes is not items.pred:
+            paired = replace(paired, true=true, pred=pred)
+            items = Items(true.codes, pred.codes, items.weights)
+            window = Window(*code_range(items.true, context), *code_range(items.pred, context))
+    if result := dense.count_dense(items, window, context, checked=True):
+        return table_of(result[0].cells(), paired)
+    return table_of(count_by_sorting(*items, window, context), paired)
 
 
 def _sample_positions(n_items: int) -> Integers:
     return (_SAMPLE_POINTS * (n_items - 1)).astype(np.int64)
 
 
-def _count_by_guess(items: Items, n_threads: int) -> tuple[Counted | None, Items]:
-    """The count, if a sample shows how to take it in one pass; or else equal items, often fewer."""
-    if result := dense.count_dense(items, guess_window(items), n_threads):
-        counted, strays = result[0].cells(), result[1]
+def _count_by_guess(items: Items, context: Context) -> tuple[Cells | None, Items]:
+    """Count in one pass, if a sample gives the range of all codes.
+
+    Otherwise there are no cells yet. The items returned then make the same table, and are often
+    far fewer.
+    """
+    if result := dense.count_dense(items, guess_window(items), context):
+        cells, strays = result[0].cells(), result[1]
         if not strays:
-            return counted, items
-        cells, row_codes, column_codes = counted
-        summary = Items(row_codes[cells.rows], column_codes[cells.columns], cells.counts)
+            return cells, items
+        true, pred = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
         others = _checked(items.select(np.concatenate(strays)))
-        return None, _checked(Items.concatenate([summary, others]))
+        return None, _checked(Items.concatenate([Items(true, pred, cells.counts), others], context))
     items = _checked(items)
     positions = _sample_positions(len(items.true))
     here, after = items.select(positions), items.select(positions + 1)
     repeated = (here.true == after.true) & (here.pred == after.pred)
     if repeated.mean() >= 0.8:  # as in images and volumes
         blocks = [items.select(span) for span in pool.spans(len(items.true), 2**17)]
-        return None, Items.concatenate(pool.run(_collapse_streaks, blocks, n_threads))
+        return None, Items.concatenate(context.map(_collapse_streaks, blocks), context)
     return None, items
 
 
@@ -113,9 +106,8 @@ def _padded_range(sample: Array) -> tuple[int, int]:
 
 def _collapse_streaks(items: Items) -> Items:
     starts = np.empty(len(items.true), np.int64)
-    starts = starts[
-        : _kernels.codes.find_streaks(as_input(items.true), as_input(items.pred), starts)
-    ]
+    n_streaks = _kernels.dense.find_streaks(as_input(items.true), as_input(items.pred), starts)
+    starts = starts[:n_streaks]
     if items.weights is None:
         weights = np.diff(starts, append=len(items.true))
     else:
@@ -123,22 +115,19 @@ def _collapse_streaks(items: Items) -> Items:
     return Items(items.true[starts], items.pred[starts], weights)
 
 
-def code_range(codes: Array, n_threads: int = 1) -> tuple[int, int]:
-    blocks = pool.spans(len(codes), dense.BLOCK)
-    bounds = pool.run(lambda span: _kernels.codes.bounds(as_input(codes[span])), blocks, n_threads)
-    return min(low for low, _ in bounds), max(high for _, high in bounds)
+def without_gaps(labelling: Labelling, n_codes: int) -> Labelling:
+    """Renumber codes whose range, `n_codes`, is wide beside the items or the codes in use."""
+    codes = labelling.codes.reshape(-1)
+    is_scattered = n_codes > min(2 * len(codes) + 256, _WIDEST)
+    if not is_scattered and len(codes) >= WORTH_SAMPLING:
+        _, times = np.unique(codes[_sample_positions(len(codes))], return_counts=True)
+        # Labels seen only once in the sample hint at how many it has missed.
+        is_scattered = bool((times == 1).sum() < len(times) / 2 and n_codes > 8 * len(times))
+    return compact(labelling) if is_scattered else labelling
 
 
-def _window(true: Array, pred: Array, n_threads: int) -> Window:
-    return Window(*code_range(true, n_threads), *code_range(pred, n_threads))
-
-
-def is_scattered(codes: Array, n_codes: int) -> bool:
-    """Whether the range of the codes is wide beside the items, or beside the codes in use."""
-    if n_codes > min(2 * len(codes) + 256, _WIDEST):
-        return True
-    if len(codes) < WORTH_SAMPLING:
-        return False
-    _, times = np.unique(codes[_sample_positions(len(codes))], return_counts=True)
-    # Labels seen only once in the sample hint at how many it has missed.
-    return bool((times == 1).sum() < len(times) / 2 and n_codes > 8 * len(times))
+def for_reuse(labelling: Labelling, context: Context) -> Labelling:
+    """Do once what each count of this labelling would repeat."""
+    codes = np.ascontiguousarray(labelling.codes)
+    low, high = code_range(codes.reshape(-1), context) if codes.size else (0, 0)
+    return without_gaps(replace(labelling, codes=codes), high - low + 1)

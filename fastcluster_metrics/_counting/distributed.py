@@ -1,62 +1,51 @@
 """Counting Dask arrays and Series where their blocks are. Only tables travel."""
 
 import itertools
+import math
 import uuid
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple
+from functools import reduce
+from typing import Any
 
 import numpy as np
 
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import library_of, shape_of
-from fastcluster_metrics._labels.pairing import Align, check_shapes, pair
-from fastcluster_metrics._table.adding import add
-from fastcluster_metrics._table.tally import Tally
+from fastcluster_metrics._labels.containers import as_array, check_one_column, is_dask
+from fastcluster_metrics._labels.findings import Findings
+from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.pairing import encode_and_pair
+from fastcluster_metrics._labels.shapes import common_shape, shape_of
+from fastcluster_metrics._table.contingency import Contingency, add
 
-from .blocks import as_block, common_shape, is_stored, read, sliceable, stored_chunks
-from .total import tally_in_order
+from .batch import count
+from .chunks import CHUNK_SIZE, MOST_CLASSES, block_shape, is_stored, read, sliceable
+from .total import as_part
 
 _FAN_IN = 4
 
-
-class Partial(NamedTuple):
-    tally: Tally
-    fractional: tuple[bool, bool]
+Result = tuple[Contingency, Findings]  # of a task. A pickled table has no findings of its own.
 
 
-def is_dask(source: Any) -> bool:
-    return library_of(source.__class__) == "dask"
-
-
-def count_with_dask(
-    sources: Mapping[str, Any], align: Align, n_threads: int, progress: bool
-) -> Partial:
-    """`n_threads` is for each task. Tasks change nothing, so running one twice is harmless."""
-    if align == "id":
-        raise ValueError("Dask collections pair by position. Join them by id with Dask's merge.")
+def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) -> Contingency:
+    """Tasks change nothing, so running one twice is harmless."""
+    if align == "id" or any(isinstance(x, Mapping) and not align for x in sources.values()):
+        raise ArgumentError(
+            "Dask collections pair by position. Join them by id with Dask's merge, or load them "
+            "with mode='batch'."
+        )
     sources = {name: _checked(source, name) for name, source in sources.items()}
     is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
-    graph = _Graph()
+    graph, each = _Graph(), Context(context.chosen_threads or 1)  # Dask uses every core already.
     blocks = _flat_blocks(sources, graph) if is_flat else _array_blocks(sources, graph)
-    partials = [graph.task(_count_block, align, n_threads, *block) for block in blocks]
-    while len(partials) > _FAN_IN:
-        groups = pool.spans(len(partials), _FAN_IN)
-        partials = [graph.task(_add_partials, n_threads, *partials[group]) for group in groups]
-    total = graph.ending_in(graph.task(_add_partials, n_threads, *partials))
-    result: Partial = _with_progress(total) if progress else total.compute()
-    return result
-
-
-def gathered(sources: Mapping[str, Any]) -> dict[str, Any]:
-    """The sources in memory. They are computed together, for the reason given in `_Graph.parts`."""
-    from dask.base import compute
-
-    lazy = {name: _checked(source, name) for name, source in sources.items() if is_dask(source)}
-    return {
-        **sources,
-        **dict(zip(lazy, compute(*lazy.values(), optimize_graph=False), strict=True)),
-    }
+    results = [graph.task(_count_block, align, each, *block) for block in blocks]
+    while len(results) > _FAN_IN:
+        groups = pool.spans(len(results), _FAN_IN)
+        results = [graph.task(_add_results, each, *results[group]) for group in groups]
+    total = graph.ending_in(graph.task(_add_results, each, *results))
+    table, findings = _with_progress(total) if context.progress else total.compute()
+    return add([table], context, findings)
 
 
 class _Graph:
@@ -70,8 +59,7 @@ class _Graph:
         """References to a collection's blocks."""
         from dask.task_spec import TaskRef
 
-        # Optimised one by one, two columns of a shuffled frame would each get a shuffle of their
-        # own, and so their own order of rows.
+        # Unoptimised, for the reason given in `computed`.
         parts = collection.to_delayed(optimize_graph=False)
         parts = parts if isinstance(parts, list) else list(parts.flat)
         self._inputs += parts[:1]
@@ -96,24 +84,24 @@ class _Stored:
     """A stored array without its `copy` method, which Dask would call on the whole."""
 
     def __init__(self, array: Any) -> None:
-        self._array, self.chunks = array, stored_chunks(array)
-        self.shape, self.dtype, self.ndim = array.shape, array.dtype, array.ndim
+        self._array, self.shape, self.dtype, self.ndim = array, array.shape, array.dtype, array.ndim
 
     def __getitem__(self, where: Any) -> Any:
-        return np.asarray(self._array[where])
+        return as_array(self._array[where])
 
 
 def _checked(source: Any, argument: str) -> Any:
     import dask.array as da
 
     if is_stored(source):
-        return da.from_array(_Stored(source), name=False)
+        # Dask cannot choose the blocks of text, whose size in bytes it does not know.
+        block = tuple(block_shape(source.shape, [source], CHUNK_SIZE))
+        return da.from_array(_Stored(source), block, name=False)
     if not is_dask(source):
         return sliceable(source, argument)
-    if hasattr(source.__class__, "columns") and source.ndim == 2:
-        raise ArgumentError(f"{argument} is a DataFrame. Pass the one column that it should be.")
     if not hasattr(source.__class__, "ndim"):
         raise ArgumentError(f"{argument} must be a Dask array or Series, not {source!r:.60}.")
+    check_one_column(source, argument)
     return source
 
 
@@ -124,8 +112,11 @@ def _array_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
     for name, array in arrays.items():
         if np.isnan(array.shape).any():
             arrays[name] = array.copy().compute_chunk_sizes()
-    common_shape(arrays)
-    chunks = next(arrays[name].chunks for name, source in sources.items() if is_dask(source))
+    shape = common_shape({name: array.shape for name, array in arrays.items()})
+    lead = next(arrays[name] for name, source in sources.items() if is_dask(source))
+    chunks = lead.chunks
+    if shape[-1] <= MOST_CLASSES and math.prod(lead.chunksize) <= CHUNK_SIZE:
+        chunks = (*chunks[:-1], shape[-1:])
     grids = [graph.parts(array.rechunk(chunks)) for array in arrays.values()]
     return [list(block) for block in zip(*grids, strict=True)]
 
@@ -135,12 +126,8 @@ def _flat_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
     parts = {name: graph.parts(source) for name, source in sources.items() if is_dask(source)}
     lengths = {name: _lengths(sources[name]) for name in parts}
     starts = {name: np.cumsum([0, *lengths[name]]) for name in parts}
-    totals = {
-        name: (int(starts[name][-1]),) if name in parts else shape_of(source)
-        for name, source in sources.items()
-    }
-    for name, total in totals.items():
-        check_shapes(totals["true"], total, ("true", name))
+    totals = {name: (int(starts[name][-1]),) for name in parts}
+    common_shape({name: totals.get(name) or shape_of(x) for name, x in sources.items()})
 
     def piece(name: str, start: int, stop: int) -> Any:
         if name not in parts:
@@ -174,15 +161,15 @@ def _cut(part: Any, length: int, start: int, stop: int) -> Any:
     return read(part, (slice(start, stop),))
 
 
-def _count_block(align: Align, n_threads: int, *parts: Any) -> Partial:
-    true, pred, weights = as_block(parts)
-    paired = pair(true, pred, weights, align, n_threads)
-    return Partial(tally_in_order(paired, n_threads), paired.fractional)
+def _count_block(
+    align: Align, context: Context, true: Any, pred: Any, weights: Any = None
+) -> Result:
+    return as_part(count(encode_and_pair(true, pred, weights, align, context), context), context)
 
 
-def _add_partials(n_threads: int, *partials: Partial) -> Partial:
-    true, pred = (any(partial.fractional[side] for partial in partials) for side in (0, 1))
-    return Partial(add([partial.tally for partial in partials], n_threads), (true, pred))
+def _add_results(context: Context, *results: Result) -> Result:
+    tables = [table for table, _ in results]
+    return add(tables, context), reduce(Findings.plus, (x for _, x in results), Findings())
 
 
 def _with_progress(task: Any) -> Any:

@@ -1,6 +1,8 @@
 """The compiled loops. Numba takes a second to load, so each module is imported on first use.
 
-Kernels do not check bounds: their callers validate, allocate and keep each call short.
+Kernels do not check bounds: their callers validate, allocate and keep each call short. A kernel
+that Python calls returns only numbers, since Ctrl-C becomes a SystemError while Numba wraps an
+array.
 """
 
 from importlib import import_module
@@ -11,35 +13,21 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 
-__all__ = [
-    "centres",
-    "cluster_sums",
-    "codes",
-    "dense",
-    "emi",
-    "euclidean",
-    "hashing",
-    "matching",
-    "sparse",
-    "sparse_rows",
-    "stacked",
-    "summing",
-]
+__all__ = ["assignment", "centres", "cluster_sums", "csr", "dense", "emi", "euclidean", "hashing"]
+__all__ += ["sorting", "sums"]
 
 if TYPE_CHECKING:
     from . import (
+        assignment,
         centres,
         cluster_sums,
-        codes,
+        csr,
         dense,
         emi,
         euclidean,
         hashing,
-        matching,
-        sparse,
-        sparse_rows,
-        stacked,
-        summing,
+        sorting,
+        sums,
     )
 else:
 

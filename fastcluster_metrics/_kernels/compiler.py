@@ -4,28 +4,56 @@ Numba's cache watches only a kernel's own file: after editing this one, delete `
 """
 
 from collections.abc import Callable
+from contextlib import suppress
 from typing import Any, TypeVar, cast
 
 import numba
 import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
+from numba.core.caching import FunctionCache
 from numba.extending import intrinsic
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An unsigned index spares Numba's test for a negative one, and unsigned arithmetic wraps around.
 unsigned = cast(Callable[[Any], int], np.uint64)
+# Interpreted, an int32 would stay one, and overflow where the compiled code does not.
+widened = cast(Callable[[Any], int], np.int64)
 
 _OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
 
 
+class _OptionalCache(FunctionCache):  # type: ignore[misc]
+    """Numba's cache on disk. Whatever goes wrong with it, the kernel is compiled instead."""
+
+    def load_overload(self, signature: Any, context: Any) -> Any:
+        try:
+            compiled = super().load_overload(signature, context)
+        except Exception:  # A damaged file can make unpickling raise any type.
+            return self._forget()
+        # Two processes that compile at once can file one's code under the other's signature.
+        return compiled if compiled and compiled.signature.args == tuple(signature) else None
+
+    def save_overload(self, signature: Any, compiled: Any) -> None:
+        try:
+            super().save_overload(signature, compiled)
+        except Exception:
+            self._forget()  # The index may now point to code from an older source.
+
+    def _forget(self) -> None:
+        with suppress(OSError):
+            self.flush()
+
+
 def kernel(function: Function, fastmath: Any = False) -> Function:
     """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
-    try:
-        return cast(Function, numba.njit(function, cache=True, fastmath=fastmath, **_OPTIONS))
-    except RuntimeError:  # No cache folder is writable.
-        return cast(Function, numba.njit(function, fastmath=fastmath, **_OPTIONS))
+    if numba.config.DISABLE_JIT:  # Compiled integers wrap around without a warning.
+        return np.errstate(all="ignore")(function)
+    dispatcher = numba.njit(function, fastmath=fastmath, **_OPTIONS)
+    with suppress(RuntimeError, OSError):  # No cache folder is writable.
+        dispatcher._cache = _OptionalCache(function)
+    return cast(Function, dispatcher)
 
 
 def reordering_kernel(function: Function) -> Function:
@@ -48,4 +76,5 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-prefetch: Callable[[Any, int], None] = intrinsic(_prefetch)
+prefetch: Callable[[Any, int], None]
+prefetch = (lambda *_: None) if numba.config.DISABLE_JIT else intrinsic(_prefetch)

@@ -23,15 +23,15 @@ Four = tuple[float, float, float, float]
 
 
 @reordering_kernel
-def aligned(storage: Floats) -> Floats:
-    """All but 8 of the values, from a cache line's start: a split vector load costs double."""
-    first = (64 - np.int64(storage.ctypes.data) % 64) % 64 // 8
-    return storage[first : first + len(storage) - 8]
+def line_start(storage: Floats) -> int:
+    """The first position that begins a cache line. A vector load across two lines costs double."""
+    return int((64 - np.int64(storage.ctypes.data) % 64) % 64 // 8)
 
 
 @reordering_kernel
 def _new_tile(width: int) -> Floats:
-    return aligned(np.empty(STRIP * width + 8)).reshape((STRIP, width))
+    storage = np.empty(STRIP * width + 8)
+    return storage[line_start(storage) :][: STRIP * width].reshape((STRIP, width))
 
 
 @reordering_kernel

@@ -10,12 +10,10 @@ from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
 
-from fastcluster_metrics._errors import check_positive_integer
-
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
-_MOST_THREADS = 1024  # They start on demand.
+MOST_THREADS = 1024  # They start on demand.
 _LONG_JOB = 2**20  # elements
 
 
@@ -24,13 +22,13 @@ class _Flag:
 
 
 class _Worker(threading.local):
-    # Once one of these is raised, nobody waits for this thread's result any more.
+    # A flag for each caller above this thread. It is raised when that caller stops waiting.
     abandoned: tuple[_Flag, ...] = ()
 
 
 def _start_executor() -> None:
     global _executor
-    _executor = ThreadPoolExecutor(_MOST_THREADS, "fastcluster_metrics")
+    _executor = ThreadPoolExecutor(MOST_THREADS, "fastcluster_metrics")
 
 
 _executor: ThreadPoolExecutor
@@ -38,16 +36,6 @@ _worker = _Worker()
 _start_executor()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(after_in_child=_start_executor)  # Threads do not survive a fork.
-
-
-def thread_count(n_threads: int | None) -> int:
-    """The user's choice, or else the number of CPUs that this process may use."""
-    if n_threads is None:
-        if hasattr(os, "sched_getaffinity"):
-            return len(os.sched_getaffinity(0))
-        return os.cpu_count() or 1
-    check_positive_integer("n_threads", n_threads)
-    return min(int(n_threads), _MOST_THREADS)
 
 
 def spans(length: int, size: int) -> list[slice]:

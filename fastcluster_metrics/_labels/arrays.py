@@ -4,16 +4,18 @@ import array
 import itertools
 from collections import defaultdict
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 
-from .labelling import Labelling
-from .numbering import compact, number_keys, number_text
-from .values import canonical, infinite, label_array, unsupported
+from .findings import fractional
+from .labelling import Labelling, compact, number_keys, number_text
+from .values import NULL_TYPES, canonical, infinite, label_array, unsupported
 
 _BLOCK = 2**17
 _NAN_BITS = int(np.float64(np.nan).view(np.int64))
@@ -59,7 +61,7 @@ def with_nulls(labelling: Labelling, is_null: Array) -> Labelling:
     code_type = np.promote_types(labelling.codes.dtype, np.min_scalar_type(min(null, -1)))
     codes = labelling.codes.astype(code_type, copy=False)
     np.putmask(codes, is_null, null)
-    return labelling._replace(codes=codes, null=null)
+    return replace(labelling, codes=codes, null=null)
 
 
 def _encode_floats(values: Array, argument: str) -> Labelling:
@@ -73,15 +75,15 @@ def _encode_floats(values: Array, argument: str) -> Labelling:
     distinct = keys.view(np.float64)
     if np.isinf(distinct).any():
         raise infinite(argument)
-    fractional = bool((np.floor(distinct) < distinct).any())
+    has_fractions = bool((np.floor(distinct) < distinct).any())
 
     def decode(used: Integers) -> Array:
         floats = distinct[used]
-        if not fractional and np.abs(floats).max(initial=0) < 2.0**63:
+        if not has_fractions and np.abs(floats).max(initial=0) < 2.0**63:
             return floats.astype(np.int64)
         return label_array([int(x) if x.is_integer() else x for x in floats.tolist()])
 
-    return Labelling(codes, decode, 0, fractional)
+    return Labelling(codes, decode, 0, fractional(argument, has_fractions))
 
 
 def encode_objects(values: Sequence[Any] | Array, argument: str) -> Labelling:
@@ -101,8 +103,24 @@ def encode_objects(values: Sequence[Any] | Array, argument: str) -> Labelling:
         codes,
         lambda used: label_array([distinct[code] for code in used.tolist()]),
         0 if distinct[0] is None else None,
-        float in set(map(type, distinct)),
+        fractional(argument, float in set(map(type, distinct))),
     )
+
+
+def encode_by_rank(values: Array, argument: str) -> Labelling:
+    """Labels of any type that can be sorted, such as dates, with their ranks as their names."""
+    if values.dtype.kind in "mM":
+        is_null = np.ma.filled(np.isnat(values), True)
+        return encode_masked(np.asarray(values, np.int64), is_null, argument)
+    try:
+        codes, distinct = number_objects(values)
+        labelled = [type(x).__name__ not in NULL_TYPES and x == x for x in distinct]
+        order = sorted(np.flatnonzero(labelled).tolist(), key=distinct.__getitem__)
+    except TypeError as error:
+        raise ArgumentError(f"{argument} holds labels that cannot be sorted: {error}.") from None
+    ranks = np.full(len(distinct), -1)
+    ranks[order] = np.arange(len(order))
+    return Labelling(ranks[codes], null=-1)
 
 
 def _block_of(values: Sequence[Any] | Array, span: slice) -> Sequence[Any]:

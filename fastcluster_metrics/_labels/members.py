@@ -12,13 +12,27 @@ def from_clusters(
     *,
     overlap: Literal["raise", "drop"] = "raise",
 ) -> dict[Any, Any]:
-    """Turn lists of members into {id: label}, which `evaluate` joins by id.
+    """Turn lists of members into a mapping from id to label, which `evaluate` joins by id.
 
-    A cluster's label is its position, or its key in a mapping. An id in two clusters is refused;
-    `overlap="drop"` leaves it out of both, so that it is unassigned.
+    Parameters
+    ----------
+    clusters : iterable of iterables, or mapping of name to iterable
+        The ids of each cluster's members, as graph libraries return communities. A cluster's label
+        is its position, or its key in a mapping.
+    overlap : {"raise", "drop"}, default="raise"
+        An id in two clusters is refused, or left out of both, so that it is unassigned.
 
+    Returns
+    -------
+    dict
+        The label of each id. An empty cluster, or an id listed twice in one, leaves no trace.
+
+    Examples
+    --------
     >>> from_clusters([["a", "b"], ["c"]])
     {'a': 0, 'b': 0, 'c': 1}
+    >>> evaluate(from_clusters([{1, 2}, {3, 4}]), from_clusters([{4, 3}, {2, 1}]))["ari"]
+    1.0
     """
     check_choice("overlap", overlap, ("raise", "drop"))
     labels: dict[Any, Any] = {}
@@ -34,8 +48,14 @@ def from_clusters(
         # A tensor's elements hash by identity, and Arrow's do not equal Python's.
         as_list = getattr(members, "tolist", None) or getattr(members, "to_pylist", None)
         for member in as_list() if as_list else members:
-            if labels.setdefault(member, label) is label:
-                continue
+            try:
+                if labels.setdefault(member, label) is label:
+                    continue
+            except TypeError:
+                raise ArgumentError(
+                    f"An id must be hashable, but the cluster {label!r} holds {member!r:.40}. Make "
+                    "each such id a tuple, or remove one level of nesting."
+                ) from None
             if overlap == "raise":
                 raise ValueError(
                     f"The id {member!r} is in the clusters {labels[member]!r} and {label!r}, but "

@@ -16,9 +16,15 @@ from fastcluster_metrics._kernels import pool
 
 Label: TypeAlias = int | float | str | bytes
 
-_RUN = 2**16
+MEMBER_LISTS = "For lists of each cluster's members, pass from_clusters(clusters)."
+
+_BATCH = 2**16
 _KIND_ORDER = {int: 0, float: 0, str: 1, bytes: 2}
-_NULL_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}  # pandas need not be imported.
+NULL_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}  # pandas need not be imported.
+
+
+class UnsupportedLabelError(ArgumentError):
+    """Labels that a table cannot store, though a drop-in may still be able to sort them."""
 
 
 def canonical(value: Any, argument: str) -> Label | None:
@@ -27,7 +33,7 @@ def canonical(value: Any, argument: str) -> Label | None:
         return str.__str__(value)  # The plain text, whatever a subclass would print.
     if isinstance(value, bytes):
         return bytes(value)
-    if type(value).__name__ in _NULL_TYPES:
+    if type(value).__name__ in NULL_TYPES:
         return None
     if isinstance(value, np.datetime64 | np.timedelta64):
         raise unsupported(argument, type(value).__name__)
@@ -40,7 +46,7 @@ def canonical(value: Any, argument: str) -> Label | None:
     if hasattr(value, "__len__"):
         raise ArgumentError(
             f"{argument} is nested: it holds a {type(value).__name__} where a label should be. "
-            "Pass one flat sequence with a number, str or bytes for each item."
+            f"Pass one flat sequence with a number, str or bytes for each item. {MEMBER_LISTS}"
         )
     raise unsupported(argument, type(value).__name__)
 
@@ -54,14 +60,14 @@ def _number(value: Any, argument: str) -> int | float | None:
         return int(value)
     if value == float(value):
         return float(value)
-    raise ArgumentError(
+    raise UnsupportedLabelError(
         f"{argument} holds {value!r}, which is neither whole nor exactly a float. "
         "Convert the labels to integers or str."
     )
 
 
-def unsupported(argument: str, type_name: str) -> ArgumentError:
-    return ArgumentError(
+def unsupported(argument: str, type_name: str) -> UnsupportedLabelError:
+    return UnsupportedLabelError(
         f"{argument} holds labels of type {type_name}, but labels are numbers, str or bytes. "
         "Convert them, for example with .astype(str)."
     )
@@ -89,15 +95,12 @@ def label_array(labels: Sequence[Label] | Array) -> Array:
     return objects
 
 
-def label_order(labels: Array, in_runs: bool = False) -> Integers | None:
-    """The positions that sort the labels: numbers, then str, then bytes. None if they are sorted.
-
-    `in_runs` is a hint that they consist of a few sorted stretches.
-    """
+def label_order(labels: Array, is_partly_sorted: bool = False) -> Integers | None:
+    """The positions that sort the labels (numbers, str, bytes), or None if they are sorted."""
     if labels.dtype != object:
         if (labels[:-1] < labels[1:]).all():
             return None
-        return pool.interruptibly(lambda: labels.argsort(stable=in_runs), len(labels))
+        return pool.interruptibly(lambda: labels.argsort(stable=is_partly_sorted), len(labels))
     keys: list[Any] = labels.tolist()
     if len({_KIND_ORDER[kind] for kind in set(map(type, keys))}) > 1:
         keys = [(_KIND_ORDER[type(label)], label) for label in keys]
@@ -106,14 +109,14 @@ def label_order(labels: Array, in_runs: bool = False) -> Integers | None:
 
 
 def _order_of_objects(keys: list[Any]) -> Integers:
-    """Sort in runs and merge them by ranges, since one long `sorted` would ignore Ctrl-C."""
+    """Sort in batches and merge those range by range, as one long `sorted` would ignore Ctrl-C."""
     key_at, positions = keys.__getitem__, range(len(keys))
-    runs = [sorted(positions[span], key=key_at) for span in pool.spans(len(keys), _RUN)]
-    pivots = sorted(keys[position] for run in runs for position in run[:: _RUN // 64])[64::64]
-    cuts = [[0, *(bisect(run, pivot, key=key_at) for pivot in pivots), len(run)] for run in runs]
+    batches = [sorted(positions[span], key=key_at) for span in pool.spans(len(keys), _BATCH)]
+    pivots = sorted(keys[at] for batch in batches for at in batch[:: _BATCH // 64])[64::64]
+    cuts = [[0, *(bisect(x, pivot, key=key_at) for pivot in pivots), len(x)] for x in batches]
     order, done = np.empty(len(keys), np.int64), 0
     for piece in range(len(pivots) + 1):
-        parts = (run[cut[piece] : cut[piece + 1]] for run, cut in zip(runs, cuts, strict=True))
+        parts = (x[cut[piece] : cut[piece + 1]] for x, cut in zip(batches, cuts, strict=True))
         merged = sorted(chain.from_iterable(parts), key=key_at)
         order[done : done + len(merged)] = merged
         done += len(merged)

@@ -4,6 +4,7 @@ import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Edges, Indexes, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
 
@@ -15,7 +16,7 @@ def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
     """The largest and the second largest weight of each cluster."""
     top = np.zeros((n_clusters, 2), np.int64)
     for span in pool.while_wanted(pool.spans(len(weights), BUDGET)):
-        _kernels.matching.find_top_two(clusters[span], weights[span], top)
+        _kernels.assignment.find_top_two(clusters[span], weights[span], top)
     return top
 
 
@@ -23,17 +24,17 @@ def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
     """The cells of a matching with the largest total weight."""
     true, pred = overlaps.sides
     edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
-    return pool.interruptibly(lambda: _match(edges, shape, overlaps.n_threads), len(weights))
+    return pool.interruptibly(lambda: _match(edges, shape, overlaps.context), len(weights))
 
 
-def _match(edges: Edges, shape: tuple[int, int], n_threads: int) -> Integers:
+def _match(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:
     """Take the cells that need no search. In a good clustering they are nearly all."""
-    kernels = _kernels.matching
+    kernels = _kernels.assignment
     rows, columns, weights = edges
-    row_top, column_top = pool.run(
+    row_top, column_top = context.map(
         lambda side: top_two((rows, columns)[side], weights, shape[side]),
         (0, 1),
-        n_threads if len(weights) >= _WORTH_THREADS else 1,
+        parallel=len(weights) >= _WORTH_THREADS,
     )
     taken = np.zeros(shape[0], bool), np.zeros(shape[1], bool)
     chosen = np.empty(min(shape) + 1, np.int64)
@@ -48,12 +49,12 @@ def _match(edges: Edges, shape: tuple[int, int], n_threads: int) -> Integers:
     width = kernels.renumber(rest[1], np.zeros(shape[1], np.int32))
     # Each cell taken may leave others dominant. Looking again pays while the table keeps shrinking.
     if len(cells) <= 0.75 * len(weights):
-        return np.concatenate([chosen, cells[_match(rest, (height, width), n_threads)]])
+        return np.concatenate([chosen, cells[_match(rest, (height, width), context)]])
     return np.concatenate([chosen, cells[_search(rest, (height, width))]])
 
 
 def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
-    kernels = _kernels.matching
+    kernels = _kernels.assignment
     height, width = shape
     starts = np.zeros(height + 1, np.int64)
     np.cumsum(np.bincount(edges[0]), out=starts[1:])

@@ -2,17 +2,17 @@
 
 import math
 from itertools import pairwise
-from typing import NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Floats, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._table.overlaps import PRED, TRUE, Overlaps, shared
+from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.overlaps import Overlaps, shared
 
-from .conventions import AverageMethod
-from .information import average, conditional_entropy, entropy
+from .information import AverageMethod, average, conditional_entropy, entropy
 from .sums import size_histogram
 
 N_NODES = 20
@@ -20,11 +20,6 @@ _SHORTEST_SPAN = 86  # Over less, two nodes could round to the same size.
 _CHEBYSHEV = (1 - np.cos(np.pi * (np.arange(N_NODES) + 0.5) / N_NODES)) / 2  # in (0, 1)
 _PAIRS_PER_TASK = 2**11
 _MOST_TRUTHS, _MOST_TERMS = 8, 2**20  # What many runs remember stays under 64 MB.
-
-
-class Chance(NamedTuple):
-    mi: float
-    conditional_entropies: tuple[float, float]
 
 
 def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
@@ -57,31 +52,32 @@ def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, 
     return np.concatenate(nodes), np.concatenate(weights, dtype=np.float64)
 
 
-def pair_terms(true_sizes: Integers, pred_sizes: Integers, n_items: int, n_threads: int) -> Floats:
+def pair_terms(
+    true_sizes: Integers, pred_sizes: Integers, n_items: int, context: Context
+) -> Floats:
     """N times what one true and one predicted cluster add to the expected MI, for all sizes."""
     terms = np.empty((len(true_sizes), len(pred_sizes)))
-    pool.run(
+    context.map(
         lambda rows: _kernels.emi.mean_deviances(
             true_sizes[rows], pred_sizes, n_items, terms[rows]
         ),
         pool.spans(len(true_sizes), 1 + _PAIRS_PER_TASK // len(pred_sizes)),
-        n_threads,
     )
     return terms
 
 
 def _remembered_terms(true_sizes: Integers, pred_sizes: Integers, overlaps: Overlaps) -> Floats:
     """`pair_terms`, with the columns that earlier runs against the same truth have computed."""
-    memo, n_items, n_threads = overlaps.sweep_memo, overlaps.n_items, overlaps.n_threads
-    if memo is None:
-        return pair_terms(true_sizes, pred_sizes, n_items, n_threads)
+    n_items, context = overlaps.n_items, overlaps.context
+    if (memo := context.memo) is None:
+        return pair_terms(true_sizes, pred_sizes, n_items, context)
     key = n_items, true_sizes.tobytes()
     if key not in memo and len(memo) >= _MOST_TRUTHS:
         memo.clear()
     known, wanted = memo.setdefault(key, {}), pred_sizes.tolist()
     columns = {size: known.get(size) for size in wanted}
     if missing := [size for size, column in columns.items() if column is None]:
-        terms = pair_terms(true_sizes, np.array(missing), n_items, n_threads)
+        terms = pair_terms(true_sizes, np.array(missing), n_items, context)
         columns.update(zip(missing, terms.T, strict=True))
         if len(known) * (len(true_sizes) + 16) < _MOST_TERMS:
             known.update(columns)
@@ -89,7 +85,8 @@ def _remembered_terms(true_sizes: Integers, pred_sizes: Integers, overlaps: Over
 
 
 @shared
-def chance(overlaps: Overlaps) -> Chance:
+def chance(overlaps: Overlaps) -> tuple[float, tuple[float, float]]:
+    """The expected MI, and the expected conditional entropy of each side."""
     n_items = overlaps.n_items
     histograms = size_histogram(overlaps, TRUE), size_histogram(overlaps, PRED)
     true_sizes, true_weights = condense(*histograms[TRUE], n_items)
@@ -108,11 +105,11 @@ def chance(overlaps: Overlaps) -> Chance:
         n_grouped = n_items - int(times[0])
         return (entropy(overlaps, side) * n_grouped - float(grouped.sum())) / n_items
 
-    return Chance(expected_mi, (left_in(TRUE), left_in(PRED)))
+    return expected_mi, (left_in(TRUE), left_in(PRED))
 
 
 def emi(overlaps: Overlaps) -> float:
-    return chance(overlaps).mi
+    return chance(overlaps)[0]
 
 
 def ami(overlaps: Overlaps, method: AverageMethod) -> float:
@@ -125,7 +122,7 @@ def ami(overlaps: Overlaps, method: AverageMethod) -> float:
         return 0.0
     if method == "geometric":
         root = math.sqrt(entropy(overlaps, TRUE) * entropy(overlaps, PRED))
-        room = (math.prod(expected) + expected_mi * sum(expected)) / (root + expected_mi)
+        denominator = (math.prod(expected) + expected_mi * sum(expected)) / (root + expected_mi)
     else:
-        room = average(*expected, method)
-    return min(1.0, (expected[side] - conditional_entropy(overlaps, side)) / room)
+        denominator = average(*expected, method)
+    return min(1.0, (expected[side] - conditional_entropy(overlaps, side)) / denominator)

@@ -6,14 +6,19 @@ Everything here is built from entropies and conditional entropies, whose terms a
 
 import math
 import sys
+from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
-from fastcluster_metrics._table.overlaps import PRED, TRUE, Overlaps, shared
+from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.overlaps import Overlaps, shared
 
-from .conventions import AverageMethod
 from .sums import mean_over_items, size_histogram
+
+AverageMethod: TypeAlias = Literal["arithmetic", "geometric", "min", "max"]
+
+AVERAGE_METHODS = get_args(AverageMethod)
 
 
 def surprise(part: Integers, whole: Integers | int) -> Floats:

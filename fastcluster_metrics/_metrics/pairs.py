@@ -21,7 +21,7 @@ class Pairs(NamedTuple):
 
 def _pairs_within(sizes: Integers, n_items: int) -> int:
     if n_items < 3 * 10**9:  # The sum of squares fits an int64.
-        return _kernels.summing.pairs_within(sizes)
+        return _kernels.sums.pairs_within(sizes)
     distinct, times = np.unique(sizes, return_counts=True)
     return sum(k * math.comb(n, 2) for n, k in zip(distinct.tolist(), times.tolist(), strict=True))
 

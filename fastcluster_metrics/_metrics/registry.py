@@ -2,14 +2,15 @@
 
 import difflib
 import math
+import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal, NamedTuple
 
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._table.overlaps import PRED, TRUE, Overlaps
+from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.overlaps import Overlaps
 
-from . import chance, information, matching, overlap, pairs
-from .conventions import Conventions
+from . import chance, information, pairs, set_matching
 
 DEFAULT_METRICS = ("ari", "ami", "nmi", "acc")
 
@@ -24,11 +25,11 @@ class Metric(NamedTuple):
     averaged: bool = False  # whether the function takes an `average_method`
     in_nats: bool = False  # whether `base` changes its unit
 
-    def score(self, overlaps: Overlaps, conventions: Conventions) -> float:
+    def score(self, overlaps: Overlaps, average_method: str, base: float) -> float:
         if self.averaged:
-            return self.function(overlaps, conventions.average_method)
+            return self.function(overlaps, average_method)
         value = self.function(overlaps) if self.side is None else self.function(overlaps, self.side)
-        return value / math.log(conventions.base) if self.in_nats else value
+        return value / math.log(base) if self.in_nats else value
 
 
 METRICS = {
@@ -56,19 +57,21 @@ METRICS = {
         information.conditional_entropy, TRUE, high=math.inf, best="min", in_nats=True
     ),
     "vi": Metric(information.vi, symmetric=True, high=math.inf, best="min", in_nats=True),
-    "purity": Metric(overlap.purity, PRED),
-    "inverse_purity": Metric(overlap.purity, TRUE),
-    "bcubed_precision": Metric(overlap.bcubed, PRED),
-    "bcubed_recall": Metric(overlap.bcubed, TRUE),
-    "bcubed_f1": Metric(overlap.bcubed_f1, symmetric=True),
-    "cluster_precision": Metric(overlap.recovered, PRED),
-    "cluster_recall": Metric(overlap.recovered, TRUE),
-    "cluster_f1": Metric(overlap.cluster_f1, symmetric=True),
-    "element_centric": Metric(overlap.element_centric, symmetric=True),
-    "acc": Metric(matching.acc, symmetric=True),
-    "nca": Metric(matching.nca, low=-1.0),
-    "psi": Metric(matching.psi, symmetric=True),
+    "purity": Metric(set_matching.purity, PRED),
+    "inverse_purity": Metric(set_matching.purity, TRUE),
+    "bcubed_precision": Metric(set_matching.bcubed, PRED),
+    "bcubed_recall": Metric(set_matching.bcubed, TRUE),
+    "bcubed_f1": Metric(set_matching.bcubed_f1, symmetric=True),
+    "cluster_precision": Metric(set_matching.recovered, PRED),
+    "cluster_recall": Metric(set_matching.recovered, TRUE),
+    "cluster_f1": Metric(set_matching.cluster_f1, symmetric=True),
+    "element_centric": Metric(set_matching.element_centric, symmetric=True),
+    "acc": Metric(set_matching.acc, symmetric=True),
+    "nca": Metric(set_matching.nca, low=-1.0),
+    "psi": Metric(set_matching.psi, symmetric=True),
 }
+
+INDICES = {"silhouette": "max", "calinski_harabasz": "max", "davies_bouldin": "min"}  # internal
 
 # Other names that people try, for the error message only.
 _KNOWN_AS = {
@@ -100,13 +103,13 @@ def metric_names(metrics: Any, known: Collection[str] = METRICS) -> tuple[str, .
 def _suggest(name: str, known: Collection[str]) -> str:
     if name == "all":
         return "Pass metrics='all' by itself, not in a list."
-    if name in ("silhouette", "calinski_harabasz", "davies_bouldin"):
+    if name in INDICES:
         return "It needs the points: use evaluate_internal(X, labels)."
-    name = name.lower().removesuffix("_score")
-    aliases = [alias for alias, metric in _KNOWN_AS.items() if metric in known]
-    close = difflib.get_close_matches(name, [*known, *aliases])
+    name = re.sub(r"[ -]", "_", name.lower()).removesuffix("_score")
+    # Only a slip in spelling gets a hint: nid is not nmi, and f_measure is not v_measure.
+    alike = [x for x in (*known, *_KNOWN_AS) if _KNOWN_AS.get(x, x) in known and x[0] == name[:1]]
+    close = difflib.get_close_matches(name, alike, 1, 0.82 if len(name) > 4 else 1)
     close = close or [metric for metric in known if name in metric.split("_")]
-    nearest = dict.fromkeys(repr(_KNOWN_AS.get(match, match)) for match in close)
-    if nearest:
-        return f"Did you mean {' or '.join(nearest)}?"
-    return f"Choose from: {', '.join(known)}."
+    if close:
+        return f"Did you mean {' or '.join(repr(_KNOWN_AS.get(x, x)) for x in close)}?"
+    return f"Choose from {', '.join(map(repr, known))}."

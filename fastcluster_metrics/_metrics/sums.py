@@ -18,7 +18,7 @@ def exact_sum(terms: Floats) -> int:
     """The sum of non-negative terms, times UNIT."""
     total = 0
     for start in range(0, len(terms), _BLOCK):
-        high, middle, low = _kernels.summing.fixed_point_sum(terms[start : start + _BLOCK])
+        high, middle, low = _kernels.sums.fixed_point_sum(terms[start : start + _BLOCK])
         total += (high << 88) + (middle << 44) + low
     return total
 
@@ -31,7 +31,7 @@ def sum_over_cells(overlaps: Overlaps, term: Callable[..., Floats], *sides: int)
         terms = term(overlaps.counts[span], *[x.sizes.take(x.clusters[span]) for x in chosen])
         return exact_sum(terms if overlaps.repeats is None else terms * overlaps.repeats[span])
 
-    total = sum(pool.run(of_block, pool.spans(len(overlaps.counts), _BLOCK), overlaps.n_threads))
+    total = sum(overlaps.context.map(of_block, pool.spans(len(overlaps.counts), _BLOCK)))
     if overlaps.n_isolated:
         total += overlaps.n_isolated * exact_sum(term(*np.ones((1 + len(sides), 1), np.int64)))
     return total

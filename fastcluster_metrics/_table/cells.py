@@ -1,14 +1,15 @@
-"""The non-zero cells of a table, before its rows and columns have names."""
+"""The parts of a table: its non-zero cells, and the labels along each of its two axes."""
 
-from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
-from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.labelling import Decoder
+from fastcluster_metrics._labels.values import Label, label_array
 
 MOST_ITEMS = 2**62
+TRUE, PRED = 0, 1  # the sides: a table's rows and its columns
 
 
 class Cells(NamedTuple):
@@ -19,58 +20,48 @@ class Cells(NamedTuple):
     counts: Integers
     row_sizes: Integers
     column_sizes: Integers
+    row_codes: Integers  # the ascending codes that the rows were counted from
+    column_codes: Integers
     n_items: int
 
 
-class Counted(NamedTuple):
-    """Cells, with the ascending codes that their rows and columns stand for."""
-
-    cells: Cells
-    row_codes: Integers
-    column_codes: Integers
+_NO_INDEXES, _NO_INTEGERS = np.empty(0, np.int32), np.empty(0, np.int64)
+NO_CELLS = Cells._make([*[_NO_INDEXES] * 2, *[_NO_INTEGERS] * 5, 0])
 
 
-class Items(NamedTuple):
-    """Pairs of codes to be counted, each as often as its weight says, or once."""
+class Axis:
+    """The clusters of one side. If any item's label is null, those items come first."""
 
-    true: Array
-    pred: Array
-    weights: Integers | None = None
+    __slots__ = ("_decode", "_values", "has_nulls")
+
+    def __init__(
+        self, values: Array, has_nulls: bool = False, decode: Decoder | None = None
+    ) -> None:
+        """`values` are the labels, or codes that `decode` turns into labels when needed."""
+        self._values, self._decode, self.has_nulls = values, decode, has_nulls
 
     @classmethod
-    def concatenate(cls, parts: Sequence["Items"], n_threads: int = 1) -> "Items":
-        *sides, weights = zip(*parts, strict=True)
-        true, pred = pool.run(np.concatenate, sides, n_threads)
-        if all(part is None for part in weights):
-            return cls(true, pred)
-        filled = [np.ones(len(x.true), np.int64) if x.weights is None else x.weights for x in parts]
-        return cls(true, pred, np.concatenate(filled))
-
-    def select(self, which: slice | Array) -> "Items":
-        weights = None if self.weights is None else self.weights[which]
-        return Items(self.true[which], self.pred[which], weights)
-
-
-class Window(NamedTuple):
-    """The range of the codes on each side, ends included."""
-
-    true_low: int
-    true_high: int
-    pred_low: int
-    pred_high: int
+    def of_codes(cls, codes: Integers, null: int | None, decode: Decoder) -> "Axis":
+        has_nulls = null is not None and len(codes) > 0 and bool(codes[0] == null)
+        return cls(codes[1:] if has_nulls else codes, has_nulls, decode)
 
     @property
-    def height(self) -> int:
-        return self.true_high - self.true_low + 1
+    def labels(self) -> Array:
+        if self._decode:
+            self._values = self._decode(self._values) if len(self._values) else label_array([])
+            self._decode = None
+        return self._values
 
-    @property
-    def width(self) -> int:
-        return self.pred_high - self.pred_low + 1
+    def same_as(self, other: "Axis") -> bool:
+        return self.has_nulls == other.has_nulls and np.array_equal(self.labels, other.labels)
 
-
-def nothing_counted() -> Counted:
-    indexes, integers = np.empty(0, np.int32), np.empty(0, np.int64)
-    return Counted(Cells(indexes, indexes, integers, integers, integers, 0), integers, integers)
+    def position(self, label: Label) -> int | None:
+        labels = self.labels
+        if labels.dtype == object:
+            found = np.flatnonzero(labels == np.array(label, dtype=object))
+        else:
+            found = np.flatnonzero(labels == label if isinstance(label, int) else [])
+        return int(found[0]) + self.has_nulls if len(found) else None
 
 
 def check_total(n_items: int, argument: str) -> None:

@@ -5,21 +5,15 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._labels.containers import (
-    as_container,
-    as_numbers,
-    encode,
-    library_of,
-    shape_of,
-)
-from fastcluster_metrics._labels.labelling import Decoder
-from fastcluster_metrics._labels.numbering import number_keys
+from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of
+from fastcluster_metrics._labels.labelling import Decoder, number_keys
+from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import label_array
 
-from .cells import MOST_ITEMS, Items, Window, check_total
+from .cells import MOST_ITEMS, Axis, Cells, check_total
 from .sorting import count_by_sorting
-from .tally import Axis, Tally
 
 
 def whole_counts(values: Array, argument: str) -> tuple[Integers, int]:
@@ -53,9 +47,9 @@ def _as_integers_if_whole(floats: Array, argument: str) -> Array:
     return floats
 
 
-def tally_of_counts(
-    matrix: Any, argument: str, n_threads: int, true_clusters: Any = None, pred_clusters: Any = None
-) -> Tally:
+def read_counts(
+    matrix: Any, argument: str, true_clusters: Any = None, pred_clusters: Any = None
+) -> tuple[Cells, Axis, Axis]:
     """Read a dense or SciPy sparse matrix, with the true clusters in its rows."""
     (height, width), rows, columns, values = _entries(matrix, argument)
     name_rows = _names(true_clusters, height, "true_clusters", "rows")
@@ -65,17 +59,13 @@ def tally_of_counts(
     used = counts > 0
     row_codes, row_indexes = number_keys(rows[used])
     column_codes, column_indexes = number_keys(columns[used])
-    window = Window(0, len(row_indexes), 0, len(column_indexes))
-    items = Items(row_codes, column_codes, counts[used])
-    return Tally(
-        count_by_sorting(items, window, n_threads).cells,
-        Axis(row_indexes, False, name_rows),
-        Axis(column_indexes, False, name_columns),
-    )
+    bounds = 0, len(row_indexes), 0, len(column_indexes)
+    cells = count_by_sorting(row_codes, column_codes, counts[used], bounds, Context())
+    return cells, Axis(row_indexes, False, name_rows), Axis(column_indexes, False, name_columns)
 
 
 def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array, Array]:
-    is_sparse = library_of(matrix.__class__) == "scipy"
+    is_sparse = library_of(matrix) == "scipy"
     if not is_sparse:
         matrix = as_numbers(matrix, argument)
     if matrix.ndim != 2:
@@ -93,13 +83,12 @@ def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array,
 def _names(clusters: Any, expected: int, argument: str, parts: str) -> Decoder:
     if clusters is None:
         return label_array
-    container = as_container(clusters, argument)
-    if shape_of(container) != (expected,):
+    names = encode(as_container(clusters, argument), argument)
+    if names.codes.shape != (expected,):
         raise ValueError(
-            f"{argument} has shape {shape_of(container)}, but counts has {expected} {parts}. "
+            f"{argument} has shape {names.codes.shape}, but counts has {expected} {parts}. "
             "Give one label for each."
         )
-    names = encode(container, argument)
     if names.null is not None and (names.codes == names.null).any():
         raise ValueError(f"{argument} holds a null. Give every cluster a label.")
     if len(number_keys(names.codes)[1]) < expected:

@@ -1,17 +1,22 @@
-"""What the metrics read: a table in which every item is in a cluster on both sides."""
+"""What the metrics read: a table under a policy, so that every item has a cluster on both sides."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
 from typing import Any, NamedTuple, TypeVar, cast
 
-from fastcluster_metrics._arrays import Indexes, Integers
+import numpy as np
 
-from .cells import Cells
+from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._kernels import pool
+
+from .cells import PRED, TRUE
+from .contingency import Contingency
+from .policy import Policy, check_rules
+from .sorting import count_by_sorting
 
 Function = TypeVar("Function", bound=Callable[..., Any])
-
-TRUE, PRED = 0, 1
 
 
 class Side(NamedTuple):
@@ -36,16 +41,25 @@ class Overlaps:
     counts: Integers
     sides: tuple[Side, Side]
     n_items: int
-    n_threads: int
+    context: Context
+    coverage: float = 1.0
     repeats: Integers | None = None
     n_isolated: int = 0
+    # On each side, every listed cluster's position in the table; past its end for a new singleton.
+    # None if the policy moved nothing.
+    origins: tuple[Integers, Integers] | None = None
     memo: dict[Any, Any] = field(default_factory=dict)
-    sweep_memo: dict[Any, Any] | None = None  # shared by the tables of many runs
 
     @classmethod
-    def of(cls, cells: Cells, n_threads: int) -> "Overlaps":
+    def of(cls, table: Contingency, policies: Sequence[Policy], context: Context) -> "Overlaps":
+        cells, true, pred = table._parts
+        out = policies[TRUE].positions(true), policies[PRED].positions(pred)
+        if out[TRUE] or out[PRED]:
+            return pool.interruptibly(
+                lambda: _reassigned(table, policies, out, context), len(cells.counts)
+            )
         sides = Side(cells.rows, cells.row_sizes), Side(cells.columns, cells.column_sizes)
-        return cls(cells.counts, sides, cells.n_items, n_threads)
+        return cls(cells.counts, sides, cells.n_items, context)
 
     @property
     def identical(self) -> bool:
@@ -67,3 +81,50 @@ def shared(function: Function) -> Function:
         return overlaps.memo[key]
 
     return cast(Function, remembering)
+
+
+def _reassigned(
+    table: Contingency, policies: Sequence[Policy], out: Sequence[list[int]], context: Context
+) -> Overlaps:
+    """`out` has each side's positions of unassigned items."""
+    cells, (true_out, pred_out) = table._parts[0], out
+    no_true, no_pred = missing = np.isin(cells.rows, true_out), np.isin(cells.columns, pred_out)
+
+    def n_items(where: Array) -> int:
+        return int(cells.counts.sum(where=where))
+
+    kept = np.ones(len(cells.counts), bool)
+    for policy, unassigned in zip(policies, missing, strict=True):
+        if policy.rule == "drop":
+            kept &= ~unassigned
+    n_unassigned = [n_items(unassigned & kept) for unassigned in missing]
+    check_rules(policies, n_unassigned, cells.n_items, table._findings.unmatched)
+    n_assigned = n_items(~no_true)
+    coverage = n_items(~(no_true | no_pred)) / n_assigned if n_assigned else 1.0
+
+    # The nulls and the noise label of a side become one cluster.
+    rows = np.where(no_true, true_out[0], cells.rows) if true_out else cells.rows
+    columns = np.where(no_pred, pred_out[0], cells.columns) if pred_out else cells.columns
+    # As singletons, they instead get a new cluster for each one that they meet on the other side.
+    height, width = len(cells.row_sizes), len(cells.column_sizes)
+    lone_true = no_true & (policies[TRUE].rule == "singletons")
+    lone_pred = no_pred & (policies[PRED].rule == "singletons")
+    new_rows = np.where(lone_true, np.int64(height) + columns, rows)
+    new_columns = np.where(lone_pred, np.int64(width) + rows, columns)
+    n_isolated = n_items(lone_true & lone_pred)
+    kept &= ~(lone_true & lone_pred)
+    bounds = 0, height + width, 0, height + width
+    new = count_by_sorting(new_rows[kept], new_columns[kept], cells.counts[kept], bounds, context)
+
+    # Each new cluster then shrinks to one singleton, and its cell gets a repeat count.
+    def side(clusters: Indexes, sizes: Integers, lone: Array) -> Side:
+        return Side(clusters, np.where(lone, 1, sizes), int((sizes[lone] - 1).sum()) + n_isolated)
+
+    lone_rows, lone_columns = new.row_codes >= height, new.column_codes >= width
+    true = side(new.rows, new.row_sizes, lone_rows)
+    sides = true, side(new.columns, new.column_sizes, lone_columns)
+    lone, counts, repeats = lone_rows[new.rows] | lone_columns[new.columns], new.counts, None
+    if lone.any():
+        counts, repeats = np.where(lone, 1, counts), np.where(lone, counts, 1)
+    n_kept, origins = new.n_items + n_isolated, (new.row_codes, new.column_codes)
+    return Overlaps(counts, sides, n_kept, context, coverage, repeats, n_isolated, origins)

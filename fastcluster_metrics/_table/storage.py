@@ -13,22 +13,18 @@ from typing import IO, Any
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._labels.values import canonical, label_array
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._labels.values import canonical, label_array, label_order
 
-from .cells import Items, Window
+from .cells import Axis, Cells
 from .counts import whole_counts
 from .sorting import count_by_sorting
-from .tally import Axis, Tally, in_label_order
 
 FORMAT = 1
 _HEADER = "contingency.json"
 
 
-class _NewerFormatError(ValueError):
-    pass
-
-
-def save(tally: Tally, path: str | os.PathLike[str]) -> None:
+def save(cells: Cells, true: Axis, pred: Axis, path: str | os.PathLike[str]) -> None:
     """Write beside the target and rename, so that the path never holds half a table."""
     target = Path(path).resolve()
     if target.exists() and not target.is_file():
@@ -36,12 +32,13 @@ def save(tally: Tally, path: str | os.PathLike[str]) -> None:
     draft = target.with_name(f".contingency-{secrets.token_hex(8)}.part")
     try:
         with open(draft, "xb") as file:
-            write(tally, file)
+            write(cells, true, pred, file)
             file.flush()
             os.fsync(file.fileno())
         if target.exists():
             shutil.copymode(target, draft)
         os.replace(draft, target)
+        _sync_folder(target.parent)
     except OSError as error:
         raise OSError(error.errno, error.strerror, os.fspath(path)) from error
     finally:
@@ -49,8 +46,17 @@ def save(tally: Tally, path: str | os.PathLike[str]) -> None:
             draft.unlink()
 
 
-def write(tally: Tally, file: IO[bytes]) -> None:
-    cells, true, pred = tally
+def _sync_folder(folder: Path) -> None:
+    """A rename survives a power cut only once its folder is synced."""
+    with suppress(OSError):  # Windows, and some network file systems, cannot sync a folder.
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+
+
+def write(cells: Cells, true: Axis, pred: Axis, file: IO[bytes]) -> None:
     members: dict[str, Array] = {
         "rows": cells.rows - int(true.has_nulls),
         "columns": cells.columns - int(pred.has_nulls),
@@ -68,19 +74,15 @@ def write(tally: Tally, file: IO[bytes]) -> None:
                 np.save(member, values, allow_pickle=False)
 
 
-def read(file: IO[bytes], name: str, n_threads: int) -> Tally:
+def read(file: IO[bytes], name: str) -> tuple[Cells, Axis, Axis]:
     start = file.read(30 + len(_HEADER))
     file.seek(0)
     try:
         with zipfile.ZipFile(file) as archive:
             version = json.loads(_member(archive, _HEADER))["format"]
-            if version > FORMAT:
-                raise _NewerFormatError(
-                    f"{name} has format {version}, and this release reads up to format {FORMAT}. "
-                    "Upgrade fastcluster_metrics."
-                )
-            return _read_format_1(archive, n_threads)
-    except _NewerFormatError:
+            if version <= FORMAT:
+                return _read_format_1(archive)
+    except MemoryError:
         raise
     except Exception as error:  # Damaged bytes make zipfile and NumPy raise a dozen types.
         if start.endswith(_HEADER.encode()):
@@ -88,9 +90,13 @@ def read(file: IO[bytes], name: str, n_threads: int) -> Tally:
         else:
             cause = "is empty, cut short or not a saved table. Pass a file from Contingency.save."
         raise ValueError(f"{name} {cause}") from error
+    raise ValueError(
+        f"{name} has format {version}, and this release reads up to format {FORMAT}. "
+        "Upgrade fastcluster_metrics."
+    )
 
 
-def _read_format_1(archive: zipfile.ZipFile, n_threads: int) -> Tally:
+def _read_format_1(archive: zipfile.ZipFile) -> tuple[Cells, Axis, Axis]:
     rows, columns, counts = (_integers(archive, name) for name in ("rows", "columns", "counts"))
     true, pred = _labels(archive, "true_clusters"), _labels(archive, "pred_clusters")
     if not len(rows) == len(columns) == len(counts):
@@ -98,17 +104,17 @@ def _read_format_1(archive: zipfile.ZipFile, n_threads: int) -> Tally:
     for indexes, labels in (rows, true), (columns, pred):
         if len(indexes) and not -1 <= indexes.min() <= indexes.max() < len(labels):
             raise ValueError("a cell lies outside the table")
-    items = Items(rows, columns, whole_counts(counts, "counts")[0])
-    counted = count_by_sorting(items, Window(-1, len(true), -1, len(pred)), n_threads)
-    tally = Tally(
-        counted.cells,
-        Axis.of_codes(counted.row_codes, -1, lambda used: label_array(true[used])),
-        Axis.of_codes(counted.column_codes, -1, lambda used: label_array(pred[used])),
+        order = label_order(labels)
+        labels = labels if order is None else labels[order]
+        if (labels[1:] == labels[:-1]).any():
+            raise ValueError("a label is repeated")
+    counts, bounds = whole_counts(counts, "counts")[0], (-1, len(true), -1, len(pred))
+    cells = count_by_sorting(rows, columns, counts, bounds, Context())
+    return (
+        cells,
+        Axis.of_codes(cells.row_codes, -1, lambda used: label_array(true[used])),
+        Axis.of_codes(cells.column_codes, -1, lambda used: label_array(pred[used])),
     )
-    tally = in_label_order(tally, n_threads)
-    if any((axis.labels[1:] == axis.labels[:-1]).any() for axis in (tally.true, tally.pred)):
-        raise ValueError("a label is repeated")
-    return tally
 
 
 def _member(archive: zipfile.ZipFile, name: str) -> bytes:

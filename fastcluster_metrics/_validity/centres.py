@@ -6,11 +6,12 @@ import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 
+from .csr import SparseCentres
 from .partition import Partition
 from .points import Points, check_finite, shifted
-from .sparse import SparseCentres
 
 
 class Centres(Protocol):
@@ -27,18 +28,18 @@ class Centres(Protocol):
 
 
 def find_centres(
-    points: Points, partition: Partition, n_threads: int, unit: bool = False
+    points: Points, partition: Partition, context: Context, unit: bool = False
 ) -> Centres:
     """With `unit`, the points are first scaled to length 1."""
     if points.is_sparse:
         return SparseCentres(points, partition, unit)
-    return DenseCentres(points, partition, n_threads, unit)
+    return DenseCentres(points, partition, context, unit)
 
 
 class DenseCentres:
     """Takes two passes over the points."""
 
-    def __init__(self, points: Points, partition: Partition, n_threads: int, unit: bool) -> None:
+    def __init__(self, points: Points, partition: Partition, context: Context, unit: bool) -> None:
         self._points, self._sizes, self._unit = points, partition.sizes, unit
         clusters, blocks = partition.clusters, points.blocks()
         # Offsets from a member are small however far out the cluster lies. The row past the last
@@ -54,11 +55,9 @@ class DenseCentres:
                 _kernels.centres.add_offsets(*self._rows(span), clusters[span], anchors, sums)
             return sums
 
-        n_shares = min(n_threads, 1 + len(clusters) // (8 * len(members)))
-        shifts = sum(
-            pool.run(sum_offsets, pool.spans(len(blocks), -(-len(blocks) // n_shares)), n_threads),
-            np.zeros(1),
-        )
+        n_shares = min(context.n_threads, 1 + len(clusters) // (8 * len(members)))
+        shares = pool.spans(len(blocks), -(-len(blocks) // n_shares))
+        shifts = sum(context.map(sum_offsets, shares), np.zeros(1))
         check_finite(shifts)
         shifts = shifts / np.maximum(np.append(partition.sizes, len(clusters)), 1)[:, None]
         high, low = shifted(*anchors, shifts)
@@ -66,9 +65,7 @@ class DenseCentres:
 
         self.squares_to_own = out = np.empty(len(clusters))
         measure = _kernels.centres.squares_to_own
-        pool.run(
-            lambda x: measure(*self._rows(x), clusters[x], (high, low), out[x]), blocks, n_threads
-        )
+        context.map(lambda x: measure(*self._rows(x), clusters[x], (high, low), out[x]), blocks)
         check_finite(out)
 
     def _rows(self, which: Any) -> tuple[Array, Floats | None]:

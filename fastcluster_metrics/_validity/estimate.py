@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
-from fastcluster_metrics._progress import progress_bar
+from fastcluster_metrics._context import Context
 
 from .distances import Distance
 from .linear import ByCentres
@@ -21,14 +21,27 @@ _MOST_STRATA = 256
 
 
 class SilhouetteEstimate(NamedTuple):
-    """The exact value is within two standard errors about 95% of the time."""
+    """The result of `estimate_silhouette`.
+
+    Attributes
+    ----------
+    value : float
+        The estimate of the mean silhouette, from -1 to 1.
+    standard_error : float
+        The exact value is within two of these about 95% of the time. It is 0 if `value` is exact.
+    n_scored : int
+        How many points were measured against all others.
+
+    Examples
+    --------
+    >>> value, error, n_scored = estimate_silhouette([[0, 0], [1, 0], [9, 0]], [0, 0, 1])
+    >>> round(value, 4), error, n_scored
+    (0.588, 0.0, 3)
+    """
 
     value: float
     standard_error: float
     n_scored: int
-
-
-SilhouetteEstimate.__module__ = "fastcluster_metrics"  # Pickles must not name a private module.
 
 
 def estimate(
@@ -37,23 +50,22 @@ def estimate(
     partition: Partition,
     tolerance: float,
     rng: np.random.Generator,
-    n_threads: int,
-    progress: bool,
+    context: Context,
 ) -> SilhouetteEstimate:
     if partition.n_clusters <= FIRST_SAMPLE and not is_quadratic(points, distance, [partition]):
-        (exact,) = silhouettes(points, distance, [partition], n_threads, progress)
+        (exact,) = silhouettes(points, distance, [partition], context)
         return SilhouetteEstimate(float(exact.mean()), 0.0, len(exact))
-    pairs = _measurer(points, distance, partition, n_threads)
+    pairs = _measurer(points, distance, partition, context)
     shuffled = rng.permutation(scored_points([partition]))
     strata = _strata(partition.sizes)[partition.clusters[shuffled]]
-    strata = 2 * strata + _are_misplaced(points, distance, partition, n_threads)[shuffled]
+    strata = 2 * strata + _are_misplaced(points, distance, partition, context)[shuffled]
     strata = (np.bincount(strata) > 0).cumsum(dtype=np.int16)[strata] - 1
     queue, sizes = shuffled[strata.argsort(stable=True)], np.bincount(strata)
     starts, shares = sizes.cumsum() - sizes, sizes / len(queue)
 
     taken, n_wanted = np.zeros_like(sizes), float(FIRST_SAMPLE)
     values, groups = np.empty(0), np.empty(0, np.int64)
-    with progress_bar(progress, None, "pairs") as advance:
+    with context.bar(None, "pairs") as advance:
         while True:
             wanted = np.minimum(
                 sizes, np.maximum(np.ceil(n_wanted * shares), _LEAST_PER_STRATUM)
@@ -71,17 +83,17 @@ def estimate(
 
 
 def _measurer(
-    points: Points, distance: Distance, partition: Partition, n_threads: int
+    points: Points, distance: Distance, partition: Partition, context: Context
 ) -> ByCentres | ByPanels | ByRows:
     if distance.name in BY_CENTRES:
-        return ByCentres(points, partition, distance.name == "cosine", n_threads)
+        return ByCentres(points, partition, distance.name == "cosine", context)
     if distance.name == "manhattan" and not points.is_sparse:
         distance = Distance("other", "cityblock")
-    return all_pairs(points, distance, [partition], n_threads)
+    return all_pairs(points, distance, [partition], context)
 
 
 def _are_misplaced(
-    points: Points, distance: Distance, partition: Partition, n_threads: int
+    points: Points, distance: Distance, partition: Partition, context: Context
 ) -> Array:
     """Which points lie nearer to another cluster, by squared distances, which cost little.
 
@@ -89,7 +101,7 @@ def _are_misplaced(
     """
     if distance.name == "precomputed" or partition.n_clusters > FIRST_SAMPLE:
         return np.zeros(points.n_points, bool)
-    centres = ByCentres(points, partition, False, n_threads)
+    centres = ByCentres(points, partition, False, context)
     ((own, nearest),) = centres.means(np.arange(points.n_points), lambda _: None)
     return np.asarray(nearest < own)
 

@@ -1,18 +1,17 @@
 """One labelling of the points, after its unassigned ones were dealt with."""
 
 from collections.abc import Callable
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Indexes, Integers
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._labels.containers import as_container, encode, shape_of
-from fastcluster_metrics._labels.numbering import compact
-from fastcluster_metrics._labels.pairing import warn_if_fractional
+from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._table.tally import Axis
-from fastcluster_metrics._table.unassigned import Rule, unassigned_positions
+from fastcluster_metrics._table.cells import Axis
+from fastcluster_metrics._table.policy import Policy, check_rules
 
 
 class Partition(NamedTuple):
@@ -35,38 +34,22 @@ class Partition(NamedTuple):
         return Partition(clusters, np.bincount(clusters, minlength=self.n_clusters + 1)[:-1])
 
 
-def flat_labels(labels: Any, n_points: int) -> Any:
-    container = as_container(labels, "labels")
-    if shape_of(container) == (n_points, 1):
-        container = container.reshape(-1)
-    if shape_of(container) != (n_points,):
+def flat_labels(labelling: Labelling, n_points: int) -> Labelling:
+    if labelling.codes.shape not in ((n_points,), (n_points, 1)):
         raise ArgumentError(
-            f"X has {n_points} points, but labels has shape {shape_of(container)}. Give one label "
-            "for each row of X."
+            f"X has {n_points} points, but {labelling.name} has shape {labelling.codes.shape}. "
+            "Give one label for each row of X."
         )
-    return container
+    return replace(labelling, codes=labelling.codes.reshape(-1))
 
 
-def partition_of(
-    labels: Any,
-    n_points: int,
-    noise: Label | None = None,
-    rule: Rule = "raise",
-    title: str = "labels",
-) -> Partition:
-    labelling = compact(encode(flat_labels(labels, n_points), "labels"))
-    warn_if_fractional([labelling.fractional], [title])
-    sizes = np.bincount(labelling.codes)
+def partition_of(labelling: Labelling, n_points: int, policy: Policy) -> Partition:
+    labelling = compact(flat_labels(labelling, n_points))
+    clusters, sizes, rule = labelling.codes, np.bincount(labelling.codes), policy.rule
     axis = Axis.of_codes(np.arange(len(sizes)), labelling.null, labelling.decode)
-    out = unassigned_positions(axis, noise, "noise")
+    out = policy.positions(axis)
     n_unassigned = int(sizes[out].sum())
-    if n_unassigned and rule == "raise":
-        raise ValueError(
-            f"labels leaves {n_unassigned:,} of the {n_points:,} points unassigned (null, or the "
-            "noise label). The indices depend on how they count, so choose "
-            "unassigned='drop', 'singletons' or 'cluster', which all but the drop-ins take."
-        )
-    clusters = labelling.codes
+    check_rules([policy], [n_unassigned], n_points)
     if out:
         sizes, ranks = np.delete(sizes, out), np.ones(len(sizes), np.int32)
         ranks[out] = 0
@@ -80,9 +63,8 @@ def partition_of(
         sizes = np.append(sizes, np.ones(n_unassigned, np.int64))
 
     def names() -> list[Label | None]:
-        labels = [None] * axis.has_nulls + axis.labels.tolist()
-        named = [label for place, label in enumerate(labels) if place not in out]
-        return [*named, noise] if n_unassigned and rule == "cluster" else named
+        named: list[Label | None] = np.delete(policy.names(axis), out).tolist()
+        return [*named, policy.noise] if n_unassigned and rule == "cluster" else named
 
     partition = Partition(clusters, sizes, 1 - n_unassigned / n_points, names)
     if not 1 < partition.n_clusters < partition.n_items:

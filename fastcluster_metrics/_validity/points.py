@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import library_of, tensor_as_array
+from fastcluster_metrics._labels.containers import as_array, library_of
 
 BLOCK = 2**17  # values
 _SAFE_EXPONENT = 300  # Within 2**±300, squares and their sums stay far inside the range of floats.
@@ -18,9 +19,10 @@ class Points:
     """Dense points are never copied whole here, so that a memory map stays on disk."""
 
     def __init__(self, X: Any) -> None:
-        if library_of(X.__class__) == "pandas" and X.ndim == 2 and hasattr(X, "sparse"):
+        self.index = getattr(X, "index", None) if library_of(X) == "pandas" else None
+        if self.index is not None and X.ndim == 2 and hasattr(X, "sparse"):
             X = X.sparse.to_coo() if all(x.fill_value == 0 for x in X.dtypes) else X
-        self.is_sparse = library_of(X.__class__) == "scipy"
+        self.is_sparse = library_of(X) == "scipy"
         self.matrix: Any = X if self.is_sparse else _dense(X)
         if self.matrix.ndim != 2 or 0 in self.matrix.shape:
             raise ArgumentError(
@@ -29,13 +31,14 @@ class Points:
             )
         if self.matrix.dtype.kind not in "biuf":
             raise ArgumentError(f"X must hold real numbers, not {self.matrix.dtype} values.")
-        self.is_float32 = self.matrix.dtype == np.float32
+        self.dtype = self.matrix.dtype  # as given
         self.n_points, self.n_features = self.matrix.shape
         if self.is_sparse:
             from scipy.sparse import csr_array
 
             self.matrix = csr_array(X, dtype=np.float64, copy=True)
             self.matrix.sum_duplicates()
+            self.n_stored = self.matrix.nnz  # Zeros that were stored count too.
             self.matrix.eliminate_zeros()
             check_finite(self.matrix.data)
         self.scale = self._find_scale()
@@ -55,14 +58,20 @@ class Points:
         exponent = math.frexp(steps[(len(steps) - 1) // 2])[1] if len(steps) else 0
         return 1.0 if abs(exponent) < _SAFE_EXPONENT else 2.0 ** -max(exponent, -1000)
 
+    def height(self, width: int) -> int:
+        """How many points make a block, if each takes this many values."""
+        return max(1, BLOCK // width)
+
     def blocks(self) -> list[slice]:
-        return pool.spans(self.n_points, max(1, BLOCK // self.n_features))
+        return pool.spans(self.n_points, self.height(self.n_features))
 
     def rows(self, which: slice | Integers, scaled: bool = True) -> Array:
         """Dense, contiguous, read-only float32 or float64."""
         rows = self.matrix[which].toarray() if self.is_sparse else self.matrix[which]
         rows = np.require(
-            rows, np.float32 if self.is_float32 and not self.is_sparse else np.float64, ["C", "A"]
+            rows,
+            np.float32 if self.dtype == np.float32 and not self.is_sparse else np.float64,
+            ["C", "A"],
         )
         rows = (
             np.multiply(rows, self.scale, dtype=np.float64)
@@ -72,23 +81,22 @@ class Points:
         rows.setflags(write=False)
         return rows
 
-    def check(self, n_threads: int) -> None:
+    def check(self, context: Context) -> None:
         if not self.is_sparse:
-            pool.run(lambda span: check_finite(self.rows(span, False)), self.blocks(), n_threads)
+            context.map(lambda span: check_finite(self.rows(span, False)), self.blocks())
 
 
 def _dense(X: Any) -> Array:
-    if np.ma.is_masked(X):
-        raise ValueError("X has masked values. Fill them, or remove those points.")
-    if library_of(X.__class__) == "torch":
-        return np.asarray(tensor_as_array(X, "X"))
     try:
-        array = np.asarray(X)
-        return array.astype(np.float64) if array.dtype == object else array
+        array = as_array(X)
+        array = array.astype(np.float64) if array.dtype == object else array
     except (TypeError, ValueError) as error:
         raise ArgumentError(
             f"X must be a matrix of numbers, with no text, nulls or ragged rows ({error})."
         ) from error
+    if np.ma.is_masked(array):
+        raise ValueError("X has masked values. Fill them, or remove those points.")
+    return np.asarray(array)
 
 
 def check_finite(values: Floats) -> None:

@@ -1,23 +1,22 @@
 """Mean distances to clusters from every pair of points, for any number of labellings at once.
 
 `means` has a row for each labelling. In it are, for each query point, the mean distance to the rest
-of its own cluster and that to the nearest other cluster.
+of its own cluster and that to the nearest other cluster. `advance` counts ordered pairs.
 """
 
 import math
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Floats, Indexes, Integers
+from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._kernels import pool
 
 from .distances import Distance, rows_of_distances
 from .partition import Partition
 from .points import Points, check_finite
-
-Advance = Callable[[int], object]  # takes the number of ordered pairs just measured
 
 MOST_SUMS = 2**24  # of points by clusters, held at once
 PANEL = 256  # points
@@ -54,17 +53,17 @@ class ByRows:
     """Any distance: whole rows of the distance matrix, a few at a time."""
 
     def __init__(
-        self, points: Points, distance: Distance, partitions: Sequence[Partition], n_threads: int
+        self, points: Points, distance: Distance, partitions: Sequence[Partition], context: Context
     ) -> None:
         self._measure, self._sums = rows_of_distances(points, distance), _SharedSums(partitions)
         self._rows = self._sums.rows(slice(None))
         self._height = max(1, _TILE // points.n_points)
-        self._n_threads = n_threads
+        self._context = context
         if distance.name == "other":
             cost = points.n_features ** (2 if distance.function == "mahalanobis" else 1)
             self._height = max(1, min(self._height, _CALL // (4 * cost * points.n_points)))
         if callable(distance.function):  # It holds the GIL, and need not be thread-safe.
-            self._n_threads, self._height = 1, max(1, self._height // 32)
+            self._context, self._height = Context(1), max(1, self._height // 32)
 
     def means(self, queries: Integers, advance: Advance) -> Floats:
         def of_block(span: slice) -> Floats:
@@ -75,15 +74,15 @@ class ByRows:
             advance(tile.size)
             return self._sums.means(sums.T.copy(), queries[span])
 
-        blocks = pool.run(of_block, pool.spans(len(queries), self._height), self._n_threads)
+        blocks = self._context.map(of_block, pool.spans(len(queries), self._height))
         return np.concatenate(blocks, axis=2)
 
 
 class ByPanels:
     """Euclidean distances between dense points."""
 
-    def __init__(self, points: Points, partitions: Sequence[Partition], n_threads: int) -> None:
-        self._sums, self._n_threads = _SharedSums(partitions), n_threads
+    def __init__(self, points: Points, partitions: Sequence[Partition], context: Context) -> None:
+        self._sums, self._context = _SharedSums(partitions), context
         kept = scored_points(partitions)
         self._order = kept[partitions[0].clusters[kept].argsort(stable=True)]
         self._places = np.zeros(points.n_points, np.int64)
@@ -91,13 +90,15 @@ class ByPanels:
         self._rows = self._sums.rows(self._order)
         self._spans = pool.spans(len(kept), PANEL)
         shape = len(self._spans), -(-points.n_features // 4) * 4, PANEL
-        self._panels = _kernels.euclidean.aligned(np.zeros(math.prod(shape) + 8)).reshape(shape)
+        storage = np.zeros(math.prod(shape) + 8)
+        start = _kernels.euclidean.line_start(storage)
+        self._panels = storage[start : start + math.prod(shape)].reshape(shape)
 
         def copy(panel: int) -> None:
             rows = points.rows(self._order[self._spans[panel]])
             self._panels[panel, : points.n_features, : len(rows)] = rows.T
 
-        pool.run(copy, range(len(self._spans)), n_threads if points.n_features > 64 else 1)
+        context.map(copy, range(len(self._spans)), parallel=points.n_features > 64)
         # A distance costs its features, a square root, and an addition for each labelling.
         cost = PANEL**2 * (points.n_features + 16 + 4 * len(partitions))
         self._tiles_per_call = max(1, _CALL // cost)
@@ -120,9 +121,9 @@ class ByPanels:
             return self._sums.means(sums, queries[span])
 
         widest = max(16, min(PANEL, MOST_SUMS // (8 * self._sums.n_rows)))
-        n_panels = self._n_threads * -(-len(queries) // (widest * self._n_threads))
+        n_panels = self._context.n_threads * -(-len(queries) // (widest * self._context.n_threads))
         panels = pool.spans(len(queries), 16 * -(-len(queries) // (16 * n_panels)))
-        return np.concatenate(pool.run(of_panel, panels, self._n_threads), axis=2)
+        return np.concatenate(self._context.map(of_panel, panels), axis=2)
 
     def _n_points(self, panels: slice) -> int:
         return int(self._spans[panels.stop - 1].stop - self._spans[panels.start].start)
@@ -145,7 +146,7 @@ class ByPanels:
             partners = ((one, (turn - one) % len(groups)) for one in range(len(groups)))
             pairs = [(groups[one], groups[other]) for one, other in partners if one <= other]
             pairs.sort(key=lambda pair: pair[0] == pair[1])  # The half-sized ones come last.
-            pool.run(measure, pairs, self._n_threads)
+            self._context.map(measure, pairs)
         means = [
             self._sums.means(x, self._order[span]) for x, span in zip(sums, panels, strict=True)
         ]

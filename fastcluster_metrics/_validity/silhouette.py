@@ -1,20 +1,51 @@
 """The exact silhouette (Rousseeuw, 1987), by the cheapest way that the distance allows."""
 
+import threading
+import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Indexes
-from fastcluster_metrics._progress import progress_bar
+from fastcluster_metrics._context import Advance, Context
+from fastcluster_metrics._errors import warn
 
 from .distances import Distance
 from .linear import ByCentres, by_sweeps
-from .pace import Pace
 from .partition import Partition
 from .points import Points
 from .quadratic import ByPanels, ByRows, scored_points
 
 BY_CENTRES = "cosine", "sqeuclidean"
+SLOW = 120.0  # seconds in all, past which the caller is warned
+TRIAL = 0.5  # seconds of work from which the rest is forecast
+
+
+class _Forecast:
+    """Passes the progress on to a bar, and warns once if the whole will take long."""
+
+    def __init__(self, n_pairs: int, show: Advance) -> None:
+        self._left, self._show, self._done = n_pairs, show, 0
+        self._started: float | None = None
+        self._caller: int | None = threading.get_ident()  # None once the forecast is made
+        self._lock = threading.Lock()
+
+    def advance(self, n_pairs: int) -> None:
+        with self._lock:
+            self._show(n_pairs)
+            self._left -= n_pairs
+            if self._started is None:  # The first step includes compiling.
+                self._started = time.monotonic()
+                return
+            self._done += n_pairs
+        elapsed = time.monotonic() - self._started
+        if elapsed >= TRIAL and threading.get_ident() == self._caller:
+            self._caller = None
+            if (seconds := elapsed * self._left / self._done) > SLOW:
+                warn(
+                    f"This exact silhouette will take about {seconds / 60:,.0f} minutes. "
+                    "estimate_silhouette(X, labels) is far faster, and gives its standard error."
+                )
 
 
 def is_quadratic(points: Points, distance: Distance, partitions: Sequence[Partition]) -> bool:
@@ -28,13 +59,13 @@ def is_quadratic(points: Points, distance: Distance, partitions: Sequence[Partit
 
 
 def all_pairs(
-    points: Points, distance: Distance, partitions: Sequence[Partition], n_threads: int
+    points: Points, distance: Distance, partitions: Sequence[Partition], context: Context
 ) -> ByPanels | ByRows:
     if distance.name != "precomputed":  # Those are checked in their sums, which saves a pass.
-        points.check(n_threads)
+        points.check(context)
     if distance.name == "euclidean" and not points.is_sparse:
-        return ByPanels(points, partitions, n_threads)
-    return ByRows(points, distance, partitions, n_threads)
+        return ByPanels(points, partitions, context)
+    return ByRows(points, distance, partitions, context)
 
 
 def widths(means: Floats, partition: Partition, clusters: Indexes) -> Floats:
@@ -51,28 +82,27 @@ def silhouettes(
     points: Points,
     distance: Distance,
     partitions: Sequence[Partition],
-    n_threads: int,
-    progress: bool = False,
+    context: Context,
 ) -> Iterator[Floats]:
     """For each labelling, the silhouette of every point that it has not dropped."""
     if is_quadratic(points, distance, partitions):
         queries = scored_points(partitions)
-        pairs = all_pairs(points, distance, partitions, n_threads)
+        pairs = all_pairs(points, distance, partitions, context)
         n_pairs = len(queries) * (len(queries) if isinstance(pairs, ByPanels) else points.n_points)
-        with progress_bar(progress, n_pairs, "pairs") as show:
-            every = pairs.means(queries, Pace(n_pairs, show).advance)
+        with context.bar(n_pairs, "pairs") as show:
+            every = pairs.means(queries, _Forecast(n_pairs, show).advance)
         for partition, means in zip(partitions, every, strict=True):
             yield widths(means, partition, partition.clusters[queries])
         return
     by_centres = distance.name in BY_CENTRES
     n_steps = points.n_points * sum(partition.n_clusters for partition in partitions)
     n_steps *= 1 if by_centres else points.n_features
-    with progress_bar(progress, n_steps, "steps") as show:
-        advance = Pace(n_steps, show).advance
+    with context.bar(n_steps, "steps") as show:
+        advance = _Forecast(n_steps, show).advance
         for partition in partitions:
             if by_centres:
-                centres = ByCentres(points, partition, distance.name == "cosine", n_threads)
+                centres = ByCentres(points, partition, distance.name == "cosine", context)
                 (means,) = centres.means(np.arange(points.n_points), advance)
             else:
-                means = by_sweeps(points, partition, n_threads, advance)
+                means = by_sweeps(points, partition, context, advance)
             yield widths(means, partition, partition.clusters)

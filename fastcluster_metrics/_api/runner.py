@@ -1,0 +1,132 @@
+"""Working through many runs: reading them, spreading them over threads, and naming the bad ones."""
+
+import itertools
+from collections import defaultdict
+from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from functools import partial
+from numbers import Integral
+from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+
+import numpy as np
+
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import ArgumentError, check_choice, warn
+from fastcluster_metrics._labels.containers import is_dask, library_of
+from fastcluster_metrics._labels.findings import Findings
+from fastcluster_metrics._labels.ids import Align, asks_for_join, listed_ids
+from fastcluster_metrics._labels.labelling import Labelling
+
+Result = TypeVar("Result")
+OnError: TypeAlias = Literal["raise", "nan"]
+
+BATCH_ITEMS = 2**23  # About this many labels of the runs are read ahead.
+_BATCH_RUNS = 64
+_WORTH_THREADS = 2**15  # items in a run; with fewer, threads mostly wait for the GIL
+
+
+class Run(NamedTuple):
+    name: Hashable
+    title: str  # what messages call it
+    labels: Any  # ready to be scored, or the exception that says why they are not
+
+
+class Runner:
+    """Runs are read on the calling thread, so that generators stay on it, and scored on the pool.
+
+    With `on_error="nan"`, the exception of a bad run takes the place of its result.
+    """
+
+    def __init__(self, on_error: Any, n_threads: int | None, progress: bool) -> None:
+        check_choice("on_error", on_error, ("raise", "nan"))
+        self.context, self._raises = Context(n_threads, progress, memo={}), on_error == "raise"
+        self._id_numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
+        self.names: dict[Hashable, str] = {}  # of the runs last read, in order, with their titles
+        self._warnings: dict[Hashable, str] = {}
+
+    def attempt(self, title: str, work: Callable[..., Result], *inputs: Any) -> Result | Exception:
+        """`work(*inputs)`, unless it fails or one of the inputs is a failure already."""
+        for given in inputs:
+            if isinstance(given, Exception):
+                return given
+        try:
+            return work(*inputs)
+        except (ValueError, TypeError) as error:
+            kinds = [kind for kind in (ValueError, TypeError) if isinstance(error, kind)]
+            kind = kinds[0] if len(kinds) == 1 else ArgumentError
+            if self._raises:
+                raise kind(f"In {title}: {error}") from error
+            return kind(str(error))  # A traceback would keep the run's labels in memory.
+
+    def read(self, runs: Any, noun: str, prepare: Callable[[Any, str], Any]) -> Iterator[Run]:
+        """The runs one at a time, each made ready by `prepare(labels, title)`."""
+        self.names = names = {}
+        for name, labels in named_runs(runs, f"{noun}s")[0]:
+            if isinstance(labels, Integral | str | np.bool_):
+                raise ArgumentError(
+                    f"{noun}s holds single values such as {labels!r:.40}, but each of its entries "
+                    "must be a whole labelling. Wrap one labelling in a list."
+                )
+            if name in names:
+                raise ValueError(f"{noun}s has two runs named {name!r}. Give each its own name.")
+            names[name] = title = f"{noun} {name!r}"
+            yield Run(name, title, self.attempt(title, prepare, labels, title))
+        if not names:
+            raise ValueError(f"{noun}s is empty. Pass at least one labelling.")
+
+    def keep(self, labelling: Labelling, align: Align, source: Any = None) -> Labelling:
+        """Prepare a labelling for later pairing. `source` is the collection that it came from."""
+        if isinstance(source, Iterator):  # A generator may refill one buffer.
+            labelling.codes = labelling.codes.copy()
+        ids = labelling.ids
+        if asks_for_join(ids, align) and ids is not None and library_of(ids) != "xarray":
+            # All runs share one numbering of the ids, so that each join compares only integers.
+            numbers = map(self._id_numbers.__getitem__, listed_ids(labelling))
+            labelling.id_numbers = np.fromiter(numbers, np.int64)
+        return labelling
+
+    def map(self, work: Callable[[Context, Any], None], tasks: Iterable[Any], n_items: int) -> None:
+        """Call `work(context, task)` for each task, with its share of the threads."""
+        pending, n_threads = iter(tasks), self.context.n_threads
+        n_ahead = min(max(1, BATCH_ITEMS // (n_items + 1)), _BATCH_RUNS)
+        while batch := list(
+            itertools.islice(pending, None if isinstance(tasks, list) else n_ahead)
+        ):
+            n_outer = min(n_threads, len(batch)) if n_items >= _WORTH_THREADS else 1
+            each = self.context.with_threads(n_threads // n_outer)
+            self.context.map(partial(work, each), batch, parallel=n_outer > 1)
+            batch.clear()
+
+    def note(self, findings: Findings) -> None:
+        for key, sentence in findings.warnings().items():
+            self._warnings.setdefault(key, sentence)
+
+    def warn(self) -> None:
+        """Give each warning that was noted once, and from the calling thread."""
+        for sentence in self._warnings.values():
+            warn(sentence)
+
+
+def named_runs(runs: Any, argument: str) -> tuple[Iterable[tuple[Hashable, Any]], int | None]:
+    """The name and the labels of each run, fetched one at a time, and their number if known."""
+    library, members = library_of(runs), runs.__class__
+    if library in ("pandas", "dask") and hasattr(members, "columns") and runs.ndim == 2:
+        return runs.items(), len(runs.columns)
+    if hasattr(members, "column_names"):  # Arrow
+        return zip(runs.column_names, runs.columns, strict=True), runs.num_columns
+    if hasattr(members, "get_columns"):  # Polars
+        return ((column.name, column) for column in runs.get_columns()), runs.width
+    if isinstance(runs, Mapping) or (library == "pandas" and hasattr(runs, "items")):
+        return runs.items(), len(runs)
+    if library == "pyarrow" and hasattr(runs, "__len__"):
+        return enumerate(run.as_py() for run in runs), len(runs)
+    shape = getattr(runs, "shape", None)
+    if shape and isinstance(shape[0], Integral) and (len(shape) > 1 or not is_dask(runs)):
+        return ((row, runs[row]) for row in range(shape[0])), int(shape[0])
+    if isinstance(runs, Iterator):
+        return enumerate(runs), None
+    if shape is None and hasattr(runs, "__len__") and not isinstance(runs, str | set):
+        return enumerate(runs), len(runs)
+    raise ArgumentError(
+        f"{argument} must be a 2-D array, a sequence, a mapping, a DataFrame or a generator of "
+        f"labellings, not a {type(runs).__name__}."
+    )

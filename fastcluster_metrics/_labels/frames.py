@@ -1,0 +1,156 @@
+"""Codes for pandas, Polars and Arrow columns. A library is imported only if its object is here."""
+
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._kernels import pool
+
+from .arrays import encode_array, encode_masked, encode_objects
+from .labelling import Labelling, number_keys
+from .values import label_array, unsupported
+
+_NULL = -1  # in the codes of a categorical
+
+
+def encode_pandas(column: Any, argument: str) -> Labelling:
+    import pandas as pd
+
+    values = column.values if isinstance(column, pd.Series | pd.Index) else column
+    if isinstance(values, pd.Categorical):
+        return _encode_pandas_categories(values, argument)
+    if isinstance(values, pd.arrays.ArrowExtensionArray):
+        return encode_arrow(values.__arrow_array__(), argument)
+    if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray):
+        filled = values.to_numpy(values.dtype.numpy_dtype, na_value=0)
+        return encode_masked(filled, values.isna(), argument)
+    if isinstance(values, pd.arrays.SparseArray):  # Its own conversion may go through floats.
+        return encode_objects(values.astype(object).tolist(), argument)
+    return encode_array(np.asarray(values), argument)
+
+
+def _encode_pandas_categories(values: Any, argument: str) -> Labelling:
+    categories = values.categories
+    if categories.inferred_type == "string":
+
+        def decode(used: Array) -> Array:
+            return label_array(list(map(str.__str__, categories[used].tolist())))
+
+        return Labelling(values.codes, decode, _NULL)
+    if categories.dtype.kind == "f" and not all(map(float.is_integer, categories.tolist())):
+        values = values.remove_unused_categories()  # Only a label in use is worth a complaint.
+    entries = encode_pandas(values.categories, argument)
+    return Labelling(values.codes, entries.labels_at, _NULL, entries.findings)
+
+
+def encode_polars(column: Any, argument: str) -> Labelling:
+    import polars as pl
+
+    if column.dtype == pl.String:
+        text = column
+        column = pool.interruptibly(
+            lambda: text.cast(pl.Enum(text.unique().drop_nulls())), len(text)
+        )
+    if isinstance(column.dtype, pl.Enum | pl.Categorical):
+        return _encode_polars_categories(column)
+    if column.dtype.is_temporal():
+        raise unsupported(argument, str(column.dtype))
+    if column.dtype.is_float():
+        return encode_array(column.to_numpy(), argument)
+    if column.dtype == pl.Boolean:
+        column = column.cast(pl.Int8)
+    if column.dtype.is_integer() and "128" not in str(column.dtype):
+        if not column.has_nulls():
+            return encode_array(column.to_numpy(), argument)
+        return encode_masked(column.fill_null(0).to_numpy(), column.is_null().to_numpy(), argument)
+    return encode_objects(column.to_list(), argument)
+
+
+def _encode_polars_categories(column: Any) -> Labelling:
+    import polars as pl
+
+    empty = column.clear()  # Polars frees the names once no column uses them.
+
+    def decode(used: Array) -> Array:
+        names = empty.dtype.categories
+        if isinstance(names, pl.Series):
+            return np.array(names.gather(used).to_list(), dtype=object)
+        return np.array([names[code] for code in used.tolist()], dtype=object)
+
+    codes = column.to_physical()
+    if codes.has_nulls():
+        return Labelling(codes.cast(pl.Int32).fill_null(_NULL).to_numpy(), decode, _NULL)
+    unsigned = codes.to_numpy()
+    return Labelling(unsigned.view(np.int32) if unsigned.itemsize == 4 else unsigned, decode)
+
+
+def encode_arrow(column: Any, argument: str) -> Labelling:
+    import pyarrow as pa
+
+    kind = column.type
+    if pa.types.is_dictionary(kind):
+        codes, dictionary = _split_dictionary(column)
+        return _look_up(codes, encode_arrow(dictionary, argument))
+    if "string" in str(kind) or "binary" in str(kind):
+        if kind.num_fields == 0 and not isinstance(kind, pa.BaseExtensionType):
+            return _encode_arrow_text(column)
+    elif pa.types.is_temporal(kind):
+        raise unsupported(argument, str(kind))
+    elif pa.types.is_floating(kind):
+        return encode_array(np.asarray(column), argument)
+    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+        if not column.null_count:
+            return encode_array(np.asarray(column), argument)
+        filled = column.fill_null(pa.scalar(0).cast(kind))
+        return encode_masked(np.asarray(filled), np.asarray(column.is_null()), argument)
+    return encode_objects(column.to_pylist(), argument)
+
+
+def _encode_arrow_text(column: Any) -> Labelling:
+    if "view" in str(column.type):  # Arrow's kernels for these lose the nulls, or are missing.
+        column = column.cast("large_string" if "string" in str(column.type) else "large_binary")
+    codes, names = _split_dictionary(pool.interruptibly(column.dictionary_encode, len(column)))
+    return Labelling(codes, lambda used: np.asarray(names.take(used), dtype=object), _NULL)
+
+
+def _split_dictionary(column: Any) -> tuple[Array, Any]:
+    import pyarrow as pa
+
+    if isinstance(column, pa.ChunkedArray):
+        column = _join_chunks(column.chunks) if column.num_chunks else column.combine_chunks()
+    codes = column.indices
+    if codes.null_count or codes.type == pa.uint64():
+        codes = codes.cast(pa.int32()).fill_null(_NULL)
+    return np.asarray(codes), column.dictionary
+
+
+def _join_chunks(chunks: list[Any]) -> Any:
+    """Arrow's own merging of dictionaries fails on nulls, and when the index type overflows."""
+    import pyarrow as pa
+    import pyarrow.compute as pc
+
+    if len(chunks) == 1:
+        return chunks[0]
+    dictionaries, codes, offset = [chunks[0].dictionary], [], 0
+    for chunk in chunks:
+        if not chunk.dictionary.equals(dictionaries[-1]):
+            offset += len(dictionaries[-1])
+            dictionaries.append(chunk.dictionary)
+        codes.append(pc.add(chunk.indices.cast(pa.int32()), pa.scalar(offset, pa.int32())))
+    return pa.DictionaryArray.from_arrays(
+        pa.concat_arrays(codes), pa.concat_arrays(dictionaries), safe=False
+    )
+
+
+def _look_up(codes: Array, entries: Labelling) -> Labelling:
+    """The labelling `entries[codes]`. An Arrow dictionary may repeat a value, or hold a null."""
+    null = [] if entries.null is None else [entries.null]
+    _, distinct = number_keys(entries.codes, first=entries.null)
+    if len(distinct) == len(entries.codes) + len(null):
+        return Labelling(codes, entries.labels_at, _NULL, entries.findings)
+    is_null = codes == _NULL
+    masked = encode_masked(entries.codes[codes], is_null | np.isin(entries.codes, null)[codes], "")
+    decode = entries.decode
+    return replace(masked, decode=lambda x: decode(masked.decode(x)), findings=entries.findings)

@@ -1,0 +1,132 @@
+"""Single clusters by name: how well each is recovered, and its partner in the best matching."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._table.policy import Policy
+
+from .assignment import heaviest_matching
+from .information import surprise
+
+
+def named_overlaps(
+    table: Contingency, policies: Sequence[Policy], context: Context
+) -> tuple[Overlaps, list[Array]]:
+    """The overlaps, and the labels of each side's clusters. New singletons come last, unnamed."""
+    _, *axes = table._ordered(context)  # Ties go to the first label, however the table was counted.
+    overlaps, names = Overlaps.of(table, policies, context), list(map(Policy.names, policies, axes))
+    if overlaps.origins:
+        names = [x.take(at[at < len(x)]) for x, at in zip(names, overlaps.origins, strict=True)]
+    return overlaps, names
+
+
+def matched_clusters(overlaps: Overlaps, names: Sequence[Array]) -> tuple[Integers, Integers]:
+    """The true and predicted clusters of a best matching, among those that have names."""
+    n_named = len(names[TRUE]), len(names[PRED])
+    cells = heaviest_matching(overlaps, overlaps.counts)
+    rows, columns = (side.clusters[cells].astype(np.int64) for side in overlaps.sides)
+    named = (rows < n_named[TRUE]) & (columns < n_named[PRED])
+    # Clusters left over on both sides share no item, or they would have been matched.
+    spare_rows = np.flatnonzero(np.isin(np.arange(n_named[TRUE]), rows, invert=True))
+    spare_columns = np.flatnonzero(np.isin(np.arange(n_named[PRED]), columns, invert=True))
+    n_spare = min(len(spare_rows), len(spare_columns))
+    return (
+        np.concatenate([rows[named], spare_rows[:n_spare]]),
+        np.concatenate([columns[named], spare_columns[:n_spare]]),
+    )
+
+
+def describe_clusters(
+    table: Contingency, policies: Sequence[Policy], side: int, base: float, context: Context
+) -> dict[str, Array]:
+    """The columns of a report on one side's clusters, worst first."""
+    _, *axes = table._ordered(context)
+    overlaps = Overlaps.of(table, policies, context)
+    names = [policies[x].names(axes[x]) for x in (side, 1 - side)]
+    origins = overlaps.origins or [np.arange(len(x.sizes)) for x in overlaps.sides]
+    sizes, n_unassigned, listed = _sizes(table, policies, side)
+
+    scored = _scored_clusters(overlaps, side, origins[1 - side] < len(names[1]))
+    real = origins[side] < len(names[0])  # The others are anonymous singletons.
+
+    def spread(values: Array, fill: object) -> Array:
+        """By position in the table. A cluster whose items were all dropped gets `fill`."""
+        column = np.full(len(sizes), fill, values.dtype)
+        column[origins[side][real]] = values[real]
+        return column
+
+    counterparts = spread(origins[1 - side][scored.pop("counterpart")], len(names[1]))
+    if (counterparts[listed] >= len(names[1])).any():
+        named = np.append(names[1].astype(object), np.array([None]))
+    else:
+        named = names[1]
+    lost = spread(scored.pop("entropy"), 0) / (max(overlaps.n_items, 1) * math.log(base))
+    columns = {
+        "cluster": names[0],
+        "size": sizes,
+        "unassigned": n_unassigned,
+        "counterpart": named.take(counterparts, mode="clip") if len(named) else counterparts,
+        **{name: spread(scored[name], np.nan) for name in ("precision", "recall", "f1")},
+        "pieces": spread(scored["pieces"], 0),
+        "vi_split" if side == TRUE else "vi_merge": lost,
+        "share": lost / lost.sum() if lost.any() else lost,
+    }
+    order = np.lexsort((np.nan_to_num(columns["f1"]), -lost))
+    return {name: column[order[listed[order]]] for name, column in columns.items()}
+
+
+def _sum_by(clusters: Array, values: Array, n_clusters: int) -> Array:
+    sums = np.zeros(n_clusters, values.dtype)
+    np.add.at(sums, clusters, values)
+    return sums
+
+
+def _sizes(
+    table: Contingency, policies: Sequence[Policy], side: int
+) -> tuple[Integers, Integers, Array]:
+    """By position: the items, those that the other side leaves unassigned, and whether to list."""
+    cells, *axes = table._parts
+    true_out, pred_out = map(Policy.positions, policies, axes)
+    sides = [(cells.rows, cells.row_sizes, true_out), (cells.columns, cells.column_sizes, pred_out)]
+    (clusters, sizes, out), (others, _, others_out) = sides[side], sides[1 - side]
+    sizes = sizes.copy()
+    n_unassigned = _sum_by(clusters, cells.counts * np.isin(others, others_out), len(sizes))
+    listed = np.ones(len(sizes), bool)
+    listed[out] = False
+    if out and policies[side].rule == "cluster":
+        listed[out[0]] = True
+        sizes[out[0]], n_unassigned[out[0]] = sizes[out].sum(), n_unassigned[out].sum()
+    return sizes, n_unassigned, listed
+
+
+def _scored_clusters(overlaps: Overlaps, side: int, has_name: Array) -> dict[str, Array]:
+    (clusters, sizes, _), (others, other_sizes, _) = overlaps.sides[side], overlaps.sides[1 - side]
+    counts = overlaps.counts
+    repeats = np.ones_like(counts) if overlaps.repeats is None else overlaps.repeats
+
+    # The largest overlap; among equals a cluster with a name, then the smallest, then the first.
+    cells = np.arange(len(counts))
+    for merit in counts, has_name[others].astype(np.int64), -other_sizes[others], -others:
+        best = np.full(len(sizes), np.iinfo(merit.dtype).min, merit.dtype)
+        np.maximum.at(best, clusters[cells], merit[cells])
+        cells = cells[merit[cells] == best[clusters[cells]]]
+    largest = np.empty(len(sizes), np.int64)
+    largest[clusters[cells]] = cells
+
+    shared, counterparts = counts[largest], others[largest]
+    of_own, of_other = shared / sizes, shared / other_sizes[counterparts]
+    return {
+        "counterpart": counterparts,
+        "precision": of_other if side == TRUE else of_own,
+        "recall": of_own if side == TRUE else of_other,
+        "f1": 2.0 * shared / (1.0 * sizes + other_sizes[counterparts]),
+        "pieces": _sum_by(clusters, repeats, len(sizes)),
+        "entropy": _sum_by(clusters, repeats * surprise(counts, sizes[clusters]), len(sizes)),
+    }

@@ -1,0 +1,112 @@
+"""Threads, forks and interrupts."""
+
+import select
+import signal
+import subprocess
+import sys
+import textwrap
+from concurrent.futures import ThreadPoolExecutor
+
+import numpy as np
+import pytest
+from processes import posix_only, python
+
+import fastcluster_metrics as fcm
+
+pytestmark = pytest.mark.slow
+
+
+def labels(n_clusters, n_items=700_000):
+    rng = np.random.default_rng(n_clusters)
+    true, other = (n_clusters ** rng.random((2, n_items))).astype(np.int64)
+    return true, np.where(rng.random(n_items) < 0.3, other, true)
+
+
+@pytest.mark.parametrize("n_clusters", [40, 900, 200_000])
+def test_the_thread_count_changes_no_bit(n_clusters):
+    true, pred = labels(n_clusters)
+    one, *others = (fcm.evaluate(true, pred, metrics="all", n_threads=n) for n in (1, 2, 3, 16))
+    assert others == [one] * 3
+
+
+def test_eight_callers_at_once():
+    jobs = [labels(n_clusters) for n_clusters in (40, 900, 50_000, 200_000)] * 4
+    expected = [fcm.evaluate(*job) for job in jobs]
+    with ThreadPoolExecutor(8) as callers:
+        assert list(callers.map(lambda job: fcm.evaluate(*job), jobs)) == expected
+
+
+def test_eight_first_calls_at_once():
+    assert python("""
+        from concurrent.futures import ThreadPoolExecutor
+        import fastcluster_metrics as fcm
+        score = lambda _: fcm.evaluate([0, 0, 1, 1], [0, 0, 0, 1])["acc"]
+        print(*set(ThreadPoolExecutor(8).map(score, range(8))))
+    """) == ["0.75"]
+
+
+@posix_only
+def test_a_forked_child_uses_threads_too():
+    assert (
+        python("""
+        import multiprocessing, numpy as np, fastcluster_metrics as fcm
+        labels = np.arange(3_000_000)
+        def score(_): return fcm.evaluate(labels // 2, labels // 4, n_threads=2)["acc"]
+        print(score(0), *multiprocessing.get_context("fork").Pool(2).map(score, range(2)))
+    """)
+        == ["0.5"] * 3
+    )
+
+
+def test_scoring_while_the_interpreter_exits():
+    assert (
+        python("""
+        import atexit, numpy as np, fastcluster_metrics as fcm
+        labels = np.arange(3_000_000)
+        score = lambda: print(fcm.evaluate(labels // 2, labels // 4, n_threads=2)["acc"])
+        score()
+        atexit.register(score)
+    """)
+        == ["0.5"] * 2
+    )
+
+
+@posix_only
+def test_ctrl_c_stops_a_matching_that_would_take_minutes():
+    code = textwrap.dedent("""
+        import numpy as np, fastcluster_metrics as fcm
+        rng = np.random.default_rng(0)
+        fcm.clustering_accuracy(*rng.integers(0, 400, (2, 1200)))
+        table = fcm.contingency(*rng.integers(0, 3_000_000, (2, 9_000_000)))
+        print(flush=True)
+        fcm.evaluate(table, metrics="acc")
+    """)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + code
+    with subprocess.Popen([sys.executable, "-c", code], **pipes) as child:
+        try:
+            child.stdout.readline()
+            select.select([child.stdout], [], [], 2)  # Let the search begin.
+            child.send_signal(signal.SIGINT)
+            assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
+        finally:
+            child.kill()
+
+
+@posix_only
+def test_ctrl_c_in_a_loop_of_short_calls_is_a_keyboard_interrupt():
+    assert python("""
+        import signal, numpy as np, fastcluster_metrics as fcm
+        rng = np.random.default_rng(0)
+        labels, raised = rng.integers(0, 500, (2, 100_000)), set()
+        fcm.evaluate(*labels)
+        signal.signal(signal.SIGALRM, signal.default_int_handler)
+        for delay in rng.uniform(0.001, 0.004, 300):
+            try:
+                signal.setitimer(signal.ITIMER_REAL, delay)
+                for _ in range(100):
+                    fcm.adjusted_rand_score(*labels)
+            except BaseException as error:
+                raised.add(type(error).__name__)
+        print(*raised)
+    """) == ["KeyboardInterrupt"]

@@ -1,0 +1,47 @@
+"""The sparse matching against SciPy's dense one."""
+
+import numpy as np
+import pytest
+from scipy.optimize import linear_sum_assignment
+from scipy.sparse import coo_array
+
+import fastcluster_metrics as fcm
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._metrics import assignment
+
+
+def best_total(weights):
+    return weights[linear_sum_assignment(weights, maximize=True)].sum()
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_random_tables(seed, monkeypatch):
+    monkeypatch.setattr(assignment, "BUDGET", 200)  # The search stops and resumes many times.
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(2, 120, 2)
+    counts = rng.integers(1, rng.choice([2, 4, 50, 10**9]), shape)
+    counts *= rng.random(shape) < rng.choice([0.02, 0.1, 1])
+    counts[0, 0] = counts[1, 1] = 1
+    table = fcm.Contingency.from_counts(counts)
+    counts = table.to_dense()
+    scores = fcm.evaluate(table, metrics=["acc", "nca"])
+    assert scores["acc"] == best_total(counts) / counts.sum()
+    shares = counts / counts.sum(axis=1, keepdims=True)
+    assert scores["nca"] == pytest.approx((best_total(shares) - 1) / (len(counts) - 1), abs=1e-13)
+
+
+def test_ties_that_cycle_in_floats():
+    table = fcm.Contingency.from_counts([[0, 2, 1], [1, 2, 2], [0, 2, 1], [1, 2, 2]])
+    assert fcm.evaluate(table, metrics="nca")["nca"] == pytest.approx(4 / 45, abs=1e-15)
+
+
+def test_a_long_chain_of_falling_weights(monkeypatch):
+    calls, add_rows = [], _kernels.assignment.add_rows
+    monkeypatch.setattr(assignment, "BUDGET", 30_000)
+    monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
+    rows = np.arange(30_000)
+    weights = 10**6 - 2 * rows
+    counts = (np.r_[weights, weights - 1], (np.r_[rows, rows], np.r_[rows, rows + 1]))
+    table = fcm.Contingency.from_counts(coo_array(counts))
+    assert fcm.evaluate(table, metrics="acc")["acc"] == weights.sum() / table.n_items
+    assert 0 < len(calls) < 500  # Each call reads about a cell a row; quadratic work takes 30,000.

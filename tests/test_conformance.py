@@ -1,0 +1,273 @@
+"""Each kind of input, and each mistake, meets the same rules at every entry point.
+
+The drop-ins differ on purpose in two ways, which the last tests state: they ignore an index, and
+they take any labels that can be sorted.
+"""
+
+import datetime
+import warnings
+from typing import Any, NamedTuple
+
+import dask
+import dask.array as da
+import dask.dataframe as dd
+import h5py
+import numpy as np
+import pandas as pd
+import polars as pl
+import pyarrow as pa
+import pytest
+import reference
+import torch
+import xarray as xr
+
+import fastcluster_metrics as fcm
+
+TRUE = np.array([0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2])
+PRED = np.array([5, 5, 5, 3, 3, 3, 3, 9, 9, 9, 5, 7])
+WORDS = [f"cluster {label}" for label in PRED]
+HIDDEN = np.isin(np.arange(12), [2, 8, 9])
+GAPPY = np.where(HIDDEN, None, PRED).tolist()
+GAPPY_WORDS = np.where(HIDDEN, None, WORDS).tolist()
+WEIGHTS = np.arange(12) % 4
+IDS = list("abcdefghijkl")
+SINGLETONS = {"unassigned": "singletons"}
+
+
+class Case(NamedTuple):
+    pred: Any
+    true: Any = TRUE
+    options: dict = {}  # noqa: RUF012
+    means: Any = None  # the two lists of labels that it stands for, if not TRUE and PRED
+    warns: str = ""
+    refusal: tuple = ()  # the type of the error, and words of its message
+
+
+def with_nulls(pred):
+    return Case(pred, options=SINGLETONS, means=(TRUE, GAPPY))
+
+
+def refused(pred, words, kind=ValueError, true=TRUE, **options):
+    return Case(pred, true, options, refusal=(kind, words))
+
+
+def one_hot(labels, *shape):
+    return np.eye(10, dtype=int)[labels].reshape(*shape, 10)
+
+
+def as_images(true, pred, warns=""):
+    return Case(pred, true, means=(np.ravel(true), np.ravel(pred)), warns=warns)
+
+
+def grid(labels):
+    return xr.DataArray(labels[:9].reshape(3, 3), {"y": [0, 1, 2], "x": [0, 1, 2]})
+
+
+INPUTS = {
+    "list": Case(PRED.tolist()),
+    "int8": Case(PRED.astype(np.int8)),
+    "big-endian": Case(PRED.astype(">i4")),
+    "uint64": Case(PRED.astype(np.uint64) + np.uint64(2**63)),
+    "scattered": Case(PRED << 58),
+    "whole floats": Case(PRED.astype(np.float32)),
+    "str": Case(np.array(WORDS)),
+    "bytes": Case(np.array(WORDS, bytes)),
+    "objects": Case(np.array(WORDS, object)),
+    "pandas": Case(pd.Series(PRED)),
+    "pandas text": Case(pd.Series(WORDS, dtype="string[pyarrow]")),
+    "pandas categories": Case(pd.Series(WORDS, dtype="category")),
+    "Series with one index": Case(pd.Series(PRED, IDS), pd.Series(TRUE, IDS)),
+    "Polars text": Case(pl.Series(WORDS)),
+    "Polars categories": Case(pl.Series(WORDS, dtype=pl.Categorical)),
+    "Arrow text": Case(pa.array(WORDS)),
+    "Arrow dictionary": Case(pa.array(WORDS).dictionary_encode()),
+    "tensor": Case(torch.tensor(PRED)),
+    "xarray": Case(xr.DataArray(PRED)),
+    "Dask array": Case(da.from_array(PRED, 5)),
+    "None": with_nulls(GAPPY),
+    "NaN": with_nulls(np.array(GAPPY, float)),
+    "masked": with_nulls(np.ma.array(PRED, mask=HIDDEN)),
+    "masked Dask array": with_nulls(da.from_array(np.ma.array(PRED, mask=HIDDEN), 5)),
+    "pandas NA": with_nulls(pd.Series(GAPPY, dtype="Int64")),
+    "Polars null": with_nulls(pl.Series(GAPPY_WORDS)),
+    "Arrow null": with_nulls(pa.array(GAPPY_WORDS)),
+    "a noise label": Case(PRED, options={"noise_pred": 9, "unassigned": "drop"}),
+    "a noise category": Case(
+        pl.Series(WORDS, dtype=pl.Categorical),
+        options={"noise_pred": "cluster 9", **SINGLETONS},
+        means=(TRUE, WORDS),
+    ),
+    "weights": Case(
+        PRED, options={"sample_weight": WEIGHTS}, means=(TRUE.repeat(WEIGHTS), PRED.repeat(WEIGHTS))
+    ),
+    "images": as_images(TRUE.reshape(6, 2), np.asfortranarray(PRED.reshape(6, 2))),
+    "indexes to ignore": Case(
+        pd.Series(PRED, IDS[::-1]), pd.Series(TRUE, IDS), {"align": "position"}
+    ),
+}
+MISTAKES = {
+    "fractions": Case(PRED + 0.5, warns="fractional values"),
+    "one-hot rows": as_images(one_hot(TRUE, 12), one_hot(PRED, 12), "one-hot"),
+    "one-hot masks": as_images(one_hot(TRUE, 6, 2), one_hot(PRED, 6, 2), "one-hot"),
+    "too few": refused(PRED[:-1], "differ in length"),
+    "infinity": refused(np.where(HIDDEN, np.inf, PRED), "infinite label"),
+    "None": refused(GAPPY, "3 in \\S*pred \\(a null label"),
+    "a mask": refused(np.ma.array(PRED, mask=HIDDEN), "3 in \\S*pred \\(a null label"),
+    "a Dask mask": refused(da.from_array(np.ma.array(PRED, mask=HIDDEN), 5), "a null label"),
+    "a noise label of another kind": refused(WORDS, "noise_pred", noise_pred=9, **SINGLETONS),
+    "a negative weight": refused(PRED, "negative", sample_weight=WEIGHTS - 1),
+    "a fractional weight": refused(PRED, "whole numbers", sample_weight=WEIGHTS / 2),
+    "member lists": refused([[0, 1]] * 11 + [[2]], "from_clusters|differ in", TypeError),
+    "a DataFrame": refused(pd.DataFrame({"label": PRED}), "one of its columns", TypeError),
+}
+# Here the drop-ins differ.
+ORDER_AND_TYPE = {
+    "another index": refused(
+        pd.Series(PRED, IDS[::-1]), "different indexes", true=pd.Series(TRUE, IDS)
+    ),
+    "dates": refused([datetime.date(2020, 1, day) for day in PRED], "numbers, str or", TypeError),
+    "NumPy dates": refused(PRED.astype("datetime64[D]"), "numbers, str or", TypeError),
+    "intervals": refused(pd.Series(pd.cut(PRED, range(10))), "numbers, str or", TypeError),
+}
+BY_ID = {
+    "mappings": Case(dict(zip(IDS[::-1], PRED[::-1], strict=True)), pd.Series(TRUE, IDS)),
+    "Series": Case(pd.Series(PRED, IDS)[::-1], pd.Series(TRUE, IDS), {"align": "id"}),
+    "absent ids": Case(
+        pd.Series(PRED, IDS)[~HIDDEN].to_dict(), pd.Series(TRUE, IDS), SINGLETONS, (TRUE, GAPPY)
+    ),
+    "a repeated id": Case(
+        pd.Series([*PRED, 5], [*IDS, "a"]), pd.Series(TRUE, IDS), {"align": "id"}, warns="repeats"
+    ),
+    "no shared id": refused(dict(enumerate(PRED)), "share no id", true=pd.Series(TRUE, IDS)),
+    "a mapping beside a list": refused(dict(enumerate(PRED)), "no ids in", TypeError),
+    "a transposed xarray": refused(grid(PRED).T, "different orders", true=grid(TRUE)),
+    "a flipped xarray": refused(grid(PRED)[::-1], "different orders", true=grid(TRUE)),
+    "a shifted xarray": as_images(
+        grid(TRUE), grid(PRED).assign_coords(x=[1, 2, 3]), "different coordinates"
+    ),
+}
+
+
+def halves(labels, cut=5):
+    return [getattr(labels, "iloc", labels)[span] for span in (slice(cut), slice(cut, None))]
+
+
+def in_dask(labels, size):
+    if isinstance(labels, pd.Series | pd.DataFrame):
+        with dask.config.set({"dataframe.convert-string": False}):
+            return dd.from_pandas(labels, chunksize=size, sort=False)
+    return da.from_array(labels, size) if isinstance(labels, np.ndarray) else labels
+
+
+def drop_in(true, pred):
+    return fcm.adjusted_rand_score(true, pred)
+
+
+def batch(true, pred, **options):
+    return fcm.evaluate(true, pred, **options)["ari"]
+
+
+def streamed(true, pred, **options):
+    return batch(true, pred, chunk_size=5, **options)
+
+
+def stored(true, pred, **options):
+    with h5py.File("labels", "w", driver="core", backing_store=False) as file:
+        if isinstance(true, np.ndarray):
+            true = file.create_dataset("true", data=true, chunks=(5, *true.shape[1:]))
+        return streamed(true, pred, **options)
+
+
+def iterators(true, pred, **options):
+    return batch(iter(halves(true, 2)), iter(halves(pred)), **options)
+
+
+def iterator_of_pairs(true, pred, **options):
+    return batch(zip(halves(true), halves(pred), strict=True), None, **options)
+
+
+def with_dask(true, pred, **options):
+    return batch(in_dask(true, 4), in_dask(pred, 5), **options)
+
+
+def accumulator(true, pred, sample_weight=None, align=None, cut=halves, **options):
+    stream, weights = fcm.Accumulator(), [None] * 2 if sample_weight is None else cut(sample_weight)
+    for *chunk, weight in zip(cut(true), cut(pred), weights, strict=False):
+        stream.update(*chunk, sample_weight=weight, align=align)
+    return batch(stream.contingency(), None, **options)
+
+
+def one_update(true, pred, **options):
+    return accumulator(true, pred, cut=lambda labels: [labels], **options)
+
+
+def many_runs(true, pred, **options):
+    return fcm.evaluate_many(true, [pred], **options)["ari"][0]
+
+
+def generator_of_runs(true, pred, **options):
+    return fcm.evaluate_many(true, iter([pred]), **options)["ari"][0]
+
+
+def dask_runs(true, pred, **options):
+    return many_runs(in_dask(true, 4), in_dask(pred, 5), **options)
+
+
+def all_pairs(true, pred, **options):
+    return fcm.pairwise_scores([true], [pred], **options)[0, 0]
+
+
+WHOLE = [batch, streamed, stored, one_update, many_runs, generator_of_runs, all_pairs]
+ENTRY_POINTS = [*WHOLE, iterators, iterator_of_pairs, with_dask, accumulator, dask_runs]
+
+
+def each(entry_points, cases):
+    def decorate(test):
+        test = pytest.mark.parametrize("case", cases.values(), ids=list(cases))(test)
+        return pytest.mark.parametrize("entry", entry_points)(test)
+
+    return decorate
+
+
+def check(entry, case):
+    if case.refusal:
+        with pytest.raises(case.refusal[0], match=case.refusal[1]):
+            entry(case.true, case.pred, **case.options)
+        return
+    with warnings.catch_warnings(record=True) as caught:
+        warnings.simplefilter("always")
+        value = entry(case.true, case.pred, **case.options)
+    policy = {name: x for name, x in case.options.items() if name in ("noise_pred", "unassigned")}
+    labels = reference.apply_policy(*(case.means or (TRUE, PRED)), **policy)
+    assert value == reference.scores(*labels, "ari")["ari"]
+    found = [(case.warns in str(x.message), x.filename) for x in caught]
+    assert found == [(True, __file__)] * bool(case.warns), [str(x.message) for x in caught]
+
+
+@each(ENTRY_POINTS, INPUTS)
+def test_an_input(entry, case):
+    check(entry, case)
+
+
+@each(ENTRY_POINTS, MISTAKES | ORDER_AND_TYPE)
+def test_a_mistake(entry, case):
+    check(entry, case)
+
+
+@each(WHOLE, BY_ID)
+def test_ids(entry, case):
+    check(entry, case)
+
+
+def without_options(cases):
+    return {name: x for name, x in cases.items() if not x.options and np.ndim(x.true) == 1}
+
+
+@each([drop_in], without_options(INPUTS) | without_options(MISTAKES))
+def test_a_drop_in(entry, case):
+    check(entry, case)
+
+
+@each([drop_in], ORDER_AND_TYPE)
+def test_a_drop_in_ignores_the_index_and_takes_what_can_be_sorted(entry, case):
+    check(entry, case._replace(refusal=()))
