@@ -57,6 +57,15 @@ def test_all_pairs_beside_scikit_learn(race):
     assert matrix[np.triu_indices(200, 1)][::100] == approx(theirs, abs=1e-9)
 
 
+def test_all_pairs_of_many_clusters(race):
+    _, runs = workloads.runs(100, 100_000, 300)
+    ccc_ari(runs[0], runs[1])
+    rivals = {"ccc-coef": lambda: [ccc_ari(*pair) for pair in combinations(runs, 2)]}
+    workload = "`runs(100, 100_000, 300)`, ari of all pairs"
+    matrix, theirs = race(workload, lambda: fcm.pairwise_scores(runs), rivals)
+    assert matrix[np.triu_indices(100, 1)] == approx(theirs, abs=1e-9)
+
+
 def test_the_memory_of_a_generator(rows):
     megabytes = peak_megabytes_of("""
 import numpy as np, workloads, fastcluster_metrics as fcm

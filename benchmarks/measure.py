@@ -20,8 +20,8 @@ def polars_ari(true, pred):
 
     in_true, in_pred = (pairs(cells.group_by(x).agg(pl.sum("len"))) for x in ("true", "pred"))
     by_chance = in_true * in_pred / math.comb(len(true), 2)
-    room = (in_true + in_pred) / 2 - by_chance
-    return (pairs(cells) - by_chance) / room if room else 1.0
+    span = (in_true + in_pred) / 2 - by_chance
+    return (pairs(cells) - by_chance) / span if span else 1.0
 
 
 def transient_bytes(work):

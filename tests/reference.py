@@ -280,8 +280,10 @@ def is_unassigned(label, noise=None):
     return label is None or (isinstance(label, float) and math.isnan(label)) or label == noise
 
 
-def _floor(name):
-    """The error of a sum of positive terms is relative however small it is, and so is tested."""
+def _floor(name, expected):
+    """The size below which an error is absolute. MI, a difference of entropies, has theirs."""
+    if name == "mi":
+        return min(expected.get(side, 1) for side in ("entropy_true", "entropy_pred")) + 1e-60
     return 1e-60 if name in IN_NATS else 1
 
 
@@ -293,7 +295,8 @@ def assert_close(actual, expected):
     misses = {
         name: (actual[name], float(value))
         for name, value in expected.items()
-        if not abs(actual[name] - float(value)) <= TOLERANCE * max(_floor(name), abs(value))
+        if not abs(actual[name] - float(value))
+        <= TOLERANCE * max(_floor(name, expected), abs(value))
     }
     assert not misses, f"(actual, expected): {misses}"
 

@@ -15,7 +15,7 @@ from .errors import InputError
 from .header import first_row_is_header, names_labels, reads_as_header
 from .layout import Layout, cells_of, format_of, table_layout
 from .sheet import Sheet, checked, label_from
-from .tables import header_doubt, read_cells, read_csv, read_parquet, read_table
+from .tables import ask_about_header, read_cells, read_csv, read_parquet, read_table
 from .text import Text, copy_text
 
 _CDHIT_CLUSTER = r">Cluster (\d+)"
@@ -108,11 +108,17 @@ def _read_labels(database: Database, text: Text, options: FileOptions) -> Sheet:
     table = database.create(f"""SELECT {label_from("cell")} AS label0, line = '' AS is_blank
         FROM (SELECT line, {unquoted} AS cell FROM ({lines}))""")
     summary = f"one label per line, {'a' if has_header else 'no'} header; by position"
-    question = header_doubt(options, 1, cells[:1])
-    doubt = question if has_header is None else ""
+    question = ask_about_header(options, 1, cells[:1])
+    header_question = question if has_header is None else ""
     guess = (cells[:1], question) if has_header and options.header is None else None
     return Sheet(
-        text.path, table, [text.path], has_ids=False, summary=summary, doubt=doubt, guess=guess
+        text.path,
+        table,
+        [text.path],
+        has_ids=False,
+        summary=summary,
+        header_question=header_question,
+        guess=guess,
     )
 
 

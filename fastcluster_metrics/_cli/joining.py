@@ -91,23 +91,23 @@ def _shape(file: Sheet | ArrayFile) -> tuple[int, ...]:
 def _settle_first_row(
     database: Database, file: Sheet | ArrayFile, other: Sheet | ArrayFile
 ) -> None:
-    """A first row in doubt is data if its label recurs, or the other file surely has its item."""
-    if isinstance(file, ArrayFile) or not file.doubt:
+    """An unclear first row is data if its label recurs, or the other file surely has its item."""
+    if isinstance(file, ArrayFile) or not file.header_question:
         return
     label, id_ = (f"(SELECT {x} FROM {file.table} WHERE rowid = 0)" for x in ("label0", "id"))
     if database.row(f"FROM {file.table} WHERE rowid > 0 AND label0 = {label} AND {_IS_WORD}"):
         return
     if file.has_ids and isinstance(other, Sheet):
-        sure = "rowid > 0" if other.doubt else "true"
+        sure = "rowid > 0" if other.header_question else "true"
         if database.row(f"FROM {other.table} WHERE {sure} AND id = {id_}"):
             return
-    elif _shape(file) == _shape(other) and not (isinstance(other, Sheet) and other.doubt):
+    elif _shape(file) == _shape(other) and not (isinstance(other, Sheet) and other.header_question):
         return
-    raise InputError(file.path, file.doubt)
+    raise InputError(file.path, file.header_question)
 
 
 def _check_header(database: Database, file: Sheet | ArrayFile, other: Sheet | ArrayFile) -> None:
-    """A guessed header is in doubt after all if it recurs as a label, or is the other file's id."""
+    """A guessed header is unclear after all if it recurs as a label, or is the other file's id."""
     if isinstance(file, ArrayFile) or not file.guess:
         return
     cells, question = file.guess

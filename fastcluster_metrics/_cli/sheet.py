@@ -20,7 +20,7 @@ class Sheet(NamedTuple):
     has_weights: bool = False
     n_rows: int = 0
     summary: str = ""  # what was understood
-    doubt: str = ""  # the question to ask, if the first row was read as data without evidence
+    header_question: str = ""  # to ask, if the first row was read as data without evidence
     guess: tuple[list[str], str] | None = None  # a row taken for the header, and that question
 
 
@@ -105,7 +105,7 @@ def _without_repeats(
         f"{database.row(repeated.format(table))[0]!r}. Each id counts once. If each line is one "
         f"label, pass {options.flag('format')} labels."
     )
-    if sheet.doubt:  # The new table has no first row, so it could not be settled later.
-        raise InputError(sheet.path, sheet.doubt)
+    if sheet.header_question:  # The new table has no first row, so it could not be settled later.
+        raise InputError(sheet.path, sheet.header_question)
     database.drop(table)
     return sheet._replace(table=distinct, n_rows=n_rows)

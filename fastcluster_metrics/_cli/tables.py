@@ -33,7 +33,7 @@ def read_csv(text: Text, width: int, skip: int, separator: str | None) -> str:
         {max(_LEAST_BUFFER, 2 * text.line_bytes)})"""
 
 
-def header_doubt(options: FileOptions, line: int, cells: Sequence[str]) -> str:
+def ask_about_header(options: FileOptions, line: int, cells: Sequence[str]) -> str:
     shown = ", ".join(f"{cell[:30]!r}" for cell in cells[:4])
     return (
         f"line {line} ({shown}) could be a header or data. "
@@ -66,9 +66,9 @@ def read_table(database: Database, text: Text, options: FileOptions) -> Sheet:
         if is_index and not has_header:
             has_header = None
     sheet = read_cells(database, text, options, layout, bool(has_header))
-    question = header_doubt(options, layout.lines[0], first)
+    question = ask_about_header(options, layout.lines[0], first)
     if has_header is None:
-        return sheet._replace(doubt=question)
+        return sheet._replace(header_question=question)
     return sheet._replace(guess=(first, question)) if has_header and is_guessed else sheet
 
 

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned
+from .compiler import kernel, prefetch, unsigned, widened
 
 BLOCK = 512
 LOOKAHEAD = 48  # keys
@@ -59,7 +59,7 @@ def fingerprint(words: Array, keys: Integers) -> None:
         key = unsigned(0)
         for place in range(words.shape[1]):
             key = unsigned((key ^ key >> unsigned(29) ^ unsigned(words[item, place])) * _ODD)
-        keys[item] = key
+        keys[item] = widened(key)
 
 
 @kernel

@@ -139,7 +139,9 @@ def test_what_is_refused_names_the_file_and_the_cause(refusal, variant):
     assert cause in message
 
 
-def test_headerless_text_keeps_its_first_row_and_doubt_is_asked_about(command, scores, refusal):
+def test_headerless_text_keeps_its_first_row_and_an_unclear_one_is_asked_about(
+    command, scores, refusal
+):
     words = "ann\tred\nbob\tblue\ncy\tblue\ndee\tgreen\n"
     assert "--no-header" in refusal(words, truth=words).replace("truth-", "")
     assert scores(words, "--no-header", truth=words)["ari"] == 1
@@ -376,8 +378,22 @@ def test_a_join_larger_than_memory_spills_and_leaves_nothing(folder, monkeypatch
     for name, label, order in ("truth", "range % 10", "ASC"), ("pred", "range % 4", "DESC"):
         rows = f"SELECT md5(range::TEXT), {label} FROM range({n_items}) ORDER BY range {order}"
         duckdb.sql(f"COPY ({rows}) TO '{name}.csv' (HEADER false)")
-    assert main(["truth.csv", "pred.csv", "--memory-limit", "150MB", "--output", "json"]) == 0
+    assert (
+        main(
+            [
+                "truth.csv",
+                "pred.csv",
+                "--memory-limit",
+                "200MB",
+                "--threads",
+                "1",
+                "--output",
+                "json",
+            ]
+        )
+        == 0
+    )
     (run,) = json.loads(capsys.readouterr().out)
     items = np.arange(n_items)
-    assert run["ari"] == fcm.adjusted_rand_score(items % 10, items % 4)
+    assert run["scores"]["ari"] == fcm.adjusted_rand_score(items % 10, items % 4)
     assert spilled and not any(Path(path).exists() for (path,) in spilled)

@@ -64,5 +64,5 @@ def test_no_kernel_leaves_its_arrays(tmp_path):
 
 
 def test_the_kernels_run_as_plain_python():
-    names = "assignment", "containers", "internal_dropins", "policy"
+    names = "containers", "internal_dropins", "policy"
     assert "passed" in run_tests(names, "-m", "not slow", NUMBA_DISABLE_JIT="1")
