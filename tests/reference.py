@@ -288,7 +288,7 @@ def _floor(name, expected):
 
 
 def assert_close(actual, expected):
-    """Two numbers, or two mappings of them, agree to 1e-12, as docs/metrics.md promises."""
+    """Two numbers, or two mappings of them, agree to 1e-12, as docs/design.md says."""
     if not hasattr(expected, "keys"):
         actual, expected = {"value": actual}, {"value": expected}
     assert set(actual) == set(expected), f"names differ: {set(actual) ^ set(expected)}"

@@ -214,6 +214,7 @@ def test_min_ami_against_singletons_is_zero_rather_than_rounding_noise():
     assert fcm.adjusted_mutual_info_score([0, 0, 1, 1, 2], range(5), average_method="min") == 0.0
 
 
+@pytest.mark.slow
 def test_a_parallel_grid_search_scores_as_with_scikit_learn():
     rng = np.random.default_rng(0)
     classes = np.arange(90) % 3

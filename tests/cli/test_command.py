@@ -158,6 +158,7 @@ def test_without_the_extra_it_says_what_to_install():
     assert result.returncode == 2 and ".[cli]" in result.stderr
 
 
+@pytest.mark.slow
 def test_without_pandas_or_arrow():
     paths = ROOT / "examples" / "truth.tsv", ROOT / "examples" / "runs.csv"
     result = without(["pandas", "pyarrow"], *paths, "--per-cluster", "clusters.tsv")

@@ -187,6 +187,7 @@ def test_a_blank_line_is_unassigned_and_lengths_must_agree(scores, refusal):
     assert "7 labels" in refusal(column(PRED[1:]), "--unassigned", "drop", truth=column(TRUE))
 
 
+@pytest.mark.slow
 def test_rows_keep_their_order_across_threads_and_slices(scores, monkeypatch):
     monkeypatch.setattr(database, "SLICE", 300_000)
     labels = np.random.default_rng(0).integers(0, 50, 1_000_000)
@@ -313,6 +314,7 @@ def test_bad_binary_files(refusal, name, content, cause):
     assert cause in refusal(content, truth=column(TRUE), name=name)
 
 
+@pytest.mark.slow
 def test_long_lines(scores, refusal):
     members = "s1 s2\ns3 s4 s5 s6" + " " * 12_000_000 + "\ns7 s8\n"
     assert scores(members, "--format", "members", "--truth-format", "table") == EXPECTED

@@ -38,6 +38,7 @@ def series(labels, n_partitions, dtype=None):
         return dd.from_pandas(pd.Series(labels, dtype=dtype), npartitions=n_partitions)
 
 
+@pytest.mark.slow
 def test_arrays_chunked_differently(client):
     true, pred = da.from_array(TRUE, (7, 9)), da.from_array(PRED, (30, 4))
     assert fcm.evaluate(true, pred, metrics="all") == fcm.evaluate(TABLE, metrics="all")
@@ -45,6 +46,7 @@ def test_arrays_chunked_differently(client):
     assert weighted == fcm.contingency(TRUE, PRED, sample_weight=WEIGHTS)
 
 
+@pytest.mark.slow
 def test_series_partitioned_differently(client):
     names = np.where(FLAT[0] == 0, None, FLAT[0].astype(str))
     large = [None if label == 1 else 2**53 + label for label in FLAT[1].tolist()]
@@ -53,6 +55,7 @@ def test_series_partitioned_differently(client):
     assert table == fcm.contingency(names, large, sample_weight=WEIGHTS.ravel())
 
 
+@pytest.mark.slow
 def test_labels_stay_on_the_workers(client):
     class Untransferable(np.ndarray):
         def __reduce_ex__(self, protocol):
@@ -64,6 +67,7 @@ def test_labels_stay_on_the_workers(client):
     assert fcm.contingency(labels, labels).to_dense().diagonal().tolist() == [3000] * 3
 
 
+@pytest.mark.slow
 def test_a_retried_task_counts_once(client, tmp_path):
     def failing_once(block):
         marker = tmp_path / str(block[0])
@@ -77,6 +81,7 @@ def test_a_retried_task_counts_once(client, tmp_path):
         assert fcm.contingency(labels, labels).to_dense().tolist() == [[50, 0], [0, 50]]
 
 
+@pytest.mark.slow
 def test_progress_on_a_cluster(client, capsys):
     with client.as_current():
         assert fcm.contingency(da.from_array(TRUE, 9), PRED, progress=True) == TABLE

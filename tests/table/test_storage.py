@@ -61,6 +61,7 @@ def test_every_truncation_is_refused(tmp_path):
             fcm.Contingency.load(tmp_path / "cut")
 
 
+@pytest.mark.slow
 def test_no_damaged_byte_gives_another_table(tmp_path):
     whole, expected = FORMAT_1.read_bytes(), fcm.contingency(*MIXED)
     for at in range(len(whole)):

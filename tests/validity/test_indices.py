@@ -216,6 +216,7 @@ def rare_and_common():
     return X, labels
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize(
     "make", [rare_and_common, separated_but_for_a_few, lambda: blobs(3000, 2, 600)]
 )
