@@ -19,7 +19,8 @@ RIGHT = ["0.5", "0.5"]
 def run_tests(names, *options, **environment):
     files = [str(next(Path(__file__).parents[1].glob(f"*/test_{name}.py"))) for name in names]
     arguments = [*files, *options, "-q", "-pno:cacheprovider"]
-    return python(f"import sys, pytest; sys.exit(pytest.main({arguments}))", **environment)
+    code = f"import sys, pytest; sys.exit(pytest.main({arguments}))"
+    return " ".join(python(code, **environment))
 
 
 def test_an_install_with_no_writable_folder():
