@@ -7,6 +7,7 @@ release = installed_version(project)
 extensions = ["myst_parser", "sphinx.ext.autodoc", "sphinx.ext.napoleon"]
 html_theme = "furo"
 html_show_copyright = False
+smartquotes = False  # Quotes in a docstring are Python's.
 
 myst_heading_anchors = 2
 default_role = "py:obj"  # A name in backticks links to its entry.

@@ -67,7 +67,8 @@ def parameters(function):
 
 @pytest.mark.parametrize("name", [*LABEL_FUNCTIONS, "expected_mutual_information"])
 def test_signatures_match(name):
-    assert parameters(getattr(fcm, name)) == parameters(getattr(sklearn_metrics, name))
+    current = [x for x in parameters(getattr(sklearn_metrics, name)) if x[2] != "deprecated"]
+    assert parameters(getattr(fcm, name)) == current
 
 
 def test_clustering_accuracy_follows_the_same_style():

@@ -150,7 +150,7 @@ def test_an_iterator_beside_a_dask_array_is_refused():
 
 def test_stored_text_beside_a_dask_array():
     words = FLAT[0].astype(str).astype(object)
-    in_zarr = zarr.create_array({}, shape=words.shape, dtype=str, chunks=(500,))
+    in_zarr = zarr.create_array({}, shape=words.shape, dtype=str, chunks=(500,), zarr_format=2)
     in_zarr[:] = words
     pred = da.from_array(FLAT[1], 300)
     assert fcm.contingency(in_zarr, pred) == fcm.contingency(words, FLAT[1])
