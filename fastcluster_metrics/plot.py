@@ -223,8 +223,8 @@ def silhouette(
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
-        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
-        dtype.
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label, optional
         The label that means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"

@@ -127,6 +127,7 @@ ORDER_AND_TYPE = {
     ),
     "dates": refused([datetime.date(2020, 1, day) for day in PRED], "numbers, str or", TypeError),
     "NumPy dates": refused(PRED.astype("datetime64[D]"), "numbers, str or", TypeError),
+    "tuples": refused(pd.Series([(0, label) for label in PRED]), "nested", TypeError),
     "intervals": refused(pd.Series(pd.cut(PRED, range(10))), "numbers, str or", TypeError),
 }
 BY_ID = {

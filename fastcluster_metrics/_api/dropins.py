@@ -62,7 +62,7 @@ def rand_score(labels_true: Any, labels_pred: Any) -> float:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -96,7 +96,7 @@ def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -128,7 +128,7 @@ def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -154,7 +154,7 @@ def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Integers:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -187,7 +187,7 @@ def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = 
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
     contingency : array-like or SciPy sparse matrix, optional
         Whole counts, as `contingency_matrix` gives them. The labels are then ignored.
 
@@ -263,7 +263,7 @@ def normalized_mutual_info_score(
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How the two entropies are averaged.
 
@@ -301,7 +301,7 @@ def adjusted_mutual_info_score(
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How the two entropies are averaged.
 
@@ -337,7 +337,7 @@ def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -370,7 +370,7 @@ def completeness_score(labels_true: Any, labels_pred: Any) -> float:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -403,7 +403,7 @@ def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) ->
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
     beta : float, default=1.0
         The weight of completeness. Above 1 it counts more than homogeneity.
 
@@ -433,7 +433,7 @@ def homogeneity_completeness_v_measure(
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
     beta : float, default=1.0
         The weight of completeness. Above 1 it counts more than homogeneity.
 
@@ -469,7 +469,7 @@ def clustering_accuracy(labels_true: Any, labels_pred: Any) -> float:
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
 
     Returns
     -------
@@ -507,7 +507,7 @@ def contingency_matrix(
     Parameters
     ----------
     labels_true, labels_pred : array-like of shape (n_items,)
-        The true and the predicted label of each item, paired by position. None may be null.
+        The true and the predicted label of each item, paired by position. No label may be null.
     eps : float, optional
         A number to add to every entry. It cannot be combined with `sparse`.
     sparse : bool, default=False

@@ -26,9 +26,11 @@ def takes_a_table(function: Function) -> Function:
     @wraps(function)
     def checked(*tables: Any, **options: Any) -> Any:
         if tables and not isinstance(tables[0], Contingency):
+            is_stream = hasattr(tables[0], "contingency")
+            table = "accumulator.contingency()" if is_stream else "contingency(true, pred)"
             raise TypeError(
                 f"{function.__name__} takes one Contingency, not a {type(tables[0]).__name__}. "
-                f"Call {function.__name__}(contingency(true, pred))."
+                f"Call {function.__name__}({table})."
             )
         return function(*tables, **options)
 

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._labels.containers import library_of
+from fastcluster_metrics._labels.ids import check_same_order
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._table.policy import Rule
@@ -30,13 +30,10 @@ def read_partition(labels: Any, name: str, points: Points, request: Request) -> 
     labelling = encode(labels, name)
     if isinstance(labelling.ids, list):
         raise ArgumentError(f"{name} is a mapping, but X has no ids. Give a label for each row.")
-    is_series = library_of(labelling.ids) == "pandas"
-    if is_series and points.index is not None and not points.index.equals(labelling.ids):
-        raise ValueError(
-            f"X and {name} have different indexes. To pair them by id, pass "
-            "labels.reindex(X.index); to pair them by position, pass labels.array."
-        )
-    labelling.findings.warn()
+    remedy = "To pair them by id, pass labels.reindex(X.index); by position, pass labels.array."
+    ids = labelling.ids[:, 0] if getattr(labelling.ids, "ndim", 1) == 2 else labelling.ids
+    found = check_same_order([("X", points.ids), (name, ids)], None, remedy)
+    labelling.findings.plus(found).warn()
     return partition_of(labelling, points.n_points, request.policies[0])
 
 
@@ -66,8 +63,8 @@ def evaluate_internal(
         request for them is refused.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
-        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
-        dtype.
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label, optional
         The label that means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
@@ -133,8 +130,8 @@ def evaluate_internal_many(
         request for them is refused.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
-        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
-        dtype.
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label, optional
         The label that means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
@@ -200,8 +197,8 @@ def estimate_silhouette(
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
-        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
-        dtype.
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
     tolerance : float, default=0.005
         The largest standard error to accept.
     random_state : int, numpy.random.Generator or RandomState, optional

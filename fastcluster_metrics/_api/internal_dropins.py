@@ -61,8 +61,8 @@ def silhouette_samples(
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     metric : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
-        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
-        dtype.
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
     **kwds
         Passed to the distance. ``n_jobs`` sets the threads, and ``working_memory`` is ignored.
 
@@ -105,8 +105,8 @@ def silhouette_score(
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     metric : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
-        distance in SciPy, or a function of two dense rows. Rows of integers or booleans keep their
-        dtype.
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
     sample_size : int, optional
         Score only the subset that scikit-learn would draw. `estimate_silhouette` is more accurate.
     random_state : int or numpy.random.RandomState, optional
@@ -143,7 +143,7 @@ def silhouette_score(
         check_positive_integer("sample_size", sample_size)
         labelling = flat_labels(labelling, points.n_points)
         chosen = _legacy_random(random_state).permutation(points.n_points)[:sample_size]
-        is_square = metric == "precomputed" and points.n_points == points.n_features
+        is_square = str(metric).lower() == "precomputed" and points.n_points == points.n_features
         subset = points.matrix[np.ix_(chosen, chosen) if is_square else chosen]
         points = Points(subset.astype(points.dtype, copy=False))
         labelling = replace(labelling, codes=labelling.codes[chosen])

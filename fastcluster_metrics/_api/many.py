@@ -87,8 +87,8 @@ def evaluate_many(
     Raises
     ------
     ValueError
-        Under either `on_error`, if the truth or the weights are bad, or `runs` is empty, repeats a
-        name or holds single labels.
+        Under either `on_error`, if the truth holds something that is no label, the weights are bad,
+        or `runs` is empty, repeats a name or holds single labels.
 
     See Also
     --------

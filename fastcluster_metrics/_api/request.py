@@ -65,7 +65,7 @@ class Request(NamedTuple):
         first, last = self.policies[0], self.policies[-1]
         conventions = {"average_method": self.average_method, "base": self.base}
         return {
-            **({"distance": self.distance.given} if first is last else conventions),
+            **({"distance": self.distance.given} if len(self.policies) == 1 else conventions),
             first.option: first.noise,
             last.option: last.noise,
             "unassigned": first.rule if first.rule == last.rule else (first.rule, last.rule),

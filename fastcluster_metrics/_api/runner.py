@@ -75,7 +75,8 @@ class Runner:
 
     def keep(self, labelling: Labelling, align: Align, source: Any = None) -> Labelling:
         """Prepare a labelling for later pairing. `source` is the collection that it came from."""
-        if isinstance(source, Iterator):  # A generator may refill one buffer.
+        is_held = isinstance(source, list | tuple | dict | np.ndarray | None) or library_of(source)
+        if not is_held:  # A generator or a loader may refill one buffer.
             labelling.codes = labelling.codes.copy()
         ids = labelling.ids
         if asks_for_join(ids, align) and ids is not None and library_of(ids) != "xarray":

@@ -13,7 +13,7 @@ from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels import pairing
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of, values_of
-from fastcluster_metrics._labels.ids import Align, asks_for_join, ids_of
+from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order, ids_of
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS, Paired, encode_and_pair
 from fastcluster_metrics._labels.shapes import common_shape, memory_order, shape_of
@@ -163,7 +163,7 @@ def _in_step(streams: Mapping[str, Stream], align: Align) -> Iterator[Paired]:
     held = [next(stream, []) for stream in filled]
     n_paired = 0
     while all(held):
-        row, n_items = _common_row([chunks[0] for chunks in held]), min(map(_size, held))
+        row, n_items = _common_row([chunks[0] for chunks in held], align), min(map(_size, held))
         true, pred, *weights = (_part(x, row, 0, n_items) for chunks in held for x in chunks)
         yield pairing.pair(true, pred, weights[0] if weights else None, align)
         n_paired += n_items
@@ -178,7 +178,7 @@ def _size(chunks: list[Labelling]) -> int:
     return chunks[0].codes.size if chunks else 0
 
 
-def _common_row(chunks: list[Labelling]) -> tuple[int, ...]:
+def _common_row(chunks: list[Labelling], align: Align) -> tuple[int, ...]:
     """The last dimensions that all chunks share: a stack of images lines up with single ones."""
     longest = max(chunks, key=lambda chunk: chunk.codes.ndim)
     rows = [chunk.codes.shape[1:] for chunk in chunks]
@@ -189,6 +189,10 @@ def _common_row(chunks: list[Labelling]) -> tuple[int, ...]:
                 f"{longest.codes.shape[1:]} and {row}. Chunks may differ only in their first "
                 "dimension."
             )
+    if (
+        len(set(rows)) > 1
+    ):  # Their coordinates cannot be cut alike, but their dimensions have names.
+        check_same_order([(x.name, getattr(x.ids, "variable", None)) for x in chunks], align)
     return min(rows, key=len)
 
 

@@ -12,9 +12,9 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import as_array, check_one_column, is_dask
+from fastcluster_metrics._labels.containers import as_array, check_one_column, is_dask, library_of
 from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.ids import Align, check_same_order, ids_of
 from fastcluster_metrics._labels.pairing import encode_and_pair
 from fastcluster_metrics._labels.shapes import common_shape, shape_of
 from fastcluster_metrics._table.contingency import Contingency, add
@@ -35,6 +35,8 @@ def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) 
             "Dask collections pair by position. Join them by id with Dask's merge, or load them "
             "with mode='batch'."
         )
+    held = [(name, ids_of(source)) for name, source in sources.items()]
+    found = check_same_order(held, align)
     sources = {name: _checked(source, name) for name, source in sources.items()}
     is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
     graph, each = _Graph(), Context(context.chosen_threads or 1)  # Dask uses every core already.
@@ -45,7 +47,7 @@ def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) 
         results = [graph.task(_add_results, each, *results[group]) for group in groups]
     total = graph.ending_in(graph.task(_add_results, each, *results))
     table, findings = _with_progress(total) if context.progress else total.compute()
-    return add([table], context, findings)
+    return add([table], context, findings.plus(found))
 
 
 class _Graph:
@@ -97,6 +99,8 @@ def _checked(source: Any, argument: str) -> Any:
         # Dask cannot choose the blocks of text, whose size in bytes it does not know.
         block = tuple(block_shape(source.shape, [source], CHUNK_SIZE))
         return da.from_array(_Stored(source), block, name=False)
+    if library_of(source) == "xarray" and source.ndim == 1:  # Its blocks keep their coordinates.
+        return source.compute()
     if not is_dask(source):
         return sliceable(source, argument)
     if not hasattr(source.__class__, "ndim"):

@@ -80,7 +80,8 @@ class Total(NamedTuple):
         check_total(n_items, "Adding this")
         buffer, n_buffered = self.buffer or [], self.n_buffered + len(true) + _CHUNK_OVERHEAD
         buffer[self.n_chunks :] = [Items(true.copy(), pred.copy(), weights)]
-        total = Total(n_items, findings, buffer, len(buffer), n_buffered, *self[5:])
+        counted = self.capacity, self.tables, self.matrix
+        total = Total(n_items, findings, buffer, len(buffer), n_buffered, *counted)
         is_full = n_buffered >= max(self.capacity, LEAST_CAPACITY)
         return total._without_buffer(context) if is_full else total
 

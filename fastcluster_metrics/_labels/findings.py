@@ -26,7 +26,7 @@ REPEATED = (
 )
 COORDINATES = (
     "{name} and {other} have different coordinates, but are paired by position. Line them up with "
-    "xarray.align, or pass align='position' if that is meant."
+    "xarray.align, or pass their .values if that is meant."
 )
 
 

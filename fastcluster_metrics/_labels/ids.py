@@ -18,6 +18,8 @@ from .labelling import Labelling, number_keys
 Align: TypeAlias = Literal["id", "position"] | None
 NamedIds: TypeAlias = Sequence[tuple[str, Any]]  # each argument's name, and its `ids_of`
 
+_ALIGN = "Pass align='id' to join them by index, or align='position' to pair them row by row."
+
 
 def ids_of(labels: Any) -> Any:
     """A list of a mapping's keys, a Series' index, an xarray itself, or else None."""
@@ -50,38 +52,43 @@ def joins_by_id(arguments: NamedIds, align: Align) -> bool:
     return True
 
 
-def check_same_order(arguments: NamedIds, align: Align) -> Findings:
+def check_same_order(arguments: NamedIds, align: Align, remedy: str = _ALIGN) -> Findings:
     """Refuse to pair by position where the ids show that it would pair different items."""
     findings = Findings()
     keyed = [] if align else [(name, ids) for name, ids in arguments if ids is not None]
     for (name, ids), (other, other_ids) in combinations(keyed, 2):
-        if "xarray" in (library_of(ids), library_of(other_ids)):
-            if not _have_same_coordinates(ids, other_ids, f"{name} and {other}"):
-                findings = findings.plus(Findings(ids={(COORDINATES, name, other): (0, [])}))
-        elif not ids.equals(other_ids):
+        n_grids = [library_of(ids), library_of(other_ids)].count("xarray")
+        pairs = zip(_coordinates(ids)[::-1], _coordinates(other_ids)[::-1], strict=False)
+        unequal = [(x, y) for x, y in pairs if x is not None and y is not None and _differ(x, y)]
+        if unequal and not n_grids:
+            raise ValueError(f"{name} and {other} have different indexes. {remedy}")
+        # Two grids may differ by an offset or a unit, so only another order is refused.
+        if n_grids == 2 and (
+            _are_transposed(ids.dims, other_ids.dims) or any(set(x) == set(y) for x, y in unequal)
+        ):
             raise ValueError(
-                f"{name} and {other} are Series with different indexes. Pass align='id' to join "
-                "them by index, or align='position' to pair them row by row."
+                f"{name} and {other} have their dimensions or coordinates in different orders. Put "
+                "them in one order with .transpose or .reindex_like, or pass their .values."
             )
+        if unequal:
+            findings = findings.plus(Findings(ids={(COORDINATES, name, other): (0, [])}))
     return findings
 
 
-def _have_same_coordinates(one: Any, other: Any, names: str) -> bool:
-    """Two grids may differ by an offset or a unit, so only another order is refused."""
-    dims = [getattr(ids, "dims", ()) for ids in (one, other)]
-    is_reordered = any(dims[0].index(x) != dims[1].index(x) for x in set(dims[0]) & set(dims[1]))
-    pairs = zip(_coordinates(one), _coordinates(other), strict=False)
-    unequal = [(x, y) for x, y in pairs if x is not None and y is not None and not x.equals(y)]
-    if is_reordered or any(set(x) == set(y) for x, y in unequal):
-        raise ValueError(
-            f"{names} have their dimensions or coordinates in different orders. Put them in one "
-            "order with .transpose or .reindex_like, or pass align='position'."
-        )
-    return not unequal
-
-
 def _coordinates(ids: Any) -> list[Any]:
-    return [ids.indexes.get(dim) for dim in ids.dims] if library_of(ids) == "xarray" else [ids]
+    if library_of(ids) != "xarray":
+        return [ids]
+    return [getattr(ids, "indexes", {}).get(dim) for dim in ids.dims]
+
+
+def _differ(one: Any, other: Any) -> bool:
+    return not one.equals(other) or _are_transposed(one.names, other.names)
+
+
+def _are_transposed(one: Sequence[Any], other: Sequence[Any]) -> bool:
+    """Whether a name of a dimension or a level has two places, counted from the end."""
+    shared = (set(one) & set(other)) - {None}
+    return any(one[::-1].index(name) != other[::-1].index(name) for name in shared)
 
 
 def join(sides: Sequence[Labelling]) -> tuple[Labelling, Labelling, Array | None, Findings]:
@@ -136,8 +143,8 @@ def _check_ids(labelling: Labelling) -> None:
 def _number_ids(sides: Sequence[Labelling]) -> list[Array]:
     """Each side's ids as numbers 0, 1, ..., in order of first appearance."""
     first, *others = every = [side.ids for side in sides]
-    levels = {tuple(ids.names) for ids in every if getattr(ids, "nlevels", 1) > 1}
-    if len(levels) > len(set(map(frozenset, levels))):
+    levels = [ids.names for ids in every if getattr(ids, "nlevels", 1) > 1]
+    if any(set(x) == set(y) and _are_transposed(x, y) for x, y in combinations(levels, 2)):
         raise ValueError("The indexes have their levels in different orders. Use reorder_levels.")
     known = [side.id_numbers for side in sides if side.id_numbers is not None]
     if len(known) == len(sides):

@@ -54,6 +54,8 @@ def encode_sortable(labels: Any, name: str) -> Labelling:
     try:
         labelling = encode(labels, name)
     except UnsupportedLabelError:
+        if isinstance(labels, list | tuple) and any(isinstance(x, tuple) for x in labels):
+            raise  # These are more likely lists of members.
         array = as_array(labels)
         labelling = encode_by_rank(array.reshape(-1), name)
         labelling.codes = labelling.codes.reshape(array.shape)

@@ -44,7 +44,7 @@ def canonical(value: Any, argument: str) -> Label | None:
     if hasattr(value, "as_py"):
         return canonical(value.as_py(), argument)
     if hasattr(value, "__len__"):
-        raise ArgumentError(
+        raise (UnsupportedLabelError if isinstance(value, tuple) else ArgumentError)(
             f"{argument} is nested: it holds a {type(value).__name__} where a label should be. "
             f"Pass one flat sequence with a number, str or bytes for each item. {MEMBER_LISTS}"
         )

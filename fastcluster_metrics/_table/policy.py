@@ -43,7 +43,7 @@ class Policy(NamedTuple):
         if found and not found & kinds(label_array([self.noise])):
             raise OptionError(
                 f"The noise label {self.noise!r} can match no label of {self.name}, since they are "
-                f"all {' and '.join(sorted(found))}.",
+                f"all {' and '.join(sorted(found))}. Give it as they have it: -1, '-1' or b'-1'.",
                 self.option,
             )
         return positions

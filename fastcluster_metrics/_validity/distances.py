@@ -29,6 +29,7 @@ class Distance(NamedTuple):
 
     @classmethod
     def of(cls, given: Any, argument: str, keywords: Mapping[str, Any] = {}) -> "Distance":
+        # SciPy ignores case, and also knows each distance as "test_" and its name.
         name = given.lower().removeprefix("test_") if isinstance(given, str) else ""
         if (
             getattr(given, "__module__", "") == "scipy.spatial.distance"
@@ -101,11 +102,19 @@ def _by_function(points: Points, distance: Distance) -> RowsOfDistances:
 
     function, keywords = distance.function, _with_spread(points, distance)
 
-    def rows(which: slice | Integers) -> Array:
-        if callable(function) and points.dtype.kind != "f":  # It may count bits, or use indexes.
-            block = points.matrix[which]
-            return np.array(block.toarray() if points.is_sparse else block, points.dtype)
-        return points.rows(which, False).astype(bool if str(function) in _OF_BOOLEANS else float)
+    def rows(which: slice | Integers, dtype: Any) -> Array:
+        block = points.matrix[which]
+        return np.array(block.toarray() if points.is_sparse else block, dtype)
+
+    dtype: Any = bool if str(function) in _OF_BOOLEANS else float
+    if callable(function) and points.dtype.kind != "f":
+        # Narrow and unsigned integers wrap around, so they are for functions that refuse floats.
+        is_wide = points.dtype == np.int64 or points.matrix.max() > 2**53
+        dtype, other = (points.dtype, float) if is_wide else (float, points.dtype)
+        try:
+            function(*rows(slice(2), dtype), **keywords)
+        except Exception:
+            dtype = other
 
     def between(queries: Array, others: Array) -> Any:
         # cdist would take a function named like one of its own for that one.
@@ -117,9 +126,9 @@ def _by_function(points: Points, distance: Distance) -> RowsOfDistances:
             raise ArgumentError(f"{function!r} does not take {list(keywords)}.") from error
 
     def measure(which: Integers) -> Floats:
-        queries, tile = rows(which), np.empty((len(which), points.n_points))
+        queries, tile = rows(which, dtype), np.empty((len(which), points.n_points))
         for span in pool.while_wanted(points.blocks()):
-            tile[:, span] = between(queries, rows(span))
+            tile[:, span] = between(queries, rows(span, dtype))
         tile[np.arange(len(which)), which] = 0
         if not np.isfinite(tile).all() or tile.min() < -1e-12:
             raise ValueError(

@@ -9,7 +9,8 @@ from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import as_array, library_of
+from fastcluster_metrics._labels.containers import as_array, computed, library_of
+from fastcluster_metrics._labels.ids import ids_of
 
 BLOCK = 2**17  # values
 _SAFE_EXPONENT = 300  # Within 2**±300, squares and their sums stay far inside the range of floats.
@@ -19,8 +20,9 @@ class Points:
     """Dense points are never copied whole here, so that a memory map stays on disk."""
 
     def __init__(self, X: Any) -> None:
-        self.index = getattr(X, "index", None) if library_of(X) == "pandas" else None
-        if self.index is not None and X.ndim == 2 and hasattr(X, "sparse"):
+        (X,) = computed([X])
+        self.ids = ids_of(X[:, 0] if library_of(X) == "xarray" and X.ndim == 2 and X.size else X)
+        if library_of(X) == "pandas" and X.ndim == 2 and hasattr(X, "sparse"):
             X = X.sparse.to_coo() if all(x.fill_value == 0 for x in X.dtypes) else X
         self.is_sparse = library_of(X) == "scipy"
         self.matrix: Any = X if self.is_sparse else _dense(X)

@@ -274,6 +274,8 @@ def test_one_hot_masks_warn_once(shape):
     [
         (lambda: fcm.best_match(LABELS, LABELS), "best_match(contingency(true, pred))"),
         (lambda: fcm.per_cluster(LABELS, LABELS), "per_cluster(contingency(true, pred))"),
+        (lambda: fcm.per_cluster(fcm.Accumulator()), "per_cluster(accumulator.contingency())"),
+        (lambda: fcm.rand_score([(0, 1), (2,)], [(0,), (1, 2)]), "from_clusters"),
         (lambda: fcm.evaluate([[0, 1], [2]], [[0], [1, 2]]), "from_clusters"),
         (lambda: fcm.evaluate([{0, 1}, {2}], [{0}, {1, 2}]), "from_clusters"),
         (lambda: fcm.from_clusters([[[0, 1]], [[2, 3]]]), "tuple"),

@@ -5,6 +5,7 @@ import inspect
 import numpy as np
 import pytest
 from scipy import sparse
+from scipy.spatial import distance
 from scipy.spatial.distance import cdist, pdist, squareform
 from sklearn import metrics as sklearn
 
@@ -110,3 +111,20 @@ def test_the_spread_is_that_of_all_points(name, monkeypatch):
     monkeypatch.setattr(points, "BLOCK", 100)
     expected = sklearn.silhouette_score(squareform(pdist(X, name)), LABELS, metric="precomputed")
     assert fcm.silhouette_score(X, LABELS, metric=name) == pytest.approx(expected, abs=1e-12)
+
+
+@pytest.mark.parametrize("dtype", [np.uint8, np.int8, np.uint64, np.int64, bool])
+@pytest.mark.parametrize("name", ["euclidean", "cityblock"])
+def test_a_callable_does_not_wrap_around(name, dtype):
+    rows = (X.clip(0) * 25).astype(dtype)
+    expected = sklearn.silhouette_score(rows.astype(float), LABELS, metric=name)
+
+    def halved_in_place(x, y):
+        gaps = x - y
+        gaps /= 2
+        return getattr(distance, name)(gaps, 0 * gaps)
+
+    for metric in getattr(distance, name), halved_in_place:
+        assert fcm.silhouette_score(rows, LABELS, metric=metric) == pytest.approx(
+            expected, abs=1e-12
+        )

@@ -253,3 +253,18 @@ def test_the_best_run_is_found_in_silence_where_all_have_the_same_items():
     assert board.best("ari") == board["ari"].argmax()
     with pytest.warns(UserWarning, match="coverage"):
         fcm.evaluate_many(TRUE, RUNS, noise_pred=-1, unassigned="drop").best("ari")
+
+
+def test_a_loader_may_refill_its_buffer():
+    class Loader:
+        def __len__(self):
+            return len(RUNS)
+
+        def __iter__(self):
+            buffer = np.empty_like(TRUE)
+            for run in RUNS:
+                buffer[:] = run
+                yield buffer
+
+    assert rows_of(fcm.evaluate_many(TRUE, Loader())) == rows_of(fcm.evaluate_many(TRUE, RUNS))
+    assert np.array_equal(fcm.pairwise_scores(Loader()), fcm.pairwise_scores(RUNS))

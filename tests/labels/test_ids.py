@@ -1,8 +1,11 @@
 """Pairing by id."""
 
+import dask.array as da
+import dask.dataframe as dd
 import numpy as np
 import pandas as pd
 import pytest
+import xarray as xr
 
 import fastcluster_metrics as fcm
 
@@ -133,3 +136,37 @@ def test_ids_that_differ_after_a_nul_stay_apart(dtype):
     true, pred = (pd.Series([0, 1], pd.Index(["b", x], dtype)) for x in ("a\0x", "a\0y"))
     scores = fcm.evaluate(true, pred, align="id", unassigned="singletons")
     assert (scores.n_items, scores.coverage) == (3, 0.5)
+
+
+IMAGE = xr.DataArray(np.arange(16).reshape(4, 4) // 4, {"y": range(4), "x": range(4)})
+ROW = xr.DataArray([0, 0, 0, 1, 1, 2], {"item": range(6)})
+
+
+def test_an_xarray_variable_has_dimensions_but_no_coordinates():
+    assert fcm.evaluate(IMAGE.variable, IMAGE)["ari"] == 1
+    with pytest.raises(ValueError, match="different orders"):
+        fcm.evaluate(IMAGE.variable, IMAGE.variable.T)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        lambda: fcm.evaluate(IMAGE, IMAGE.T, sample_weight=da.ones((4, 4), dtype=int)),
+        lambda: fcm.evaluate(iter([IMAGE, IMAGE]), IMAGE.T.expand_dims(z=2)),
+        lambda: fcm.evaluate(IMAGE.stack(z=("y", "x")), IMAGE.stack(z=("x", "y"))),
+        lambda: fcm.evaluate(IMAGE.to_series(), IMAGE.T.to_series()),
+        lambda: fcm.evaluate_internal(ROW.expand_dims("feature", 1), ROW[::-1]),
+        lambda: fcm.evaluate_internal(
+            dd.from_pandas(ROW.to_series().to_frame(), 2), ROW.to_series()[::-1]
+        ),
+    ],
+)
+def test_another_order_is_refused_on_every_path(call):
+    with pytest.raises(ValueError, match=r"different (orders|indexes)"):
+        call()
+
+
+@pytest.mark.parametrize("series", [ROW.to_series(), dd.from_pandas(ROW.to_series(), 2)])
+def test_an_xarray_beside_a_series_with_another_index_warns(series):
+    with pytest.warns(UserWarning, match="different coordinates"):
+        fcm.evaluate(ROW[::-1], series)
