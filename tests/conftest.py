@@ -8,4 +8,5 @@ matplotlib.use("agg")
 @pytest.fixture(autouse=True)
 def close_figures():
     yield
-    pyplot.close("all")
+    if pyplot.get_fignums():
+        pyplot.close("all")

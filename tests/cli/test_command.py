@@ -167,6 +167,7 @@ def test_without_pandas_or_arrow():
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and named pipes")
 @pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.slow
 def test_an_interrupt_leaves_no_temporary_file(tmp_path, name):
     os.mkfifo("pipe")
     os.mkdir("temporary")

@@ -132,6 +132,7 @@ def test_the_tables_of_parts_add_up(taken, case):
 
 
 @pytest.mark.parametrize("n_clusters", [30, 3000, 300_000])
+@pytest.mark.slow
 def test_the_real_thresholds_count_as_a_counter_does(n_clusters):
     true, pred = draw(n_clusters, 600_000)
     assert cells_of(fcm.contingency(true, pred)) == reference.cells(true.tolist(), pred.tolist())

@@ -124,6 +124,7 @@ def test_bad_input():
 
 
 @pytest.mark.parametrize("mode", ["auto", "batch"])
+@pytest.mark.slow
 def test_two_columns_of_one_shuffle_stay_paired(mode):
     ids = np.arange(20_000)
     left = pd.DataFrame({"id": ids, "true": ids % 10})

@@ -61,7 +61,7 @@ def test_no_kernel_leaves_its_arrays(tmp_path):
     names = "batch", "chance", "assignment", "many_runs", "indices"
     # A cached kernel would run without the checks.
     environment = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
-    assert "passed" in run_tests(names, "-m", "not slow", **environment)
+    assert "passed" in run_tests(names, "-k", "not two_standard_errors", **environment)
 
 
 def test_the_kernels_run_as_plain_python():

@@ -325,6 +325,7 @@ def test_unused_categories_are_not_judged():
     assert fcm.contingency(column, [0, 1]).true_clusters.tolist() == [1, 2]
 
 
+@pytest.mark.slow
 def test_more_strings_than_one_sorted_run():
     names = [str(number) for number in np.random.default_rng(0).permutation(200_000)]
     table = fcm.contingency(names, [int(name) for name in names])

@@ -1,6 +1,7 @@
 """Every path of the internal indices, against the definitions."""
 
 import tracemalloc
+from functools import cache
 
 import internal_reference as reference
 import numpy as np
@@ -42,6 +43,11 @@ CASES = {
 }
 
 
+@cache
+def by_definition(case, distance):
+    return reference.silhouettes(*CASES[case](), distance)
+
+
 def close(value):
     return pytest.approx(value, rel=1e-10, abs=1e-10)
 
@@ -62,7 +68,7 @@ def memory(request, monkeypatch):
 def test_silhouettes_match_the_definition(memory, case, distance, form):
     X, labels = CASES[case]()
     actual = fcm.silhouette_samples(form(X), labels, metric=distance, n_jobs=3)
-    assert actual == close(reference.silhouettes(X, labels, distance))
+    assert np.allclose(actual, by_definition(case, distance), rtol=0, atol=1e-10)
 
 
 @pytest.mark.parametrize("form", [np.asarray, sparse.coo_array])
@@ -136,6 +142,7 @@ def test_a_sweep_shares_its_distances():
 
 
 @pytest.mark.parametrize("distance", ["euclidean", "cosine"])
+@pytest.mark.slow
 def test_no_array_of_points_by_clusters_is_held(distance):
     X, labels = blobs(12_000, 2, 6000)
     fcm.silhouette_score(X[:900], labels[:900], metric=distance)
