@@ -65,18 +65,46 @@ def squares_to_own(
 
 
 @kernel
+def _offset(
+    panel: Floats, panel_low: Floats | None, feature: int, point: int, mean: float, rest: float
+) -> float:
+    offset: float = (panel[feature, point] - mean) - rest
+    if panel_low is not None:
+        offset += panel_low[feature, point]
+    return offset
+
+
+@kernel
 def squares_to_all(
     panel: Floats, panel_low: Floats | None, high: Floats, low: Floats, out: Floats
 ) -> None:
     """Add to `out[cluster, point]`. The panel has a row for each feature."""
+    n_grouped = len(panel) - len(panel) % 4
     for cluster in range(len(high)):
-        for feature in range(len(panel)):
-            mean, rest = high[cluster, feature], low[cluster, feature]
+        means, rests = high[cluster], low[cluster]
+        # Four features at a time save loads and stores of `out`, and add in the same order.
+        for first in range(0, n_grouped, 4):
+            a, b, c, d = (
+                unsigned(first),
+                unsigned(first + 1),
+                unsigned(first + 2),
+                unsigned(first + 3),
+            )
+            mean, rest = (
+                (means[a], means[b], means[c], means[d]),
+                (rests[a], rests[b], rests[c], rests[d]),
+            )
             for point in range(panel.shape[1]):
-                offset = (panel[feature, point] - mean) - rest
-                if panel_low is not None:
-                    offset += panel_low[feature, point]
-                out[cluster, point] += offset * offset
+                total = out[cluster, point]
+                total += _offset(panel, panel_low, a, point, mean[0], rest[0]) ** 2
+                total += _offset(panel, panel_low, b, point, mean[1], rest[1]) ** 2
+                total += _offset(panel, panel_low, c, point, mean[2], rest[2]) ** 2
+                total += _offset(panel, panel_low, d, point, mean[3], rest[3]) ** 2
+                out[cluster, point] = total
+        for feature in range(n_grouped, len(panel)):
+            at, one_mean, one_rest = unsigned(feature), means[feature], rests[feature]
+            for point in range(panel.shape[1]):
+                out[cluster, point] += _offset(panel, panel_low, at, point, one_mean, one_rest) ** 2
 
 
 @kernel

@@ -56,3 +56,28 @@ def own_and_nearest(sums: Floats, sizes: Integers, own: Indexes, means: Floats) 
     for point in range(len(own)):
         if 0 <= own[point] < len(sizes):
             means[0, point] = sums[own[point], point] / max(1, sizes[own[point]] - 1)
+
+
+@kernel
+def bound_means(
+    squares: Floats, spreads: Floats, own: Indexes, likeliest: Indexes, least: Floats
+) -> None:
+    """Turn `squares[cluster, point]`, to the clusters' means, into squared lower bounds.
+
+    `_validity/bounds.py` derives them, and `spreads` has each cluster's V, w and L. The other
+    cluster of least E goes to `likeliest`, and that E lowers `least`. It and the own cluster are
+    measured in any case, and get an infinite bound.
+    """
+    for cluster in range(len(squares)):
+        variance, deviation = spreads[0, cluster], spreads[1, cluster]
+        reach = 2 * math.sqrt(spreads[2, cluster])
+        for point in range(len(own)):
+            square = squares[cluster, point]
+            mean = square + variance
+            ratio = (reach * math.sqrt(square) + deviation) / max(mean, 1e-300)
+            squares[cluster, point] = max(square, mean / (1 + ratio * ratio))
+            is_less = (mean < least[point]) & (own[point] != cluster)
+            least[point] = mean if is_less else least[point]
+            likeliest[point] = cluster if is_less else likeliest[point]
+    for point in range(len(own)):
+        squares[own[point], point] = squares[likeliest[point], point] = math.inf

@@ -84,6 +84,11 @@ class DenseCentres:
         _kernels.centres.squares_to_all(*panels, self._high, self._low, squares)
         return squares
 
+    def offsets(self, rows: Array, cluster: int, features: slice) -> Floats:
+        offsets: Floats = rows - self._high[cluster, features]
+        offsets -= self._low[cluster, features]
+        return offsets
+
     def squares_from_points(self, which: Integers) -> Floats:
         return self._squares_from(*self._rows(which))
 

@@ -8,12 +8,13 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
 
+from .bounds import ByBounds
 from .distances import Distance
 from .linear import ByCentres
 from .partition import Partition
 from .points import Points
-from .quadratic import ByPanels, ByRows, scored_points
-from .silhouette import BY_CENTRES, all_pairs, is_quadratic, silhouettes, widths
+from .quadratic import ByRows, ByTiles, scored_points
+from .silhouette import BY_CENTRES, is_quadratic, plan, silhouettes, widths
 
 FIRST_SAMPLE = 1000  # With fewer, rare outliers make the standard error too small.
 _LEAST_PER_STRATUM = 4
@@ -84,12 +85,12 @@ def estimate(
 
 def _measurer(
     points: Points, distance: Distance, partition: Partition, context: Context
-) -> ByCentres | ByPanels | ByRows:
+) -> ByBounds | ByCentres | ByRows | ByTiles:
     if distance.name in BY_CENTRES:
         return ByCentres(points, partition, distance.name == "cosine", context)
     if distance.name == "manhattan" and not points.is_sparse:
         distance = Distance("other", "cityblock")
-    return all_pairs(points, distance, [partition], context)
+    return plan(points, distance, [partition], context, min(FIRST_SAMPLE, partition.n_items))[0][0]
 
 
 def _are_misplaced(

@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Indexes, Integers
+from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.values import Label
@@ -73,3 +73,9 @@ def partition_of(labelling: Labelling, n_points: int, policy: Policy) -> Partiti
             "internal index needs at least 2 clusters, and fewer clusters than points."
         )
     return partition
+
+
+def sort_order(clusters: Array) -> Integers:
+    """The positions that sort clusters, stably. NumPy sorts 16-bit numbers in linear time."""
+    is_narrow = clusters.max(initial=0) < 2**16
+    return (clusters.astype(np.uint16) if is_narrow else clusters).argsort(stable=True)

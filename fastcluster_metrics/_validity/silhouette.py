@@ -10,13 +10,17 @@ from fastcluster_metrics._arrays import Floats, Indexes
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import warn
 
+from .bounds import ByBounds
 from .distances import Distance
 from .linear import ByCentres, by_sweeps
 from .partition import Partition
 from .points import Points
-from .quadratic import ByPanels, ByRows, scored_points
+from .quadratic import ByRows, ByTiles, scored_points
+from .tiles import Tiles
 
 BY_CENTRES = "cosine", "sqeuclidean"
+WORTH_BOUNDS = 0.8  # of the work of all pairs, as scattered pairs cost more each
+PLANNING = 2**25  # the fixed cost of bounds, in differences of coordinates
 SLOW = 120.0  # seconds in all, past which the caller is warned
 TRIAL = 0.5  # seconds of work from which the rest is forecast
 
@@ -32,8 +36,8 @@ class _Forecast:
 
     def advance(self, n_pairs: int) -> None:
         with self._lock:
-            self._show(n_pairs)
-            self._left -= n_pairs
+            self._show(min(n_pairs, self._left))
+            self._left = max(0, self._left - n_pairs)
             if self._started is None:  # The first step includes compiling.
                 self._started = time.monotonic()
                 return
@@ -47,6 +51,10 @@ class _Forecast:
                     "estimate_silhouette(X, labels) is far faster, and gives its standard error."
                 )
 
+    def finish(self) -> None:
+        """Bounds may rule out more pairs than was forecast."""
+        self._show(self._left)
+
 
 def is_quadratic(points: Points, distance: Distance, partitions: Sequence[Partition]) -> bool:
     if distance.name == "manhattan" and points.is_sparse:
@@ -58,14 +66,31 @@ def is_quadratic(points: Points, distance: Distance, partitions: Sequence[Partit
     return distance.name in ("precomputed", "other")
 
 
-def all_pairs(
-    points: Points, distance: Distance, partitions: Sequence[Partition], context: Context
-) -> ByPanels | ByRows:
+def plan(
+    points: Points,
+    distance: Distance,
+    partitions: Sequence[Partition],
+    context: Context,
+    n_sampled: int | None = None,
+) -> Sequence[tuple[ByBounds | ByTiles | ByRows, Sequence[Partition]]]:
+    """The cheapest way to measure all points or a sample, each with the labellings it serves."""
     if distance.name != "precomputed":  # Those are checked in their sums, which saves a pass.
         points.check(context)
-    if distance.name == "euclidean" and not points.is_sparse:
-        return ByPanels(points, partitions, context)
-    return ByRows(points, distance, partitions, context)
+    n_queries = n_sampled or len(scored_points(partitions))
+    if distance.name != "euclidean" or points.is_sparse:
+        return [(ByRows(points, distance, partitions, n_queries, context), partitions)]
+    tiles = Tiles(points, context)
+    shared, bounded = ByTiles(tiles, partitions, n_queries), []
+    # Labellings share the distances between all pairs, but each must add them up.
+    budget = shared.n_pairs * (1 + 4 * (len(partitions) - 1) / tiles.pair_cost)
+    budget = WORTH_BOUNDS * budget - PLANNING * len(partitions) / tiles.pair_cost
+    for partition in partitions:
+        n_own = min(n_queries, partition.n_items)
+        if not (one := ByBounds.within(budget, points, tiles, partition, n_own)):
+            return [(shared, partitions)]
+        bounded.append((one, [partition]))
+        budget -= one.n_pairs
+    return bounded
 
 
 def widths(means: Floats, partition: Partition, clusters: Indexes) -> Floats:
@@ -86,13 +111,18 @@ def silhouettes(
 ) -> Iterator[Floats]:
     """For each labelling, the silhouette of every point that it has not dropped."""
     if is_quadratic(points, distance, partitions):
-        queries = scored_points(partitions)
-        pairs = all_pairs(points, distance, partitions, context)
-        n_pairs = len(queries) * (len(queries) if isinstance(pairs, ByPanels) else points.n_points)
+        ways = plan(points, distance, partitions, context)
+        n_pairs, every = sum(way.n_pairs for way, _ in ways), []
         with context.bar(n_pairs, "pairs") as show:
-            every = pairs.means(queries, _Forecast(n_pairs, show).advance)
-        for partition, means in zip(partitions, every, strict=True):
-            yield widths(means, partition, partition.clusters[queries])
+            forecast = _Forecast(n_pairs, show)
+            for way, served in ways:
+                queries = scored_points(served)
+                for partition, means in zip(
+                    served, way.means(queries, forecast.advance), strict=True
+                ):
+                    every.append(widths(means, partition, partition.clusters[queries]))
+            forecast.finish()
+        yield from every
         return
     by_centres = distance.name in BY_CENTRES
     n_steps = points.n_points * sum(partition.n_clusters for partition in partitions)

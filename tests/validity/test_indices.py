@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._validity import points, quadratic, silhouette
+from fastcluster_metrics._validity import points, quadratic, silhouette, tiles
 
 TUNED = ["euclidean", "sqeuclidean", "cosine", "manhattan"]
 LINE, HALVES = np.array([[0.0], [1], [10], [11]]), [0, 0, 1, 1]
@@ -58,7 +58,7 @@ def memory(request, monkeypatch):
     if request.param == "tight":
         for module, name in [(quadratic, "MOST_SUMS"), (points, "BLOCK")]:
             monkeypatch.setattr(module, name, 200)
-        monkeypatch.setattr(quadratic, "_CALL", 2**20)
+        monkeypatch.setattr(tiles, "CALL", 2**20)
         monkeypatch.setattr(quadratic, "_TILE", 2**12)
 
 
