@@ -1,14 +1,11 @@
 """Keeping BLAS to one thread a call, while our own threads each make such calls."""
 
-import threading
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from functools import cache
 from typing import Any
 
-_lock = threading.Lock()
-_callers: set[object] = set()
-_limits: list[Any] = []
+_callers: list[object] = []  # those now inside
 
 
 @cache
@@ -21,15 +18,14 @@ def _libraries() -> Any:
 
 @contextmanager
 def single_threaded() -> Iterator[None]:
-    """The limit is on the whole process, so the first caller sets it and the last one lifts it."""
+    """The limit is on the whole process, so a caller that finds another inside leaves it alone.
+
+    The thread that sets it must also lift it, as threadpoolctl ignores any other.
+    """
     caller = object()
     try:
-        with _lock:
-            _callers.add(caller)
-            _limits[:] = _limits or [_libraries().limit(limits=1)]
-        yield
+        _callers.append(caller)
+        with _libraries().limit(limits=1) if _callers[0] is caller else nullcontext():
+            yield
     finally:
-        with _lock:
-            _callers.discard(caller)
-            if _limits and not _callers:
-                _limits.pop().restore_original_limits()
+        _callers.remove(caller)

@@ -181,7 +181,7 @@ def _squares(
 
 @reordering_kernel
 def _add_roots(tile: Floats, clusters: Indexes, sums: Floats, span: Pair, totals: Floats) -> None:
-    """Turn the squares into distances, add each row to a span of its cluster's sums, and total it."""
+    """Turn the squares into distances, add each row to its cluster's sums, and total it."""
     first, width = span[0], span[1] - span[0]
     for row in range(len(clusters)):
         cluster, total = unsigned(clusters[row]), 0.0

@@ -22,7 +22,7 @@ from .partition import Partition, sort_order
 from .points import Points, check_finite
 from .tiles import Tiles
 
-BOUND_COST = 5  # of one point and one cluster, in pairs
+BOUND_COST = 4  # of one point and one cluster, in pairs
 _MARGIN = 1 + 1e-12  # for the rounding of a bound
 _N_SAMPLED = 256
 _LARGEST_COVARIANCE = 4096  # rows
@@ -57,10 +57,12 @@ class ByBounds:
         if certain + n_queries * int(sizes.min()) > budget:
             return None
         self = cls(points, tiles, partition, n_queries)
-        # No eigenvalue is needed to see that even round clusters would not be ruled out.
-        if certain + self._forecast(self._spreads / [[1], [1], [n_features]]) > budget:
+        variances, first, others = self._spreads[0], *np.split(self._with_covariances(), [2])
+        # Two clusters hint at the shape of all, which often shows that little would be ruled out.
+        hint = self._bound_eigenvalues(first).min(initial=1)
+        if certain + self._forecast(np.array([*self._spreads[:2], hint * variances])) > budget:
             return None
-        self._bound_eigenvalues()
+        self._bound_eigenvalues(others)
         self.n_pairs = int(certain + self._forecast(self._spreads))
         return self if self.n_pairs <= budget else None
 
@@ -132,14 +134,18 @@ class ByBounds:
             n_pairs += int(sizes[likeliest].sum() + sizes @ (bounds < least).sum(axis=1))
         return n_pairs * self._n_queries / len(sample)
 
-    def _bound_eigenvalues(self) -> None:
-        """Lower L from V, which is the covariance's trace, where that is worth the time."""
+    def _with_covariances(self) -> Integers:
+        """The clusters whose covariance is worth the time. The others' L stays V, its trace."""
         sides = np.minimum(self._partition.sizes, self._points.n_features)
         is_worth = (sides > 3) & (sides <= _LARGEST_COVARIANCE) & (self._partition.sizes > 32)
-        clusters = np.flatnonzero(is_worth & (self._spreads[0] > 1e-280))
+        return np.flatnonzero(is_worth & (self._spreads[0] > 1e-280))
+
+    def _bound_eigenvalues(self, clusters: Integers) -> Floats:
+        """Lower the L of some clusters, and return each as a share of V."""
         with self._tiles.blas_limit():
-            shares = self._tiles.context.map(self._largest_share, clusters.tolist())
-        self._spreads[2, clusters] *= np.minimum(shares, 1)
+            shares = np.minimum(self._tiles.context.map(self._largest_share, clusters.tolist()), 1)
+        self._spreads[2, clusters] *= shares
+        return shares
 
     def _largest_share(self, cluster: int) -> float:
         """An upper bound on the largest eigenvalue over the trace. Its margins cover float32."""

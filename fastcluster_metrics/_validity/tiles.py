@@ -1,6 +1,7 @@
 """Euclidean distances between dense points, cut into kernel calls and spread over threads."""
 
 import itertools
+import math
 from collections.abc import Sequence
 from contextlib import AbstractContextManager, nullcontext
 
@@ -14,8 +15,8 @@ from fastcluster_metrics._kernels import blas, pool
 from .partition import sort_order
 from .points import Points
 
-WIDE = 32  # features, from which BLAS is faster than coordinate differences
-CALL = 2**28  # The work of one kernel call, in differences of coordinates, so that Ctrl-C is heard.
+WIDE = 16  # features, from which BLAS is faster than coordinate differences
+CALL = 2**29  # The work of one kernel call, in differences of coordinates, so that Ctrl-C is heard.
 _LEAST_SHARE = 2**22  # Less work is not worth a thread.
 _LEAST_WIDTH = 16  # A tile with fewer columns takes about as long.
 
@@ -26,9 +27,9 @@ class Tiles:
     def __init__(self, points: Points, context: Context) -> None:
         self.X, self.context, n_features = points.rows(slice(None)), context, points.n_features
         self._blas = True if n_features >= WIDE else None
-        self.pair_cost = 16 + (n_features // 3 if self._blas else n_features)  # in differences
+        self.pair_cost = 16 + (n_features // 2 if self._blas else n_features)  # in differences
         side = max(32, min(512, 2**18 // n_features * 8))
-        self.shape = (side, side) if n_features >= 256 else (128 if self._blas else 64, 256)
+        self.shape = (side, side) if n_features >= 256 else (256 if self._blas else 64, 256)
 
     def blas_limit(self) -> AbstractContextManager[None]:
         return blas.single_threaded() if self._blas else nullcontext()
@@ -100,8 +101,8 @@ class Tiles:
             advance((one.stop - one.start) * (other.stop - other.start) // (1 + (one == other)))
 
         width, n_points = self.shape[1], sum(span.stop - span.start for span in spans)
-        most_tiles = int((self._longest_span(len(clusters)) / width) ** 0.5)
-        size = width * max(1, min(most_tiles, n_points // (16 * self.context.n_threads * width)))
+        longest = math.isqrt(self._longest_span(len(clusters)) * width)
+        size = width * max(1, round(min(longest, n_points / (8 * self.context.n_threads)) / width))
         teams = [_equal_parts(span, size) for span in spans]
         # As in a tournament, each part is in one pair a round, so no two threads share any sums.
         for turn in range(max(map(len, teams), default=0)):

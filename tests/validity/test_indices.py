@@ -163,7 +163,7 @@ def test_a_long_silhouette_names_the_estimate(monkeypatch):
 
 def test_progress(capsys):
     fcm.evaluate_internal(*blobs(900), metrics="silhouette", progress=True)
-    assert "810k/810k" in capsys.readouterr().err
+    assert "405k/405k" in capsys.readouterr().err
 
 
 @pytest.mark.parametrize("metric", ["silhouette", "calinski_harabasz", "davies_bouldin"])
