@@ -250,7 +250,7 @@ def silhouette(
     """
     check_positive_integer("max_clusters", max_clusters)
     request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
-    partition = read_partition(labels, "labels", points, request)
+    partition = read_partition(labels, "labels", points, request, Context())
     (values,) = silhouettes(points, request.distance, [partition], Context())
     clusters = partition.clusters[partition.clusters < partition.n_clusters]
     names = partition.names()

@@ -5,7 +5,7 @@ from typing import Any
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.dispatch import count_anywhere, is_in_memory
-from fastcluster_metrics._counting.total import Total, as_part
+from fastcluster_metrics._counting.total import Part, Total, as_part
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.pairing import encode_and_pair
@@ -84,12 +84,12 @@ class Accumulator:
         context = self._context
         if is_in_memory(true) and is_in_memory(pred) and is_in_memory(sample_weight):
             chunk = encode_and_pair(true, pred, sample_weight, align, context)
-            part, findings = self._total.prepare(chunk, context)
+            part = self._total.prepare(chunk, context)
         else:
             table = count_anywhere(true, pred, sample_weight, align, context)
-            part, findings = as_part(table, context)
+            part = as_part(table, context)
         with self._lock:
-            total = self._total.plus(part, findings, context)
+            total = self._total.plus(part, context)
             total.findings.warn(known=self._total.findings)
             self._total = total
 
@@ -121,11 +121,11 @@ class Accumulator:
                 f"merge takes a Contingency or an Accumulator, not a {type(other).__name__}. "
                 "Add labels with update, and open a saved table with Contingency.load."
             )
-        table, findings = as_part(other, self._context)
+        findings = Findings(kinds=as_part(other, self._context).findings.kinds)
         with self._lock:
-            total = self._total.counted(self._context)
-            check_comparable(total.tables, table)
-            self._total = total.plus(table, Findings(kinds=findings.kinds), self._context)
+            total = self._total.in_labels(self._context) if self._total.codings else self._total
+            check_comparable(total.labelled, other)
+            self._total = total.plus(Part(other, findings), self._context)
 
     def contingency(self) -> Contingency:
         """Sum everything so far, at a cost in proportion to the table.
@@ -144,7 +144,7 @@ class Accumulator:
         """
         with self._lock:
             self._total = self._total.summed(self._context)
-            return self._total.tables[0]
+            return self._total.table(self._context)
 
     def __getstate__(self) -> dict[str, Any]:
         return {"table": self.contingency(), "n_threads": self._context.chosen_threads}

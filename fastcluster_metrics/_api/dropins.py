@@ -30,7 +30,7 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
         if len(shape := side.codes.shape) > 1:
             other = ", or use evaluate" if true.codes.shape == pred.codes.shape else ""
             raise ValueError(f"{side.name} must be 1-D, not {shape}. Use .ravel(){other}.")
-    table = count(pair(true, pred), context)
+    table = count(pair(true, pred, None, None, context), context)
     table._findings.warn()
     try:
         return table, Overlaps.of(table, _POLICIES, context)

@@ -25,16 +25,18 @@ from .runner import OnError, Runner
 DistanceArgument: TypeAlias = str | Callable[..., float]
 
 
-def read_partition(labels: Any, name: str, points: Points, request: Request) -> Partition:
+def read_partition(
+    labels: Any, name: str, points: Points, request: Request, context: Context
+) -> Partition:
     """One labelling of the points, which pairs with them by position."""
-    labelling = encode(labels, name)
+    labelling = encode(labels, name, context)
     if isinstance(labelling.ids, list):
         raise ArgumentError(f"{name} is a mapping, but X has no ids. Give a label for each row.")
     remedy = "To pair them by id, pass labels.reindex(X.index); by position, pass labels.array."
     ids = labelling.ids[:, 0] if getattr(labelling.ids, "ndim", 1) == 2 else labelling.ids
     found = check_same_order([("X", points.ids), (name, ids)], None, remedy)
     labelling.findings.plus(found).warn()
-    return partition_of(labelling, points.n_points, request.policies[0])
+    return partition_of(labelling, points.n_points, request.policies[0], context)
 
 
 def evaluate_internal(
@@ -98,8 +100,9 @@ def evaluate_internal(
     200.0
     """
     request, points = Request.internal(metrics, distance, noise, unassigned), Points(X)
-    partition = read_partition(labels, "labels", points, request)
-    return request.score_points(points, [partition], Context(n_threads, progress))[0]
+    context = Context(n_threads, progress)
+    partition = read_partition(labels, "labels", points, request, context)
+    return request.score_points(points, [partition], context)[0]
 
 
 def evaluate_internal_many(
@@ -163,7 +166,8 @@ def evaluate_internal_many(
     """
     request = Request.internal(metrics, distance, noise, unassigned)
     runner, points = Runner(on_error, n_threads, progress), Points(X)
-    read = runner.read(runs, "run", partial(read_partition, points=points, request=request))
+    prepare = partial(read_partition, points=points, request=request, context=runner.context)
+    read = runner.read(runs, "run", prepare)
     outcomes = {run.name: run.labels for run in read}
     good = {name: x for name, x in outcomes.items() if isinstance(x, Partition)}
     scores = request.score_points(points, list(good.values()), runner.context)
@@ -233,6 +237,6 @@ def estimate_silhouette(
     if not isinstance(tolerance, Real) or not 0 < float(tolerance) < math.inf:
         raise ArgumentError(f"tolerance must be a positive number, not {tolerance!r}.")
     request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
-    partition = read_partition(labels, "labels", points, request)
     rng, context = np.random.default_rng(random_state), Context(n_threads, progress)
+    partition = read_partition(labels, "labels", points, request, context)
     return estimate(points, request.distance, partition, float(tolerance), rng, context)

@@ -21,12 +21,17 @@ from fastcluster_metrics._validity.silhouette import silhouettes
 from .internal import DistanceArgument
 
 
-def _partition(labelling: Labelling, points: Points) -> Partition:
+def _partition(labelling: Labelling, points: Points, context: Context) -> Partition:
     labelling.findings.warn()
     try:
-        return partition_of(labelling, points.n_points, Policy("labels"))
+        return partition_of(labelling, points.n_points, Policy("labels"), context)
     except OptionError as error:
         raise ArgumentError(error.worded(f"evaluate_internal with {error.option}")) from None
+
+
+def _context(keywords: dict[str, Any]) -> Context:
+    n_jobs = keywords.get("n_jobs")
+    return Context(n_jobs if n_jobs and n_jobs > 0 else None)
 
 
 def _silhouettes(
@@ -38,11 +43,10 @@ def _silhouettes(
             "evaluate_internal(X, labels, noise=-1, unassigned='drop'), or remove those points."
         )
     # These two steer scikit-learn's own blocks, and are not for the distance.
-    keywords.pop("working_memory", None)
-    n_jobs = keywords.pop("n_jobs", None)
-    context = Context(n_jobs if n_jobs and n_jobs > 0 else None)
+    context = _context(keywords)
+    keywords = {name: x for name, x in keywords.items() if name not in ("working_memory", "n_jobs")}
     distance = Distance.of(metric, "metric", keywords)
-    (values,) = silhouettes(points, distance, [_partition(labelling, points)], context)
+    (values,) = silhouettes(points, distance, [_partition(labelling, points, context)], context)
     return values
 
 
@@ -82,7 +86,7 @@ def silhouette_samples(
     [0.75, 0.667, 0.0]
     """
     points = Points(X)
-    values = _silhouettes(points, encode_sortable(labels, "labels"), metric, kwds)
+    values = _silhouettes(points, encode_sortable(labels, "labels", _context(kwds)), metric, kwds)
     return values.astype(np.float32) if points.dtype == np.float32 else values
 
 
@@ -138,7 +142,7 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 6)
     0.899749
     """
-    points, labelling = Points(X), encode_sortable(labels, "labels")
+    points, labelling = Points(X), encode_sortable(labels, "labels", _context(kwds))
     if sample_size is not None:
         check_positive_integer("sample_size", sample_size)
         labelling = flat_labels(labelling, points.n_points)
@@ -161,9 +165,9 @@ def _legacy_random(random_state: Any) -> Any:
 
 
 def _index(name: str, X: Any, labels: Any) -> float:
-    points = Points(X)
-    partitions = [_partition(encode_sortable(labels, "labels"), points)]
-    return index_values([name], points, Distance("euclidean"), partitions, Context())[0][name]
+    points, context = Points(X), Context()
+    partitions = [_partition(encode_sortable(labels, "labels", context), points, context)]
+    return index_values([name], points, Distance("euclidean"), partitions, context)[0][name]
 
 
 def calinski_harabasz_score(X: Any, labels: Any) -> float:

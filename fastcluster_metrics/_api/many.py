@@ -104,17 +104,19 @@ def evaluate_many(
     check_align(align)
     runner, n_runs = Runner(on_error, n_threads, progress), named_runs(runs, "runs")[1]
     true, weights = computed([truth, sample_weight])
-    true = runner.keep(for_reuse(encode(true, "truth"), runner.context), align)
+    true = runner.keep(for_reuse(encode(true, "truth", runner.context), runner.context), align)
     if weights is not None:
         weights = runner.keep(encode_weights(weights), align)
-        count(pair(true, true, weights, align), runner.context)  # Bad weights are no run's fault.
+        # Bad weights are no run's fault.
+        count(pair(true, true, weights, align, runner.context), runner.context)
     outcomes: dict[Hashable, Any] = {}
 
     def prepare(labels: Any, title: str) -> Paired:
         if is_dask(labels) and (is_dask(truth) or is_dask(sample_weight)):
             names = "truth", title  # They must be computed together, to share one order of rows.
             return encode_and_pair(truth, labels, sample_weight, align, runner.context, names)
-        return pair(true, runner.keep(encode(labels, title), align, runs), weights, align)
+        pred = runner.keep(encode(labels, title, runner.context), align, runs)
+        return pair(true, pred, weights, align, runner.context)
 
     def score(paired: Paired, context: Context) -> Scores:
         runner.note(paired.findings)

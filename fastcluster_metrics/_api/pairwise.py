@@ -12,7 +12,7 @@ from fastcluster_metrics._counting.dense import Stack
 from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed, is_dask
-from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import Paired, encode, encode_weights, pair
 from fastcluster_metrics._labels.values import Label
@@ -117,7 +117,7 @@ def pairwise_scores(
         if cells:
             table = table_of(cells, Paired(true, pred, None, true.findings.plus(pred.findings)))
         else:
-            table = count(pair(true, pred, weights, align), context)
+            table = count(pair(true, pred, weights, align, context), context)
         runner.note(table._findings)
         return request.values(table, context)[0][metric]
 
@@ -162,17 +162,18 @@ def _read(runs: Any, noun: str, align: Align, runner: Runner) -> list[Run]:
         )
 
     def prepare(labels: Any, title: str) -> Labelling:
-        return runner.keep(for_reuse(encode(labels, title), runner.context), align, runs)
+        labelling = for_reuse(encode(labels, title, runner.context), runner.context)
+        return runner.keep(labelling, align, runs)
 
     return list(runner.read(runs, noun, prepare))
 
 
 def _pair_by_position(every: list[Any], align: Align) -> bool:
     """Whether all are good labellings, of which any two pair by position without complaint."""
-    if any(isinstance(x, Exception) or x.id_numbers is not None for x in every):
+    if any(isinstance(x, Exception) or asks_for_join(x.ids, align) for x in every):
         return False
     first = next((x for x in every if x.ids is not None), every[0])
     try:
-        return not any(pair(first, x, None, align).findings.ids for x in every)
+        return not any(pair(first, x, None, align, Context(1)).findings.ids for x in every)
     except ValueError:
         return False

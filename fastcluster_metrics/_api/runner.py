@@ -13,7 +13,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, check_choice, warn
 from fastcluster_metrics._labels.containers import is_dask, library_of
 from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._labels.ids import Align, asks_for_join, listed_ids
+from fastcluster_metrics._labels.ids import Align, asks_for_join, is_slow_to_number, listed_ids
 from fastcluster_metrics._labels.labelling import Labelling
 
 Result = TypeVar("Result")
@@ -79,7 +79,7 @@ class Runner:
         if not is_held:  # A generator or a loader may refill one buffer.
             labelling.codes = labelling.codes.copy()
         ids = labelling.ids
-        if asks_for_join(ids, align) and ids is not None and library_of(ids) != "xarray":
+        if asks_for_join(ids, align) and is_slow_to_number(ids):
             # All runs share one numbering of the ids, so that each join compares only integers.
             numbers = map(self._id_numbers.__getitem__, listed_ids(labelling))
             labelling.id_numbers = np.fromiter(numbers, np.int64)

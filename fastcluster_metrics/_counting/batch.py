@@ -46,10 +46,11 @@ def _count_by_range(items: Items, paired: Paired, context: Context) -> Contingen
     """Find the exact ranges of the codes, and close their gaps if those are wide."""
     window = Window(*code_range(items.true, context), *code_range(items.pred, context))
     if not dense.suits(window, len(items.true)):
-        is_long = len(items.true) >= WORTH_SAMPLING
         true, pred = replace(paired.true, codes=items.true), replace(paired.pred, codes=items.pred)
-        sides = (true, window.height), (pred, window.width)
-        true, pred = context.map(lambda x: without_gaps(*x), sides, is_long)
+        true, pred = (
+            without_gaps(true, window.height, context),
+            without_gaps(pred, window.width, context),
+        )
         if true.codes is not items.true or pred.codes is not items.pred:
             paired = replace(paired, true=true, pred=pred)
             items = Items(true.codes, pred.codes, items.weights)
@@ -115,7 +116,7 @@ def _collapse_streaks(items: Items) -> Items:
     return Items(items.true[starts], items.pred[starts], weights)
 
 
-def without_gaps(labelling: Labelling, n_codes: int) -> Labelling:
+def without_gaps(labelling: Labelling, n_codes: int, context: Context) -> Labelling:
     """Renumber codes whose range, `n_codes`, is wide beside the items or the codes in use."""
     codes = labelling.codes.reshape(-1)
     is_scattered = n_codes > min(2 * len(codes) + 256, _WIDEST)
@@ -123,11 +124,11 @@ def without_gaps(labelling: Labelling, n_codes: int) -> Labelling:
         _, times = np.unique(codes[_sample_positions(len(codes))], return_counts=True)
         # Labels seen only once in the sample hint at how many it has missed.
         is_scattered = bool((times == 1).sum() < len(times) / 2 and n_codes > 8 * len(times))
-    return compact(labelling) if is_scattered else labelling
+    return compact(labelling, context) if is_scattered else labelling
 
 
 def for_reuse(labelling: Labelling, context: Context) -> Labelling:
     """Do once what each count of this labelling would repeat."""
     codes = np.ascontiguousarray(labelling.codes)
     low, high = code_range(codes.reshape(-1), context) if codes.size else (0, 0)
-    return without_gaps(replace(labelling, codes=codes), high - low + 1)
+    return without_gaps(replace(labelling, codes=codes), high - low + 1, context)

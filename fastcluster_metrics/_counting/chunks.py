@@ -2,8 +2,9 @@
 
 import itertools
 import math
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import replace
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -99,13 +100,15 @@ def of_iterators(
     iterators = [id(source) for source in sources.values() if isinstance(source, Iterator)]
     if len(set(iterators)) < len(iterators):
         raise ValueError("One iterator was passed twice. Give each argument its own.")
-    streams = {name: _stream(x, name, size) for name, x in sources.items() if x is not None}
+    streams = {
+        name: _stream(x, name, size, context) for name, x in sources.items() if x is not None
+    }
     if "pred" not in streams:
         pairs = map(_as_pair, sources["true"])
         if WEIGHTS not in sources:
             return (encode_and_pair(true, pred, None, align, context) for true, pred in pairs)
         streams["true"] = (list(pairing.encode_both(*both, NAMES, context)) for both in pairs)
-    return _in_step(streams, align)
+    return _in_step(streams, align, context)
 
 
 def _as_pair(chunk: Any) -> tuple[Any, Any]:
@@ -131,8 +134,11 @@ def _not_single(chunk: Any, argument: str) -> Any:
     return chunk
 
 
-def _stream(source: Any, argument: str, size: int) -> Stream:
-    encoded = pairing.encode_weights if argument == WEIGHTS else pairing.encode
+def _stream(source: Any, argument: str, size: int, context: Context) -> Stream:
+    encoded: Callable[[Any, str], Labelling]
+    encoded = (
+        pairing.encode_weights if argument == WEIGHTS else partial(pairing.encode, context=context)
+    )
     if isinstance(source, Iterator):
         yield from ([encoded(_not_single(chunk, argument), argument)] for chunk in source)
         return
@@ -146,7 +152,7 @@ def _stream(source: Any, argument: str, size: int) -> Stream:
         yield [replace(chunk, ids=None if ids is None else ids[span])]
 
 
-def _in_step(streams: Mapping[str, Stream], align: Align) -> Iterator[Paired]:
+def _in_step(streams: Mapping[str, Stream], align: Align, context: Context) -> Iterator[Paired]:
     """A stream is advanced only when its chunk is used up, so it may refill one buffer."""
 
     def checked(chunks: list[Labelling]) -> bool:
@@ -165,7 +171,7 @@ def _in_step(streams: Mapping[str, Stream], align: Align) -> Iterator[Paired]:
     while all(held):
         row, n_items = _common_row([chunks[0] for chunks in held], align), min(map(_size, held))
         true, pred, *weights = (_part(x, row, 0, n_items) for chunks in held for x in chunks)
-        yield pairing.pair(true, pred, weights[0] if weights else None, align)
+        yield pairing.pair(true, pred, weights[0] if weights else None, align, context)
         n_paired += n_items
         for place, chunks in enumerate(held):
             rest = [_part(chunk, row, n_items, chunk.codes.size) for chunk in chunks]

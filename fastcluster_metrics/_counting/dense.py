@@ -88,7 +88,7 @@ def count_dense(
         return None
     limits = (*window, MOST_ITEMS if checked else MOST_ITEMS // n_items)
     blocks = pool.spans(n_items, BLOCK)
-    pending = iter(blocks)
+    pending, is_long = iter(blocks), n_items > BLOCK
     strays: list[Integers] = []
 
     def count_blocks(_: int) -> Integers | None:
@@ -97,7 +97,7 @@ def count_dense(
             true, pred, weights = items.select(block)
             weights = None if weights is None else as_input(weights)
             n_found = _kernels.dense.count(
-                as_input(true), as_input(pred), weights, limits, matrix, found
+                as_input(true, is_long), as_input(pred, is_long), weights, limits, matrix, found
             )
             if n_found < 0:
                 list(pending)  # With no blocks left, the other threads stop too.

@@ -91,6 +91,6 @@ def _summed(n_items: int | None, pieces: Iterator[Paired], context: Context) -> 
     total = Total()
     with context.bar(n_items, "items") as advance:
         for piece in pool.while_wanted(pieces):
-            total = total.plus(*total.prepare(piece, context), context)
+            total = total.plus(total.prepare(piece, context), context)
             advance(len(piece.true.codes))
-        return total.summed(context).tables[0]
+        return total.summed(context).table(context)

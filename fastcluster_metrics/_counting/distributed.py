@@ -168,7 +168,8 @@ def _cut(part: Any, length: int, start: int, stop: int) -> Any:
 def _count_block(
     align: Align, context: Context, true: Any, pred: Any, weights: Any = None
 ) -> Result:
-    return as_part(count(encode_and_pair(true, pred, weights, align, context), context), context)
+    table = count(encode_and_pair(true, pred, weights, align, context), context)
+    return table, as_part(table, context).findings
 
 
 def _add_results(context: Context, *results: Result) -> Result:

@@ -1,5 +1,7 @@
 """A running sum of chunks and tables. Each step makes a new one, so a failure changes nothing."""
 
+from collections.abc import Collection
+from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from fastcluster_metrics._context import Context
@@ -11,19 +13,29 @@ from fastcluster_metrics._table.contingency import Contingency, add, label_kinds
 from fastcluster_metrics._table.counts import whole_counts
 
 from .batch import count, guess_window
+from .coding import Coding, recode
 from .dense import Items, Matrix, count_dense
 
-# A short chunk of integers is cheaper to copy than to count, so such chunks are buffered.
+# A short chunk is cheaper to copy than to count, so such chunks are buffered.
 LEAST_CAPACITY, MOST_CAPACITY = 2**17, 2**23  # items
 _CAPACITY_PER_CELL = 16
 _CHUNK_OVERHEAD = 32  # the memory of a buffered chunk's objects, in items
 _TABLE_OVERHEAD = 1024  # the fixed cost of adding a table, in cells
-_INTEGERS = CLEAN._replace(kinds=frozenset((name, "numbers") for name in NAMES))
 
-Part: TypeAlias = Items | Matrix | Contingency
+Codings: TypeAlias = tuple[Coding, Coding]
+
+
+class Part(NamedTuple):
+    """What one step adds. Without codings it is a table of labels, and else it holds codes."""
+
+    counts: Items | Matrix | Contingency
+    findings: Findings
+    codings: Codings | None = None
 
 
 class Total(NamedTuple):
+    """The buffer, the tables and the matrix hold codes, which the codings turn into labels."""
+
     n_items: int = 0
     findings: Findings = Findings()
     # Later totals append to the same list, so only its first `n_chunks` belong to this one.
@@ -32,45 +44,77 @@ class Total(NamedTuple):
     n_buffered: int = 0
     capacity: int = 0
     tables: tuple[Contingency, ...] = ()  # roughly from the largest to the smallest
-    matrix: Matrix | None = None  # the sum of long chunks of integers with a small range
+    matrix: Matrix | None = None  # the sum of long chunks with a small range
+    codings: Codings | None = None
+    labelled: tuple[Contingency, ...] = ()  # what came in other codings, or as tables
 
-    def prepare(self, chunk: Paired, context: Context) -> tuple[Part, Findings]:
+    def prepare(self, chunk: Paired, context: Context) -> Part:
         """Do the work that needs no lock. The result can be added to this or any later total."""
-        items = Items(chunk.true.codes, chunk.pred.codes, chunk.weights)
-        if chunk.true.is_plain and chunk.pred.is_plain and len(items.true):
-            is_clean = chunk.findings is CLEAN
-            findings = _INTEGERS if is_clean else chunk.findings._replace(kinds=_INTEGERS.kinds)
-            if len(items.true) <= max(self.capacity, LEAST_CAPACITY):
-                return items, findings
-            window = self.matrix.window if self.matrix else guess_window(items)
-            if 8 * window.height * window.width <= len(items.true):
-                result = count_dense(items, window, context)
-                if result and not result[1]:
-                    return result[0], findings
-        return as_part(count(chunk, context), context)
+        n_items, current = len(chunk.true.codes), self.codings or (None, None)
+        is_short = n_items <= max(self.capacity, LEAST_CAPACITY)
+        true = n_items and recode(chunk.true, current[0], n_items <= LEAST_CAPACITY, context)
+        pred = true and recode(chunk.pred, current[1], n_items <= LEAST_CAPACITY, context)
+        if not true or not pred:
+            return as_part(count(chunk, context), context)
+        items, codings = Items(true[0], pred[0], chunk.weights), (true[1], pred[1])
+        findings = _with_kinds(chunk.findings, true[2], pred[2])
+        if is_short:
+            return Part(items, findings, codings)
+        window = self.matrix.window if self.matrix else guess_window(items)
+        if 8 * window.height * window.width <= n_items:
+            result = count_dense(items, window, context)
+            if result and not result[1]:
+                return Part(result[0], findings, codings)
+        return Part(_count_codes(items, context), findings, codings)
 
-    def plus(self, part: Part, findings: Findings, context: Context) -> "Total":
-        findings = self.findings.plus(findings)
-        if isinstance(part, Items):
-            return self._buffering(part, findings, context)
-        check_total(self.n_items + part.n_items, "Adding this")
-        total = self._replace(n_items=self.n_items + part.n_items, findings=findings)
-        if isinstance(part, Matrix) and self.matrix and self.matrix.window == part.window:
-            return total._replace(matrix=self.matrix.plus(part))
-        # The labels may have left the matrix's window, so the next chunk guesses a new one.
-        total = total._without_matrix(context)
-        if isinstance(part, Matrix):
-            return total._replace(matrix=part)
-        return total._stacking(part, context)
+    def plus(self, part: Part, context: Context) -> "Total":
+        counts, findings, total = part.counts, self.findings.plus(part.findings), self
+        if part.codings and part.codings != self.codings:
+            total = self.in_labels(context)._replace(codings=part.codings)
+        if isinstance(counts, Items):
+            return total._buffering(counts, findings, context)
+        check_total(self.n_items + counts.n_items, "Adding this")
+        total = total._replace(n_items=self.n_items + counts.n_items, findings=findings)
+        if isinstance(counts, Matrix):
+            if total.matrix and total.matrix.window == counts.window:
+                return total._replace(matrix=total.matrix.plus(counts))
+            return total._without_matrix(context)._replace(matrix=counts)
+        if not part.codings:
+            return total._replace(labelled=_stacked(total.labelled, counts, context))
+        # The codes may have left the matrix's window, so the next chunk guesses a new one.
+        return total._without_matrix(context)._stacking(counts, context)
 
-    def counted(self, context: Context) -> "Total":
-        """The same total, all in tables."""
-        return self._without_matrix(context)._without_buffer(context)
+    def in_labels(self, context: Context) -> "Total":
+        """The same total, all in tables of labels."""
+        total = self.summed(context)
+        return Total(self.n_items, self.findings, labelled=(*total.labelled, *total._decoded()))
 
     def summed(self, context: Context) -> "Total":
-        """The same total, as exactly one table."""
-        tables = [*self._without_matrix(context).tables, *self._count_buffer(context)]
-        return Total(self.n_items, self.findings)._with_tables(add(tables, context, self.findings))
+        """The same total, with at most one table of codes and one of labels."""
+        coded = [*self._without_matrix(context).tables, *self._count_buffer(context)]
+        labelled = (add(self.labelled, context),) if self.labelled else ()
+        total = Total(self.n_items, self.findings, codings=self.codings, labelled=labelled)
+        return total._with_tables(add(coded, context)) if coded else total
+
+    def table(self, context: Context) -> Contingency:
+        """The sum of a total that was `summed`."""
+        tables = [*self.labelled, *self._decoded()]
+        if len(tables) != 1:
+            return add(tables, context, self.findings)
+        return Contingency(*tables[0]._parts, self.findings)
+
+    def _decoded(self) -> list[Contingency]:
+        if not self.codings:
+            return []
+        true, pred = self.codings
+        return [
+            Contingency(
+                cells,
+                Axis.of_codes(rows.labels, true.null, true.decode),
+                Axis.of_codes(columns.labels, pred.null, pred.decode),
+            )
+            for cells, rows, columns in (table._parts for table in self.tables if table.n_items)
+        ]
 
     def _buffering(self, items: Items, findings: Findings, context: Context) -> "Total":
         (true, pred, weights), n_items = items, len(items.true)
@@ -80,7 +124,7 @@ class Total(NamedTuple):
         check_total(n_items, "Adding this")
         buffer, n_buffered = self.buffer or [], self.n_buffered + len(true) + _CHUNK_OVERHEAD
         buffer[self.n_chunks :] = [Items(true.copy(), pred.copy(), weights)]
-        counted = self.capacity, self.tables, self.matrix
+        counted = self.capacity, self.tables, self.matrix, self.codings, self.labelled
         total = Total(n_items, findings, buffer, len(buffer), n_buffered, *counted)
         is_full = n_buffered >= max(self.capacity, LEAST_CAPACITY)
         return total._without_buffer(context) if is_full else total
@@ -102,28 +146,48 @@ class Total(NamedTuple):
         if not self.buffer:
             return []
         chunks, parallel = self.buffer[: self.n_chunks], self.capacity > LEAST_CAPACITY
-        true, pred, weights = Items.concatenate(chunks, context, parallel)
-        return [count(Paired(Labelling(true), Labelling(pred), weights), context)]
+        return [_count_codes(Items.concatenate(chunks, context, parallel), context)]
 
     def _stacking(self, new: Contingency, context: Context) -> "Total":
-        """Size-tiered compaction, as in a log-structured store: only tables of like size are
-        merged, so each cell is copied a logarithmic number of times."""
-        new._ordered(context)
-        tables = (*self.tables, new)
-        sizes = [table._n_cells + _TABLE_OVERHEAD for table in tables]
-        for start, size in enumerate(sizes[:-3]):
-            if sum(sizes[start + 1 :]) >= 3 * size:
-                return self._with_tables(*tables[:start], add(tables[start:], context))
-        return self._with_tables(*tables)
+        return self._with_tables(*_stacked(self.tables, new, context))
 
     def _with_tables(self, *tables: Contingency) -> "Total":
         capacity = _CAPACITY_PER_CELL * max(table._n_cells for table in tables)
         return self._replace(tables=tables, capacity=min(capacity, MOST_CAPACITY))
 
 
-def as_part(table: Contingency, context: Context) -> tuple[Contingency, Findings]:
+def as_part(table: Contingency, context: Context) -> Part:
     """A table that no longer depends on its chunk, and its findings with its kinds of label."""
     table._ordered(context)
-    sides = zip(NAMES, label_kinds(table), strict=True)
-    kinds = frozenset((name, min(found)) for name, found in sides if len(found) == 1)
-    return table, table._findings.plus(Findings(kinds=kinds))
+    return Part(table, _with_kinds(table._findings, *label_kinds(table)))
+
+
+def _with_kinds(findings: Findings, true: Collection[str], pred: Collection[str]) -> Findings:
+    if findings is CLEAN:
+        return _clean_with_kinds(tuple(true), tuple(pred))
+    return findings.plus(Findings(kinds=_clean_with_kinds(tuple(true), tuple(pred)).kinds))
+
+
+@cache
+def _clean_with_kinds(*sides: tuple[str, ...]) -> Findings:
+    kinds = [(name, found[0]) for name, found in zip(NAMES, sides, strict=True) if len(found) == 1]
+    return CLEAN._replace(kinds=frozenset(kinds))
+
+
+def _count_codes(items: Items, context: Context) -> Contingency:
+    table = count(Paired(Labelling(items.true), Labelling(items.pred), items.weights), context)
+    table._ordered(context)
+    return table
+
+
+def _stacked(
+    tables: tuple[Contingency, ...], new: Contingency, context: Context
+) -> tuple[Contingency, ...]:
+    """Size-tiered compaction, as in a log-structured store: only tables of like size are merged,
+    so each cell is copied a logarithmic number of times."""
+    tables = (*tables, new)
+    sizes = [table._n_cells + _TABLE_OVERHEAD for table in tables]
+    for start, size in enumerate(sizes[:-3]):
+        if sum(sizes[start + 1 :]) >= 3 * size:
+            return *tables[:start], add(tables[start:], context)
+    return tables

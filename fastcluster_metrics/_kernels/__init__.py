@@ -14,7 +14,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 
 __all__ = ["assignment", "centres", "cluster_sums", "csr", "dense", "emi", "euclidean", "hashing"]
-__all__ += ["sorting", "sums"]
+__all__ += ["sorting", "sums", "text"]
 
 if TYPE_CHECKING:
     from . import (
@@ -28,6 +28,7 @@ if TYPE_CHECKING:
         hashing,
         sorting,
         sums,
+        text,
     )
 else:
 
@@ -40,10 +41,15 @@ else:
 _INT32, _INT64, _FLOAT64 = np.dtype(np.int32), np.dtype(np.int64), np.dtype(np.float64)
 
 
-def as_input(numbers: Array) -> Array:
-    """Contiguous, read-only int32, int64 or float64: every other form would be compiled anew."""
+def as_input(numbers: Array, keep_narrow: bool = False) -> Array:
+    """Contiguous, read-only int32, int64 or float64: every other form would be compiled anew.
+
+    Other integers are worth that only in the loops that run at the speed of memory.
+    """
     dtype = numbers.dtype
-    if dtype != _INT32:
+    if keep_narrow and dtype.kind != "f":
+        dtype = np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
+    elif dtype != _INT32:
         dtype = _FLOAT64 if dtype.kind == "f" else _INT32 if dtype.itemsize < 4 else _INT64
     view = np.ascontiguousarray(numbers, dtype)
     view = view.view() if view.flags.aligned else view.copy()

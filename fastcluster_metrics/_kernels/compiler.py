@@ -21,7 +21,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 # Interpreted, an int32 would stay one, and overflow where the compiled code does not.
 widened = cast(Callable[[Any], int], np.int64)
 
-_OPTIONS = {"nogil": True, "error_model": "numpy", "no_cfunc_wrapper": True}
+_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
 class _OptionalCache(FunctionCache):  # type: ignore[misc]
@@ -46,11 +46,11 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
             self.flush()
 
 
-def kernel(function: Function, fastmath: Any = False) -> Function:
+def kernel(function: Function, fastmath: Any = False, nogil: bool = True) -> Function:
     """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
     if numba.config.DISABLE_JIT:  # Compiled integers wrap around without a warning.
         return np.errstate(all="ignore")(function)
-    dispatcher = numba.njit(function, fastmath=fastmath, **_OPTIONS)
+    dispatcher = numba.njit(function, fastmath=fastmath, nogil=nogil, **_OPTIONS)
     with suppress(RuntimeError, OSError):  # No cache folder is writable.
         dispatcher._cache = _OptionalCache(function)
     return cast(Function, dispatcher)
@@ -61,16 +61,26 @@ def reordering_kernel(function: Function) -> Function:
     return kernel(function, {"contract", "reassoc"})
 
 
+def locking_kernel(function: Function) -> Function:
+    """For reading Python's objects, which needs the GIL."""
+    return kernel(function, nogil=False)
+
+
+def emit_prefetch(builder: Any, address: Any) -> None:
+    read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
+    call_type = ir.FunctionType(ir.VoidType(), [address.type, *3 * [cgutils.int32_t]])
+    call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], call_type)
+    builder.call(call, [address, read, keep_close, as_data])
+
+
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     """Start loading `array[index]` into the cache. An index out of bounds is harmless."""
 
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
         data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        address = builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-        call_type = ir.FunctionType(ir.VoidType(), [address.type, *3 * [cgutils.int32_t]])
-        call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], call_type)
-        builder.call(call, [address, read, keep_close, as_data])
+        emit_prefetch(
+            builder, builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
+        )
         return context.get_dummy_value()
 
     return numba.void(array, index), emit

@@ -1,75 +1,127 @@
-"""Numbering distinct 64-bit keys with an open-addressing table."""
+"""Numbering distinct keys with open-addressing tables that fit the cache.
+
+A key is one word of 64 bits, or two if `wide` is True rather than None. Arrays of keys are flat.
+"""
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned, widened
+from .compiler import kernel, unsigned, widened
 
 BLOCK = 512
-LOOKAHEAD = 48  # keys
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 
 
 @kernel
-def _mix(key: int) -> int:
-    mixed = unsigned(key) * _ODD
+def _key(keys: Integers, place: int, wide: bool | None) -> tuple[int, int]:
+    if wide is None:
+        return keys[unsigned(place)], widened(0)
+    return keys[unsigned(2 * place)], keys[unsigned(2 * place + 1)]
+
+
+@kernel
+def _put(keys: Integers, place: int, key: tuple[int, int], wide: bool | None) -> None:
+    if wide is None:
+        keys[unsigned(place)] = key[0]
+    else:
+        keys[unsigned(2 * place)], keys[unsigned(2 * place + 1)] = key
+
+
+@kernel
+def _mix(key: tuple[int, int]) -> int:
+    mixed = unsigned(key[0]) * _ODD
+    mixed = (mixed ^ mixed >> unsigned(32) ^ unsigned(key[1])) * _ODD
     return unsigned((mixed ^ mixed >> unsigned(32)) * _ODD)
 
 
 @kernel
-def number(
-    keys: Integers, slots: Integers, distinct: Integers, n_known: int, codes: Indexes
-) -> int:
-    """Write each key's place in `distinct`, appending the new ones. Returns the new length.
+def _differ(one: tuple[int, int], other: tuple[int, int]) -> bool:
+    return (one[0] ^ other[0]) | (one[1] ^ other[1]) != 0
 
-    `slots` holds a power of two of (key, place + 1) pairs, with room for every key.
-    """
-    mask, one, two = unsigned(len(slots) - 2), unsigned(1), unsigned(2)
-    homes, missed = np.zeros(BLOCK + LOOKAHEAD, np.uint64), np.empty(BLOCK, np.uint64)
-    for start in range(0, len(keys), BLOCK):
-        n_keys = min(BLOCK, len(keys) - start)
-        for offset in range(min(BLOCK + LOOKAHEAD, len(keys) - start)):
-            homes[offset] = _mix(keys[unsigned(start + offset)]) >> unsigned(31) & mask
-        # Most keys are known and in their home slot. Without a branch, their loads overlap.
-        n_missed = 0
+
+@kernel
+def number(keys: Integers, wide: bool | None, distinct: Integers, codes: Indexes) -> int:
+    """Write each key's place in `distinct`, where the key 0 comes first. Returns that length."""
+    n_bits = 4
+    while 1 << n_bits < 2 * len(codes):
+        n_bits += 1
+    slots, mask = np.zeros(1 << n_bits, np.uint32), unsigned((1 << n_bits) - 1)
+    homes, missed = np.empty(BLOCK, np.uint64), np.empty(BLOCK, np.int64)
+    _put(distinct, 0, (0, 0), wide)  # An empty slot points here, so this key needs no slot.
+    n_known = 1
+    for start in range(0, len(codes), BLOCK):
+        n_keys, n_missed = min(BLOCK, len(codes) - start), 0
         for offset in range(n_keys):
-            prefetch(slots, homes[offset + LOOKAHEAD])
-            item, slot = unsigned(start + offset), homes[offset]
-            place = slots[slot + one]
-            codes[item] = place - 1
-            missed[unsigned(n_missed)] = offset
-            n_missed += (slots[slot] != keys[item]) | (place == 0)
+            homes[offset] = _mix(_key(keys, start + offset, wide)) >> unsigned(64 - n_bits)
+        # Most known keys are in their home slot. Without a branch, their loads overlap.
+        for offset in range(n_keys):
+            code = widened(slots[homes[offset]])
+            codes[unsigned(start + offset)], missed[unsigned(n_missed)] = code, offset
+            n_missed += _differ(_key(distinct, code, wide), _key(keys, start + offset, wide))
         for miss in range(n_missed):
-            item, slot = unsigned(start) + missed[miss], homes[missed[miss]]
-            while slots[slot] != keys[item] and slots[slot + one] != 0:
-                slot = (slot + two) & mask
-            if slots[slot + one] == 0:
-                distinct[n_known] = keys[item]
+            item, slot = start + missed[miss], homes[unsigned(missed[miss])]
+            key, code = _key(keys, item, wide), widened(slots[slot])
+            while code and _differ(_key(distinct, code, wide), key):
+                slot = (slot + unsigned(1)) & mask
+                code = widened(slots[slot])
+            if not code and _differ(key, (0, 0)):
+                _put(distinct, n_known, key, wide)
+                slots[slot] = code = n_known
                 n_known += 1
-                slots[slot], slots[slot + one] = keys[item], n_known
-            codes[item] = slots[slot + one] - 1
+            codes[unsigned(item)] = code
     return n_known
 
 
 @kernel
-def fingerprint(words: Array, keys: Integers) -> None:
-    """Fold each row of a fixed-width text array into one key."""
-    for item in range(len(words)):
-        key = unsigned(0)
-        for place in range(words.shape[1]):
-            key = unsigned((key ^ key >> unsigned(29) ^ unsigned(words[item, place])) * _ODD)
-        keys[item] = widened(key)
+def assign_parts(keys: Integers, wide: bool | None, parts: Integers, sizes: Integers) -> None:
+    """Write each key's part, from other bits than those of its slot, and count the parts' sizes."""
+    for item in range(len(parts)):
+        parts[item] = _mix(_key(keys, item, wide)) >> unsigned(20) & unsigned(len(sizes) - 1)
+    for item in range(len(parts)):
+        sizes[unsigned(parts[item])] += 1
 
 
 @kernel
-def match_first_rows(words: Array, codes: Indexes, start: int, first: Integers) -> bool:
-    """Whether the rows from `start` equal the first with their code, which `first` notes."""
-    differences = 0
-    for offset in range(len(codes)):
-        item, code = start + offset, codes[offset]
-        if first[code] < 0:
-            first[code] = item
-        for place in range(words.shape[1]):
-            differences |= words[unsigned(item), place] ^ words[unsigned(first[code]), place]
-    return differences == 0
+def scatter(
+    keys: Integers, wide: bool | None, parts: Integers, starts: Integers, by_part: Integers
+) -> None:
+    """Copy each key to the next place of its part, and write that place over the part."""
+    for item in range(len(parts)):
+        part = unsigned(parts[item])
+        parts[item], starts[part] = starts[part], starts[part] + 1
+        _put(by_part, parts[item], _key(keys, item, wide), wide)
+
+
+@kernel
+def renumber(codes: Indexes, places: Integers, numbers: Indexes) -> None:
+    """Replace each code but 0 by `numbers[places[code - 1]]`."""
+    new = np.zeros(len(places) + 1, np.int32)
+    for code in range(len(places)):
+        new[code + 1] = numbers[unsigned(places[code])]
+    for item in range(len(codes)):
+        codes[item] = new[unsigned(codes[item])]
+
+
+@kernel
+def find_first(codes: Indexes, first: Integers, n_wanted: int) -> None:
+    """Replace that many of the -1 in `first` by the first item with that code."""
+    for item in range(len(codes)):
+        if first[unsigned(codes[item])] < 0:
+            first[unsigned(codes[item])], n_wanted = item, n_wanted - 1
+            if n_wanted <= 0:
+                return
+
+
+@kernel
+def whole_floats(floats: Array, low: int, high: int, codes: Array) -> tuple[bool, bool]:
+    """Write floats as integers above `low`, and NaN as `low`. Returns: all fit; some are NaN."""
+    fails = has_nan = False
+    for item in range(len(floats)):
+        value = np.float64(floats[item])
+        inside = (value > low) & (value <= high)
+        whole = np.int32(value if inside else low)
+        codes[item] = whole
+        has_nan |= value != value
+        fails |= (value == value) & ((whole != value) | (not inside))
+    return not fails, has_nan

@@ -9,54 +9,60 @@ from typing import Any
 
 import numpy as np
 
+from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 
 from .findings import fractional
-from .labelling import Labelling, compact, number_keys, number_text
+from .labelling import Labelling, SharedDecoder, compact
+from .numbering import Keys, number
+from .text import encode_text, fixed_width_keys, object_keys
 from .values import NULL_TYPES, canonical, infinite, label_array, unsupported
 
-_BLOCK = 2**17
+WORTH_KEYS = 2**11  # objects
+_BLOCK, _FLOAT_BLOCK = 2**17, 2**19
+_AS_UNSIGNED = SharedDecoder(np.uint64, ["numbers"], lambda used: label_array(used.view(np.uint64)))
 _NAN_BITS = int(np.float64(np.nan).view(np.int64))
 
 
-def encode_array(values: Array, argument: str) -> Labelling:
+def encode_array(values: Array, argument: str, context: Context) -> Labelling:
     if isinstance(values, np.ma.MaskedArray):
-        return encode_masked(values.data, np.ma.getmaskarray(values), argument)
+        return encode_masked(values.data, np.ma.getmaskarray(values), argument, context)
     kind = values.dtype.kind
     if kind == "u" and values.itemsize == 8:
         signed = values.view(values.dtype.str.replace("u", "i"))
-        return Labelling(signed, lambda used: label_array(used.view(np.uint64)))
+        return Labelling(signed, _AS_UNSIGNED)
     if kind in "iub":
         return Labelling(values)
     if kind == "f" and values.itemsize <= 8:
-        return _encode_floats(values, argument)
+        return _encode_whole_floats(values, context) or _encode_floats(values, argument, context)
     if kind in "US":
-        return number_text(values) or encode_objects(values, argument)
+        return encode_text(fixed_width_keys(values), values.take, context, is_mutable=True)
     if kind in "fOT":
-        return encode_objects(values, argument)
+        return encode_objects(values, argument, context)
     raise unsupported(argument, str(values.dtype))
 
 
-def encode_masked(values: Array, is_null: Array, argument: str) -> Labelling:
+def encode_masked(values: Array, is_null: Array, argument: str, context: Context) -> Labelling:
     """What lies under the mask is ignored."""
     if not is_null.any():
-        return encode_array(values, argument)
+        return encode_array(values, argument, context)
     if is_null.all():
         return Labelling(np.zeros(len(values), np.int32), null=0)
     filled = np.where(is_null, values[[is_null.argmin()]], values)
-    return with_nulls(encode_array(filled, argument), is_null)
+    return with_nulls(encode_array(filled, argument, context), is_null, context)
 
 
-def with_nulls(labelling: Labelling, is_null: Array) -> Labelling:
+def with_nulls(labelling: Labelling, is_null: Array, context: Context) -> Labelling:
     """Make some labels null. This may overwrite the codes, so they must not be the user's."""
     if not is_null.any():
         return labelling
     null = labelling.null
     if null is None:
         if labelling.codes.min() == np.iinfo(np.int64).min:  # There is no code below it.
-            labelling = compact(labelling)
+            labelling = compact(labelling, context)
         null = int(labelling.codes.min()) - 1
     code_type = np.promote_types(labelling.codes.dtype, np.min_scalar_type(min(null, -1)))
     codes = labelling.codes.astype(code_type, copy=False)
@@ -64,15 +70,37 @@ def with_nulls(labelling: Labelling, is_null: Array) -> Labelling:
     return replace(labelling, codes=codes, null=null)
 
 
-def _encode_floats(values: Array, argument: str) -> Labelling:
-    def bits(block: Array) -> Integers:
-        with np.errstate(invalid="ignore"):
-            floats = np.add(block, 0.0, dtype=np.float64)  # -0.0 becomes 0.0.
-        floats[np.isnan(floats)] = np.nan  # NaN has many bit patterns.
-        return floats.view(np.int64)
+def _encode_whole_floats(values: Array, context: Context) -> Labelling | None:
+    """Whole floats within 32 bits need no hashing. A sample tells how narrow they are."""
+    is_long = len(values) > _FLOAT_BLOCK
+    largest = np.fmax.reduce(abs(values[:: len(values) // 509])) if is_long else np.inf
+    dtype = np.dtype(np.int8 if largest < 120 else np.int16 if largest < 30_000 else np.int32)
+    float_type = np.float32 if values.itemsize < 8 else np.float64
+    for code_type in dict.fromkeys([dtype, np.dtype(np.int32)]):
+        codes, high = np.empty(len(values), code_type), 2 ** (8 * code_type.itemsize - 1) - 1
 
-    codes, keys = number_keys(values, bits, first=_NAN_BITS)
-    distinct = keys.view(np.float64)
+        def convert(span: slice, codes: Array = codes, high: int = high) -> tuple[bool, bool]:
+            floats = np.require(values[span], float_type, ["C", "A"]).view()
+            floats.setflags(write=False)
+            return _kernels.hashing.whole_floats(floats, ~high, high, codes[span])
+
+        if is_long and not convert(slice(4096))[0]:
+            continue
+        results = context.map(convert, pool.spans(len(values), _FLOAT_BLOCK))
+        if all(fits for fits, _ in results):
+            return Labelling(codes, null=~high if any(nan for _, nan in results) else None)
+    return None
+
+
+def _encode_floats(values: Array, argument: str, context: Context) -> Labelling:
+    def bits(span: slice) -> Integers:
+        with np.errstate(invalid="ignore"):
+            floats = np.add(values[span], 0.0, dtype=np.float64)  # -0.0 becomes 0.0.
+        floats[np.isnan(floats)] = np.nan  # NaN has many bit patterns.
+        return floats.view(np.int64) ^ _NAN_BITS
+
+    codes, keys = number([Keys(len(values), bits)], context)
+    distinct = (keys ^ _NAN_BITS).view(np.float64)
     if np.isinf(distinct).any():
         raise infinite(argument)
     has_fractions = bool((np.floor(distinct) < distinct).any())
@@ -86,11 +114,13 @@ def _encode_floats(values: Array, argument: str) -> Labelling:
     return Labelling(codes, decode, 0, fractional(argument, has_fractions))
 
 
-def encode_objects(values: Sequence[Any] | Array, argument: str) -> Labelling:
+def encode_objects(values: Sequence[Any] | Array, argument: str, context: Context) -> Labelling:
     try:
-        return Labelling(_as_integers(values))
+        return Labelling(as_integers(values))
     except (TypeError, OverflowError):
         pass
+    if looks_like_text(values) and (labelling := _encode_str(values, argument, context)):
+        return labelling
     try:
         codes, distinct = number_objects(values)
     except TypeError:  # Unhashable: `canonical` unwraps the value, or says what is wrong with it.
@@ -107,11 +137,32 @@ def encode_objects(values: Sequence[Any] | Array, argument: str) -> Labelling:
     )
 
 
-def encode_by_rank(values: Array, argument: str) -> Labelling:
+def looks_like_text(values: Sequence[Any] | Array) -> bool:
+    """Whether these objects are worth making keys for. A dict is faster for a few."""
+    return len(values) >= WORTH_KEYS and str in set(map(type, values[:: len(values) // 64 + 1]))
+
+
+def _encode_str(values: Sequence[Any] | Array, argument: str, context: Context) -> Labelling | None:
+    """None unless every object is a plain str or a null."""
+
+    def objects_at(items: Integers) -> Array:
+        if isinstance(values, np.ndarray):
+            return values[items]
+        return np.fromiter(map(values.__getitem__, items.tolist()), object, len(items))
+
+    labelling = encode_text(object_keys(values), objects_at, context, is_mutable=True)
+    if labelling.codes.min() == 0:
+        others = objects_at(np.flatnonzero(labelling.codes == 0)).tolist()
+        if any(canonical(x, argument) is not None for x in {id(x): x for x in others}.values()):
+            return None
+    return labelling
+
+
+def encode_by_rank(values: Array, argument: str, context: Context) -> Labelling:
     """Labels of any type that can be sorted, such as dates, with their ranks as their names."""
     if values.dtype.kind in "mM":
         is_null = np.ma.filled(np.isnat(values), True)
-        return encode_masked(np.asarray(values, np.int64), is_null, argument)
+        return encode_masked(np.asarray(values, np.int64), is_null, argument, context)
     try:
         codes, distinct = number_objects(values)
         labelled = [type(x).__name__ not in NULL_TYPES and x == x for x in distinct]
@@ -128,7 +179,7 @@ def _block_of(values: Sequence[Any] | Array, span: slice) -> Sequence[Any]:
     return block.tolist() if isinstance(block, np.ndarray) else block
 
 
-def _as_integers(values: Sequence[Any] | Array) -> Integers:
+def as_integers(values: Sequence[Any] | Array) -> Integers:
     integers = np.empty(len(values), np.int64)
     for span in pool.while_wanted(pool.spans(len(values), _BLOCK)):
         # Unlike NumPy, `array` refuses 1.5 and "1" rather than converting them.

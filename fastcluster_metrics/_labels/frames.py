@@ -6,66 +6,72 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._context import Context
 
 from .arrays import encode_array, encode_masked, encode_objects
-from .labelling import Labelling, number_keys
+from .labelling import Labelling, SharedDecoder, n_distinct
+from .text import arrow_keys, encode_text, is_arrow_text, polars_keys, with_long_offsets
 from .values import label_array, unsupported
 
 _NULL = -1  # in the codes of a categorical
 
 
-def encode_pandas(column: Any, argument: str) -> Labelling:
+def encode_pandas(column: Any, argument: str, context: Context) -> Labelling:
     import pandas as pd
 
     values = column.values if isinstance(column, pd.Series | pd.Index) else column
     if isinstance(values, pd.Categorical):
-        return _encode_pandas_categories(values, argument)
+        return _encode_pandas_categories(values, argument, context)
     if isinstance(values, pd.arrays.ArrowExtensionArray):
-        return encode_arrow(values.__arrow_array__(), argument)
+        return encode_arrow(values.__arrow_array__(), argument, context)
     if isinstance(values, pd.arrays.IntegerArray | pd.arrays.BooleanArray):
         filled = values.to_numpy(values.dtype.numpy_dtype, na_value=0)
-        return encode_masked(filled, values.isna(), argument)
+        return encode_masked(filled, values.isna(), argument, context)
     if isinstance(values, pd.arrays.SparseArray):  # Its own conversion may go through floats.
-        return encode_objects(values.astype(object).tolist(), argument)
-    return encode_array(np.asarray(values), argument)
+        return encode_objects(values.astype(object).tolist(), argument, context)
+    return encode_array(np.asarray(values), argument, context)
 
 
-def _encode_pandas_categories(values: Any, argument: str) -> Labelling:
+def _encode_pandas_categories(values: Any, argument: str, context: Context) -> Labelling:
     categories = values.categories
     if categories.inferred_type == "string":
 
         def decode(used: Array) -> Array:
             return label_array(list(map(str.__str__, categories[used].tolist())))
 
-        return Labelling(values.codes, decode, _NULL)
+        return Labelling(values.codes, SharedDecoder(id(categories), ["str"], decode), _NULL)
     if categories.dtype.kind == "f" and not all(map(float.is_integer, categories.tolist())):
         values = values.remove_unused_categories()  # Only a label in use is worth a complaint.
-    entries = encode_pandas(values.categories, argument)
+    entries = encode_pandas(values.categories, argument, context)
     return Labelling(values.codes, entries.labels_at, _NULL, entries.findings)
 
 
-def encode_polars(column: Any, argument: str) -> Labelling:
+def encode_polars(column: Any, argument: str, context: Context) -> Labelling:
     import polars as pl
 
     if column.dtype == pl.String:
-        text = column
-        column = pool.interruptibly(
-            lambda: text.cast(pl.Enum(text.unique().drop_nulls())), len(text)
+        text = column.clone()
+        return encode_text(
+            polars_keys(text),
+            lambda at: np.array(text.gather(at).to_list(), object),
+            context,
+            is_mutable=False,
         )
     if isinstance(column.dtype, pl.Enum | pl.Categorical):
         return _encode_polars_categories(column)
     if column.dtype.is_temporal():
         raise unsupported(argument, str(column.dtype))
     if column.dtype.is_float():
-        return encode_array(column.to_numpy(), argument)
+        return encode_array(column.to_numpy(), argument, context)
     if column.dtype == pl.Boolean:
         column = column.cast(pl.Int8)
     if column.dtype.is_integer() and "128" not in str(column.dtype):
         if not column.has_nulls():
-            return encode_array(column.to_numpy(), argument)
-        return encode_masked(column.fill_null(0).to_numpy(), column.is_null().to_numpy(), argument)
-    return encode_objects(column.to_list(), argument)
+            return encode_array(column.to_numpy(), argument, context)
+        return encode_masked(
+            column.fill_null(0).to_numpy(), column.is_null().to_numpy(), argument, context
+        )
+    return encode_objects(column.to_list(), argument, context)
 
 
 def _encode_polars_categories(column: Any) -> Labelling:
@@ -86,33 +92,34 @@ def _encode_polars_categories(column: Any) -> Labelling:
     return Labelling(unsigned.view(np.int32) if unsigned.itemsize == 4 else unsigned, decode)
 
 
-def encode_arrow(column: Any, argument: str) -> Labelling:
+def encode_arrow(column: Any, argument: str, context: Context) -> Labelling:
     import pyarrow as pa
 
     kind = column.type
     if pa.types.is_dictionary(kind):
         codes, dictionary = _split_dictionary(column)
-        return _look_up(codes, encode_arrow(dictionary, argument))
-    if "string" in str(kind) or "binary" in str(kind):
-        if kind.num_fields == 0 and not isinstance(kind, pa.BaseExtensionType):
-            return _encode_arrow_text(column)
-    elif pa.types.is_temporal(kind):
+        if len(dictionary) > 2 * len(codes):  # as in a short slice of a long column
+            used = pa.array(codes, mask=codes == _NULL)
+            plain = with_long_offsets(dictionary) if is_arrow_text(dictionary.type) else dictionary
+            return encode_arrow(plain.take(used), argument, context)
+        return _look_up(codes, encode_arrow(dictionary, argument, context), context)
+    if is_arrow_text(kind):
+        return encode_text(
+            arrow_keys(column),
+            lambda at: np.asarray(with_long_offsets(column).take(at), object),
+            context,
+            is_mutable=False,
+        )
+    if pa.types.is_temporal(kind):
         raise unsupported(argument, str(kind))
-    elif pa.types.is_floating(kind):
-        return encode_array(np.asarray(column), argument)
-    elif pa.types.is_integer(kind) or pa.types.is_boolean(kind):
+    if pa.types.is_floating(kind):
+        return encode_array(np.asarray(column), argument, context)
+    if pa.types.is_integer(kind) or pa.types.is_boolean(kind):
         if not column.null_count:
-            return encode_array(np.asarray(column), argument)
+            return encode_array(np.asarray(column), argument, context)
         filled = column.fill_null(pa.scalar(0).cast(kind))
-        return encode_masked(np.asarray(filled), np.asarray(column.is_null()), argument)
-    return encode_objects(column.to_pylist(), argument)
-
-
-def _encode_arrow_text(column: Any) -> Labelling:
-    if "view" in str(column.type):  # Arrow's kernels for these lose the nulls, or are missing.
-        column = column.cast("large_string" if "string" in str(column.type) else "large_binary")
-    codes, names = _split_dictionary(pool.interruptibly(column.dictionary_encode, len(column)))
-    return Labelling(codes, lambda used: np.asarray(names.take(used), dtype=object), _NULL)
+        return encode_masked(np.asarray(filled), np.asarray(column.is_null()), argument, context)
+    return encode_objects(column.to_pylist(), argument, context)
 
 
 def _split_dictionary(column: Any) -> tuple[Array, Any]:
@@ -144,13 +151,14 @@ def _join_chunks(chunks: list[Any]) -> Any:
     )
 
 
-def _look_up(codes: Array, entries: Labelling) -> Labelling:
+def _look_up(codes: Array, entries: Labelling, context: Context) -> Labelling:
     """The labelling `entries[codes]`. An Arrow dictionary may repeat a value, or hold a null."""
     null = [] if entries.null is None else [entries.null]
-    _, distinct = number_keys(entries.codes, first=entries.null)
-    if len(distinct) == len(entries.codes) + len(null):
+    if n_distinct(entries, context) == len(entries.codes):
         return Labelling(codes, entries.labels_at, _NULL, entries.findings)
     is_null = codes == _NULL
-    masked = encode_masked(entries.codes[codes], is_null | np.isin(entries.codes, null)[codes], "")
+    masked = encode_masked(
+        entries.codes[codes], is_null | np.isin(entries.codes, null)[codes], "", context
+    )
     decode = entries.decode
     return replace(masked, decode=lambda x: decode(masked.decode(x)), findings=entries.findings)

@@ -8,12 +8,16 @@ from typing import Any, Literal, TypeAlias
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, check_choice
+from fastcluster_metrics._kernels import pool
 
-from .arrays import number_objects, with_nulls
+from .arrays import WORTH_KEYS, looks_like_text, number_objects, with_nulls
 from .containers import library_of
 from .findings import COORDINATES, N_EXAMPLES, REPEATED, UNMATCHED, Findings
-from .labelling import Labelling, number_keys
+from .labelling import Labelling
+from .numbering import BLOCK, Keys, number
+from .text import arrow_keys, is_arrow_text, object_keys
 
 Align: TypeAlias = Literal["id", "position"] | None
 NamedIds: TypeAlias = Sequence[tuple[str, Any]]  # each argument's name, and its `ids_of`
@@ -91,34 +95,49 @@ def _are_transposed(one: Sequence[Any], other: Sequence[Any]) -> bool:
     return any(one[::-1].index(name) != other[::-1].index(name) for name in shared)
 
 
-def join(sides: Sequence[Labelling]) -> tuple[Labelling, Labelling, Array | None, Findings]:
+def join(
+    sides: Sequence[Labelling], context: Context
+) -> tuple[Labelling, Labelling, Array | None, Findings]:
     """From true, pred and any weights: one item for each id, null on a side that lacks it."""
-    (true, pred, *weights), places = sides, _number_ids(sides)
-    n_ids = 1 + max(int(side.max(initial=-1)) for side in places[:2])
-    spread = map(_spread, sides, places, ("label", "label", "weight"), [n_ids] * 3)
+    (true, pred, *weights), (places, n_ids) = sides, _number_ids(sides, context)
+    nouns = "label", "label", "weight"
+    spread = [_spread(*each, n_ids, context) for each in zip(sides, places, nouns, strict=False)]
     codes, present, repeats = zip(*spread, strict=True)
+    is_item = present[0] | present[1]  # The other numbers are unused, or have only a weight.
+    n_items = np.count_nonzero(is_item)
 
     def absent(side: int, other: int) -> Findings:
-        if present[other].all():
+        if not (present[side] > present[other]).any():
             return Findings()
         positions = np.flatnonzero(~present[other][places[side]])
         positions = np.sort(positions[np.unique(places[side][positions], return_index=True)[1]])
         return _finding(UNMATCHED, sides[side], sides[other].name, len(positions), positions)
 
     findings = absent(0, 1).plus(absent(1, 0))
-    if n_ids and not (present[0] & present[1]).any():
+    if n_items and not (present[0] & present[1]).any():
         raise ValueError(
             f"{true.name} and {pred.name} share no id. {findings.unmatched} Check that both name "
             "the items in the same way: 1 is not '1'."
         )
-    if weights and not present[2].all():
+    if weights and (is_item > present[2]).any():
         raise ValueError(
             f"Every item needs a weight. {absent(0, 2).unmatched or absent(1, 2).unmatched}"
         )
     for found in repeats:
         findings = findings.plus(found)
-    true, pred = (with_nulls(replace(sides[x], codes=codes[x]), ~present[x]) for x in (0, 1))
-    return true, pred, codes[2] if weights else None, findings
+    items = slice(n_ids - n_items, None) if is_item[n_ids - n_items :].all() else is_item
+    true, pred = (
+        with_nulls(replace(sides[x], codes=codes[x][items]), ~present[x][items], context)
+        for x in (0, 1)
+    )
+    return true, pred, codes[2][items] if weights else None, findings
+
+
+def is_slow_to_number(ids: Any) -> bool:
+    """Whether numbering these ids for each join would cost more than a dict does once."""
+    if isinstance(ids, list):
+        return True
+    return library_of(ids) == "pandas" and not (_integer_keys(ids) or _has_arrow_text(ids))
 
 
 def listed_ids(labelling: Labelling) -> list[Any]:
@@ -140,23 +159,70 @@ def _check_ids(labelling: Labelling) -> None:
         raise ValueError(f"{name} has a null id, which can match nothing. Remove those items.")
 
 
-def _number_ids(sides: Sequence[Labelling]) -> list[Array]:
-    """Each side's ids as numbers 0, 1, ..., in order of first appearance."""
+def _number_ids(sides: Sequence[Labelling], context: Context) -> tuple[list[Array], int]:
+    """Each side's ids as numbers, and how many numbers there are. Some may be unused."""
     first, *others = every = [side.ids for side in sides]
     levels = [ids.names for ids in every if getattr(ids, "nlevels", 1) > 1]
     if any(set(x) == set(y) and _are_transposed(x, y) for x, y in combinations(levels, 2)):
         raise ValueError("The indexes have their levels in different orders. Use reorder_levels.")
     known = [side.id_numbers for side in sides if side.id_numbers is not None]
-    if len(known) == len(sides):
-        numbers, _ = number_keys(np.concatenate(known))
+    cuts = np.cumsum([len(ids) for ids in every[:-1]])
+    if found := _by_keys(known if len(known) == len(sides) else every, context):
+        return np.split(found[0], cuts), found[1]
     # pandas would join different dtypes as floats, so it numbers only ids of one dtype.
-    elif all(_is_native(ids) and ids.dtype == first.dtype for ids in every):
+    if all(_is_native(ids) and ids.dtype == first.dtype for ids in every):
         for side in sides:
             _check_ids(side)
-        numbers, _ = first.append(others).factorize()
+        numbers, distinct = first.append(others).factorize()
     else:
-        numbers, _ = number_objects([id_ for side in sides for id_ in listed_ids(side)])
-    return np.split(numbers, np.cumsum([len(ids) for ids in every[:-1]]))
+        numbers, distinct = number_objects([id_ for side in sides for id_ in listed_ids(side)])
+    return np.split(numbers, cuts), len(distinct)
+
+
+def _by_keys(every: list[Any], context: Context) -> tuple[Array, int] | None:
+    """The numbers of ids that are all integers or all str, as labels of those kinds get theirs."""
+    sources = list(filter(None, map(_integer_keys, every)))
+    is_text = not sources
+    sources = sources or list(filter(None, map(_text_keys, every)))
+    if len(sources) < len(every):
+        return None
+    numbers, distinct = number(sources, context)
+    is_whole = (
+        not is_text
+        or not len(numbers)
+        or min(context.map(np.min, np.array_split(numbers, 1 + len(numbers) // 2**21))) > 0
+    )
+    return (numbers, len(distinct)) if is_whole else None
+
+
+def _integer_keys(ids: Any) -> Keys | None:
+    if isinstance(ids, list):
+        return Keys.of_integers(np.array(ids)) if _are_int64(ids) else None
+    is_integer = isinstance(ids.dtype, np.dtype) and np.can_cast(ids.dtype, np.int64)
+    return Keys.of_integers(np.asarray(ids)) if is_integer else None
+
+
+def _are_int64(ids: list[Any]) -> bool:
+    is_long = len(ids) >= WORTH_KEYS and type(ids[0]) is int
+    return is_long and set(map(type, ids)) == {int} and -(2**63) <= min(ids) <= max(ids) < 2**63
+
+
+def _text_keys(ids: Any) -> Keys | None:
+    if getattr(ids, "nlevels", 1) > 1:
+        return None
+    if _has_arrow_text(ids):
+        return arrow_keys(ids.array.__arrow_array__())
+    if isinstance(ids, list) or ids.dtype.kind == "O":
+        objects = ids if isinstance(ids, list) else np.asarray(ids, object)
+        return object_keys(objects) if looks_like_text(objects) else None
+    return None
+
+
+def _has_arrow_text(ids: Any) -> bool:
+    if getattr(getattr(ids, "dtype", None), "storage", None) != "pyarrow":
+        return False
+    kind = ids.array.__arrow_array__().type
+    return is_arrow_text(kind) and "string" in str(kind)
 
 
 def _is_native(ids: Any) -> bool:
@@ -165,13 +231,20 @@ def _is_native(ids: Any) -> bool:
     return dtype.kind != "O" or getattr(dtype, "storage", None) == "pyarrow"
 
 
-def _spread(side: Labelling, places: Array, noun: str, n_ids: int) -> tuple[Array, Array, Findings]:
-    """The code for each of the first `n_ids` ids, whether it has one, and any repeats."""
-    size = max(n_ids, int(places.max(initial=-1)) + 1)
-    codes = np.full(size, side.codes[0] if len(places) else 0, side.codes.dtype)
-    present, findings = np.zeros(size, bool), Findings()
-    codes[places], present[places] = side.codes, True
-    if n_repeats := len(places) - int(present.sum()):
+def _spread(
+    side: Labelling, places: Array, noun: str, n_ids: int, context: Context
+) -> tuple[Array, Array, Findings]:
+    """The code for each id, whether it has one, and any repeats."""
+    codes, present = np.empty(n_ids, side.codes.dtype), np.zeros(n_ids, bool)
+    findings, filler = Findings(), side.codes[0] if len(places) else 0
+
+    def put(span: slice) -> None:
+        at = places[span].astype(np.intp, copy=False)
+        codes[at], present[at] = side.codes[span], True
+
+    context.map(lambda span: codes[span].fill(filler), pool.spans(n_ids, 16 * BLOCK))
+    context.map(put, pool.spans(len(places), BLOCK))
+    if n_repeats := len(places) - int(np.count_nonzero(present)):
         conflicts = codes[places] != side.codes
         if conflicts.any():
             raise ValueError(
@@ -180,7 +253,7 @@ def _spread(side: Labelling, places: Array, noun: str, n_ids: int) -> tuple[Arra
             )
         example = np.flatnonzero(np.bincount(places)[places] > 1)[:1]
         findings = _finding(REPEATED, side, noun, n_repeats, example)
-    return codes[:n_ids], present[:n_ids], findings
+    return codes, present, findings
 
 
 def _finding(sentence: str, side: Labelling, other: str, count: int, positions: Array) -> Findings:

@@ -34,30 +34,30 @@ class Paired:
     findings: Findings = CLEAN
 
 
-def encode(labels: Any, name: str) -> Labelling:
+def encode(labels: Any, name: str, context: Context) -> Labelling:
     """Codes for one argument, in any container that can be held in memory."""
     ids = None
     if type(labels) not in PLAIN:
         (labels,) = computed([labels])
         ids, labels = ids_of(labels), as_container(values_of(labels), name)
     if isinstance(labels, np.ndarray):
-        labelling = (encode_array if labels.ndim == 1 else _encode_image)(labels, name)
+        labelling = (encode_array if labels.ndim == 1 else _encode_image)(labels, name, context)
     else:
-        labelling = _ENCODERS.get(library_of(labels) or "", encode_objects)(labels, name)
+        labelling = _ENCODERS.get(library_of(labels) or "", encode_objects)(labels, name, context)
     labelling.name, labelling.ids = name, ids
     return labelling
 
 
-def encode_sortable(labels: Any, name: str) -> Labelling:
+def encode_sortable(labels: Any, name: str, context: Context) -> Labelling:
     """`encode` for the drop-ins, which ignore an index, and take any labels that can be sorted."""
     labels = as_container(labels, name)
     try:
-        labelling = encode(labels, name)
+        labelling = encode(labels, name, context)
     except UnsupportedLabelError:
         if isinstance(labels, list | tuple) and any(isinstance(x, tuple) for x in labels):
             raise  # These are more likely lists of members.
         array = as_array(labels)
-        labelling = encode_by_rank(array.reshape(-1), name)
+        labelling = encode_by_rank(array.reshape(-1), name, context)
         labelling.codes = labelling.codes.reshape(array.shape)
     labelling.name, labelling.ids = name, None
     return labelling
@@ -69,11 +69,11 @@ def encode_weights(weights: Any, name: str = WEIGHTS) -> Labelling:
     return Labelling(numbers, findings=Findings(), name=name, ids=ids_of(weights))
 
 
-def _encode_image(labels: Array, name: str) -> Labelling:
+def _encode_image(labels: Array, name: str, context: Context) -> Labelling:
     """Encode an array of any dimension in the order of its memory, which needs no copy."""
     common_shape({name: labels.shape})
     axes = memory_order(labels)
-    labelling = encode_array(flattened(labels, axes), name)
+    labelling = encode_array(flattened(labels, axes), name, context)
     codes = labelling.codes.reshape([labels.shape[axis] for axis in axes])
     labelling.codes = codes.transpose(np.argsort(axes))
     labelling.findings = labelling.findings._replace(one_hot=one_hot_axes(np.asarray(labels)))
@@ -81,7 +81,7 @@ def _encode_image(labels: Array, name: str) -> Labelling:
 
 
 def pair(
-    true: Labelling, pred: Labelling, weights: Labelling | None = None, align: Align = None
+    true: Labelling, pred: Labelling, weights: Labelling | None, align: Align, context: Context
 ) -> Paired:
     """Line up the items by id or by position, and refuse where that is unclear or impossible."""
     sides = [true, pred] if weights is None else [true, pred, weights]
@@ -89,7 +89,7 @@ def pair(
     if align or weights or true.ids is not None or pred.ids is not None:
         ids = [(side.name, side.ids) for side in sides]
         if joins_by_id(ids, align):
-            true, pred, repeats, found = join(sides)
+            true, pred, repeats, found = join(sides, context)
             return Paired(true, pred, repeats, findings.plus(found))
         findings = findings.plus(check_same_order(ids, align))
     shape = true.codes.shape
@@ -106,13 +106,14 @@ def encode_both(
     pred: Any,
     names: Sequence[str],
     context: Context,
-    encoder: Callable[[Any, str], Labelling] = encode,
+    encoder: Callable[[Any, str, Context], Labelling] = encode,
 ) -> Sequence[Labelling]:
     if type(true) not in PLAIN and type(pred) not in PLAIN:
         true, pred = computed([true, pred])
     if _is_worth_a_thread(true) and _is_worth_a_thread(pred):
-        return context.map(lambda side: encoder(*side), [(true, names[0]), (pred, names[1])])
-    return encoder(true, names[0]), encoder(pred, names[1])
+        half = context.with_threads(-(-context.n_threads // 2))
+        return context.map(lambda x: encoder(*x, half), [(true, names[0]), (pred, names[1])])
+    return encoder(true, names[0], context), encoder(pred, names[1], context)
 
 
 def encode_and_pair(
@@ -122,12 +123,12 @@ def encode_and_pair(
         true, pred, weights = computed([true, pred, weights])
         weights = encode_weights(weights)
     true, pred = encode_both(true, pred, names, context)
-    return pair(true, pred, weights, align)
+    return pair(true, pred, weights, align, context)
 
 
 def _is_worth_a_thread(labels: Any) -> bool:
-    """Python's objects hold the GIL, and integers are codes already."""
+    """Integers are codes already."""
     if isinstance(labels, np.ndarray):
-        return labels.size >= _WORTH_THREADS and labels.dtype.kind in "fUS"
+        return labels.size >= _WORTH_THREADS and labels.dtype.kind not in "iub"
     is_column = library_of(labels) in _ENCODERS and hasattr(labels, "__len__")
     return is_column and len(labels) >= _WORTH_THREADS

@@ -32,13 +32,13 @@ NO_CELLS = Cells._make([*[_NO_INDEXES] * 2, *[_NO_INTEGERS] * 5, 0])
 class Axis:
     """The clusters of one side. If any item's label is null, those items come first."""
 
-    __slots__ = ("_decode", "_values", "has_nulls")
+    __slots__ = ("_state", "has_nulls")
 
     def __init__(
         self, values: Array, has_nulls: bool = False, decode: Decoder | None = None
     ) -> None:
         """`values` are the labels, or codes that `decode` turns into labels when needed."""
-        self._values, self._decode, self.has_nulls = values, decode, has_nulls
+        self._state, self.has_nulls = (values, decode), has_nulls
 
     @classmethod
     def of_codes(cls, codes: Integers, null: int | None, decode: Decoder) -> "Axis":
@@ -47,10 +47,11 @@ class Axis:
 
     @property
     def labels(self) -> Array:
-        if self._decode:
-            self._values = self._decode(self._values) if len(self._values) else label_array([])
-            self._decode = None
-        return self._values
+        values, decode = self._state  # One tuple, so that two threads may both decode it.
+        if decode:
+            values = decode(values) if len(values) else label_array([])
+            self._state = values, None
+        return values
 
     def same_as(self, other: "Axis") -> bool:
         return self.has_nulls == other.has_nulls and np.array_equal(self.labels, other.labels)

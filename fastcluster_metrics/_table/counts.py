@@ -8,7 +8,7 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of
-from fastcluster_metrics._labels.labelling import Decoder, number_keys
+from fastcluster_metrics._labels.labelling import Decoder, Labelling, compact, n_distinct
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import label_array
 
@@ -57,11 +57,18 @@ def read_counts(
     counts, _ = whole_counts(values, argument)
     # Only the rows and columns in use are numbered: a sparse matrix may be of any shape.
     used = counts > 0
-    row_codes, row_indexes = number_keys(rows[used])
-    column_codes, column_indexes = number_keys(columns[used])
-    bounds = 0, len(row_indexes), 0, len(column_indexes)
-    cells = count_by_sorting(row_codes, column_codes, counts[used], bounds, Context())
-    return cells, Axis(row_indexes, False, name_rows), Axis(column_indexes, False, name_columns)
+    context = Context()
+    true, pred = (
+        compact(Labelling(indexes[used], decode), context)
+        for indexes, decode in [(rows, name_rows), (columns, name_columns)]
+    )
+    bounds = 0, int(true.codes.max(initial=0)), 0, int(pred.codes.max(initial=0))
+    cells = count_by_sorting(true.codes, pred.codes, counts[used], bounds, context)
+    return (
+        cells,
+        Axis(cells.row_codes, False, true.decode),
+        Axis(cells.column_codes, False, pred.decode),
+    )
 
 
 def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array, Array]:
@@ -83,7 +90,7 @@ def _entries(matrix: Any, argument: str) -> tuple[tuple[int, ...], Array, Array,
 def _names(clusters: Any, expected: int, argument: str, parts: str) -> Decoder:
     if clusters is None:
         return label_array
-    names = encode(as_container(clusters, argument), argument)
+    names = encode(as_container(clusters, argument), argument, Context())
     if names.codes.shape != (expected,):
         raise ValueError(
             f"{argument} has shape {names.codes.shape}, but counts has {expected} {parts}. "
@@ -91,6 +98,6 @@ def _names(clusters: Any, expected: int, argument: str, parts: str) -> Decoder:
         )
     if names.null is not None and (names.codes == names.null).any():
         raise ValueError(f"{argument} holds a null. Give every cluster a label.")
-    if len(number_keys(names.codes)[1]) < expected:
+    if n_distinct(names, Context()) < expected:
         raise ValueError(f"{argument} has a repeated label. Sum those {parts}, or rename them.")
     return names.labels_at

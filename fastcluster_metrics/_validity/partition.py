@@ -7,8 +7,10 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.labelling import Labelling, compact
+from fastcluster_metrics._labels.numbering import first_items
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.policy import Policy, check_rules
@@ -43,10 +45,20 @@ def flat_labels(labelling: Labelling, n_points: int) -> Labelling:
     return replace(labelling, codes=labelling.codes.reshape(-1))
 
 
-def partition_of(labelling: Labelling, n_points: int, policy: Policy) -> Partition:
-    labelling = compact(flat_labels(labelling, n_points))
+def partition_of(
+    labelling: Labelling, n_points: int, policy: Policy, context: Context
+) -> Partition:
+    labelling = compact(flat_labels(labelling, n_points), context)
     clusters, sizes, rule = labelling.codes, np.bincount(labelling.codes), policy.rule
-    axis = Axis.of_codes(np.arange(len(sizes)), labelling.null, labelling.decode)
+    # Clusters are numbered as they appear, so that a seeded sample does not depend on a hash.
+    first = first_items(clusters, len(sizes), bool(sizes[0]))
+    first[0] = first[0] if labelling.null is None else -1
+    codes = first.argsort()
+    codes = codes[sizes[codes] > 0]
+    ranks = np.zeros(len(sizes), np.int32)
+    ranks[codes] = np.arange(len(codes))
+    clusters, sizes = ranks.take(clusters), sizes[codes]
+    axis = Axis.of_codes(codes, labelling.null, labelling.decode)
     out = policy.positions(axis)
     n_unassigned = int(sizes[out].sum())
     check_rules([policy], [n_unassigned], n_points)

@@ -122,7 +122,7 @@ def test_updates_from_eight_threads(small_buffers, monkeypatch):
     kinds, plus = set(), total.Total.plus
 
     def noting(self, part, *others):
-        kinds.add(type(part).__name__)
+        kinds.add(type(part.counts).__name__)
         return plus(self, part, *others)
 
     monkeypatch.setattr(total.Total, "plus", noting)
@@ -208,3 +208,19 @@ def test_after_an_interrupt_n_items_tells_whether_the_chunk_counts(small_buffers
             sys.setprofile(None)
     assert n_calls > 20
     assert stream.contingency() == after
+
+
+@pytest.mark.parametrize(
+    "form",
+    [
+        lambda labels: pd.Categorical(labels.astype(str)),
+        lambda labels: labels.astype(str).astype(object),
+        lambda labels: labels.astype(np.uint64) + np.uint64(2**63 - 9),
+        lambda labels: np.where(labels == 3, np.nan, labels),
+    ],
+)
+def test_short_chunks_of_one_kind_stay_in_codes(small_buffers, form):
+    true, pred = map(form, np.random.default_rng(0).integers(0, 500, (2, 3000)))
+    stream = filled(*[(true[at : at + 30], pred[at : at + 30]) for at in range(0, 3000, 30)])
+    assert len(stream._total.labelled) <= 2  # Only a change of coding makes a table of labels.
+    assert stream.contingency() == fcm.contingency(true, pred)

@@ -6,8 +6,7 @@ import reference
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._counting import batch, dense
-from fastcluster_metrics._kernels import hashing
-from fastcluster_metrics._labels import labelling
+from fastcluster_metrics._labels import numbering
 from fastcluster_metrics._table import sorting
 
 N = 20_000
@@ -24,7 +23,8 @@ def taken(monkeypatch):
         (sorting, "SLAB", 9000),
         (sorting, "SMALLEST_SLAB", 500),
         (sorting, "PIECE", 1024),
-        (labelling, "_BLOCK", 700),
+        (numbering, "BLOCK", 700),
+        (numbering, "PART", 100),
     ]:
         monkeypatch.setattr(module, name, value)
     paths = set()
@@ -136,9 +136,3 @@ def test_the_tables_of_parts_add_up(taken, case):
 def test_the_real_thresholds_count_as_a_counter_does(n_clusters):
     true, pred = draw(n_clusters, 600_000)
     assert cells_of(fcm.contingency(true, pred)) == reference.cells(true.tolist(), pred.tolist())
-
-
-def test_colliding_fingerprints_keep_their_labels_apart(monkeypatch):
-    monkeypatch.setattr(hashing, "fingerprint", lambda words, keys: keys.fill(7))
-    table = fcm.contingency(np.array(["ab", "cd", "ab"]), np.array([b"x", b"x", b"y"]))
-    assert cells_of(table) == {("ab", b"x"): 1, ("cd", b"x"): 1, ("ab", b"y"): 1}

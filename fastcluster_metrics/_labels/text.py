@@ -1,0 +1,107 @@
+"""The one way from text to codes: each container gives its bytes, and a kernel makes keys."""
+
+import secrets
+from collections.abc import Callable, Sequence
+from functools import cache
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
+
+from .labelling import Decoder, Labelling
+from .numbering import Keys, first_items, number
+
+# Odd, as two of them are multipliers. No result depends on them.
+_SEEDS = np.array([secrets.randbits(64) | 1 for _ in range(6)], np.uint64)
+
+
+def encode_text(keys: Keys, texts_at: Decoder, context: Context, is_mutable: bool) -> Labelling:
+    """`texts_at` fetches items. If their container can change, one of each is fetched at once."""
+    codes, distinct = number([keys], context)
+    n_codes = len(distinct)
+    examples: Callable[[], Integers] = cache(lambda: first_items(codes, n_codes))
+    if not is_mutable or not keys.n_items:
+        return Labelling(codes, lambda used: texts_at(examples()[used]), 0)
+    names = texts_at(examples())
+    return Labelling(codes, lambda used: names[used].astype(object, copy=False), 0)
+
+
+def fixed_width_keys(texts: Array) -> Keys:
+    """The padding counts as text, so these keys compare only within the array."""
+
+    def at(span: slice) -> Array:
+        block = np.ascontiguousarray(texts[span])
+        return _of_buffer(block.ctypes.data, np.arange(len(block) + 1) * block.itemsize)
+
+    return Keys(len(texts), at)
+
+
+def object_keys(values: Sequence[Any] | Array) -> Keys:
+    """Whatever is not a str has the key 0."""
+
+    def at(span: slice) -> Array:
+        block = values[span]
+        is_array = isinstance(block, np.ndarray) and block.dtype == object
+        objects = (
+            np.ascontiguousarray(block) if is_array else np.fromiter(block, object, len(block))
+        )
+        keys = np.empty((len(objects), 2), np.uint64)
+        _kernels.text.keys_of_objects(objects.ctypes.data, id(str), _SEEDS, keys)
+        return keys.view(np.int64)
+
+    return Keys(len(values), at)
+
+
+def is_arrow_text(kind: Any) -> bool:
+    return str(kind).removeprefix("large_").removesuffix("_view") in ("string", "binary")
+
+
+def with_long_offsets(column: Any) -> Any:
+    """Arrow's kernels for views lose the nulls or are missing, and short offsets can overflow."""
+    return column.cast("large_string" if "string" in str(column.type) else "large_binary")
+
+
+def arrow_keys(column: Any) -> Keys:
+    def at(span: slice) -> Array:
+        block = column[span]
+        keys = [of_chunk(chunk) for chunk in getattr(block, "chunks", [block]) if len(chunk)]
+        return keys[0] if len(keys) == 1 else np.concatenate(keys)
+
+    def of_chunk(chunk: Any) -> Array:
+        chunk = with_long_offsets(chunk) if "view" in str(chunk.type) else chunk
+        _, offsets, data = chunk.buffers()
+        size = 8 if "large" in str(chunk.type) else 4
+        offsets = np.frombuffer(offsets, f"i{size}", len(chunk) + 1, chunk.offset * size)
+        keys = _of_buffer(0 if data is None else data.address, offsets)
+        if chunk.null_count:
+            keys[np.asarray(chunk.is_null())] = 0
+        return keys
+
+    return Keys(len(column), at)
+
+
+def polars_keys(column: Any) -> Keys:
+    """Polars shows its buffers only to PyArrow, which may be absent, so a block is joined."""
+    import polars as pl
+
+    def at(span: slice) -> Array:
+        block = column[span]
+        offsets = np.zeros(len(block) + 1, np.int64)
+        block.str.len_bytes().fill_null(0).to_numpy().cumsum(dtype=np.int64, out=offsets[1:])
+        data = np.frombuffer(block.str.join("").cast(pl.Binary).item(), np.uint8)
+        keys = _of_buffer(data.ctypes.data, offsets)
+        if block.has_nulls():
+            keys[block.is_null().to_numpy()] = 0
+        return keys
+
+    return Keys(len(column), at)
+
+
+def _of_buffer(address: int, offsets: Array) -> Array:
+    keys = np.empty((len(offsets) - 1, 2), np.uint64)
+    offsets = _kernels.as_input(offsets.astype(np.int64, copy=False))
+    _kernels.text.keys_of_buffer(address, offsets, _SEEDS, keys)
+    return keys.view(np.int64)
