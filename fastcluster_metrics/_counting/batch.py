@@ -26,12 +26,13 @@ _SAMPLE_POINTS = np.sort(np.arange(512) * 0.6180339887498949 % 1)
 
 
 def count(paired: Paired, context: Context) -> Contingency:
-    items = Items(paired.true.codes, paired.pred.codes, paired.weights)
-    if len(items.true) < WORTH_SAMPLING:
-        items = _checked(items)
-        cells = dense.count_small(items) if len(items.true) else NO_CELLS
-    else:
-        cells, items = _count_by_guess(items, context)
+    true, pred, weights = paired.true.codes, paired.pred.codes, paired.weights
+    if len(true) < WORTH_SAMPLING:
+        weights = None if weights is None else whole_counts(weights, WEIGHTS)[0]
+        if cells := dense.count_small(true, pred, weights) if len(true) else NO_CELLS:
+            return table_of(cells, paired)
+        return _count_by_range(Items(true, pred, weights), paired, context)
+    cells, items = _count_by_guess(Items(true, pred, weights), context)
     return table_of(cells, paired) if cells else _count_by_range(items, paired, context)
 
 

@@ -9,13 +9,13 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
-from fastcluster_metrics._table.cells import MOST_ITEMS, Cells
+from fastcluster_metrics._table.cells import MOST_ITEMS, Cells, packed_length
 
 BLOCK = 2**19
 MOST_CELLS = 2**21  # A larger matrix misses the cache so often that sorting is as fast.
 MOST_STRAYS = 2**12  # items outside the window, in one block
 MOST_STACKED_CODES = 2**7
-_NO_STRAYS = np.empty(0, np.int64)
+_INT64 = np.dtype(np.int64)
 
 
 class Items(NamedTuple):
@@ -60,11 +60,12 @@ class Window(NamedTuple):
 
 class Matrix(NamedTuple):
     window: Window
-    counts: Integers  # flat, row by row
+    counts: Array  # flat, row by row
     n_items: int
 
     def plus(self, other: "Matrix") -> "Matrix":
-        return Matrix(self.window, self.counts + other.counts, self.n_items + other.n_items)
+        counts = np.add(self.counts, other.counts, dtype=np.int64)
+        return Matrix(self.window, counts, self.n_items + other.n_items)
 
     def cells(self) -> Cells:
         return _list_cells(self.counts, self.window)
@@ -72,7 +73,11 @@ class Matrix(NamedTuple):
 
 def suits(window: Window, n_items: int) -> bool:
     """Whether the matrix is small, both for the cache and beside the number of items."""
-    return window.height * window.width <= min(MOST_CELLS, 4 * n_items + 2**14)
+    return window.height * window.width <= _most_cells(n_items)
+
+
+def _most_cells(n_items: int) -> int:
+    return min(MOST_CELLS, 4 * n_items + 2**14)
 
 
 def count_dense(
@@ -90,9 +95,11 @@ def count_dense(
     blocks = pool.spans(n_items, BLOCK)
     pending, is_long = iter(blocks), n_items > BLOCK
     strays: list[Integers] = []
+    # Narrow counts keep more of the matrix in the cache.
+    count_type = np.uint32 if items.weights is None and BLOCK < n_items < 2**32 else np.int64
 
-    def count_blocks(_: int) -> Integers | None:
-        matrix, found = np.zeros(n_cells, np.int64), np.empty(MOST_STRAYS, np.int64)
+    def count_blocks(_: int) -> Array | None:
+        matrix, found = np.zeros(n_cells, count_type), np.empty(MOST_STRAYS, np.int64)
         for block in pool.while_wanted(pending):
             true, pred, weights = items.select(block)
             weights = None if weights is None else as_input(weights)
@@ -107,39 +114,32 @@ def count_dense(
         return matrix
 
     # A thread must have enough items to pay for its own matrix.
-    n_matrices = min(context.n_threads, len(blocks), 1 + n_items // (2 * n_cells))
+    n_matrices = min(context.n_threads, len(blocks), 1 + 2 * n_items // n_cells)
     matrices = [m for m in context.map(count_blocks, range(n_matrices)) if m is not None]
     if len(matrices) < n_matrices:
         return None
-    for matrix in matrices[1:]:
-        matrices[0] += matrix
-    if strays or items.weights is not None:
-        n_items = int(matrices[0].sum())
+
+    def add_up(span: slice) -> None:
+        for matrix in matrices[1:]:
+            matrices[0][span] += matrix[span]
+
+    context.map(add_up, pool.spans(n_cells, max(2**12, 2**20 // n_matrices)))
+    n_items = n_items - sum(map(len, strays)) if items.weights is None else int(matrices[0].sum())
     return Matrix(window, matrices[0], n_items), strays
 
 
-def count_small(items: Items) -> Cells | None:
+def count_small(true: Array, pred: Array, weights: Integers | None) -> Cells | None:
     """The dense count of one block, if it suits. Here Python's overhead is most of the time."""
-    kernels, true, pred = _kernels.dense, as_input(items.true), as_input(items.pred)
-    window = Window(*kernels.bounds(true), *kernels.bounds(pred))
-    if not suits(window, len(true)):
-        return None
-    matrix = np.zeros(window.height * window.width, np.int64)
-    weights = None if items.weights is None else as_input(items.weights)
-    kernels.count(true, pred, weights, (*window, MOST_ITEMS), matrix, _NO_STRAYS)
-    return _list_cells(matrix, window)
+    packed = np.empty(_most_cells(len(true)), _INT64)
+    weights = None if weights is None else as_input(weights)
+    shape = _kernels.dense.count_and_list(as_input(true), as_input(pred), weights, packed)
+    return Cells.unpacked(packed[: packed_length(*shape[:2])].copy(), shape) if shape[0] else None
 
 
-def _list_cells(matrix: Integers, window: Window) -> Cells:
-    n_cells = np.count_nonzero(matrix)
-    rows, columns = np.empty(n_cells, np.int32), np.empty(n_cells + 1, np.int32)
-    counts = np.empty(n_cells, np.int64)
-    height, n_codes = window.height, window.height + window.width
-    sizes, codes = np.zeros(n_codes, np.int64), np.empty(n_codes, np.int64)
-    used = _kernels.dense.list_cells(matrix, window[:], rows, columns, counts, sizes, codes)
-    true, pred = slice(used[0]), slice(height, height + used[1])
-    clusters = sizes[true], sizes[pred], codes[true], codes[pred]
-    return Cells(rows, columns[:-1], counts, *clusters, used[2])
+def _list_cells(matrix: Array, window: Window) -> Cells:
+    n_cells = _kernels.dense.count_nonzero(matrix)
+    packed = np.empty(packed_length(n_cells, window.height + window.width), _INT64)
+    return Cells.unpacked(packed, _kernels.dense.list_cells(matrix, window[:], n_cells, packed))
 
 
 def code_range(codes: Array, context: Context) -> tuple[int, int]:

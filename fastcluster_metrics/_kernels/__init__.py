@@ -49,8 +49,8 @@ def as_input(numbers: Array, keep_narrow: bool = False) -> Array:
     dtype = numbers.dtype
     if keep_narrow and dtype.kind != "f":
         dtype = np.dtype(np.uint8) if dtype.kind == "b" else dtype.newbyteorder("=")
-    elif dtype != _INT32:
-        dtype = _FLOAT64 if dtype.kind == "f" else _INT32 if dtype.itemsize < 4 else _INT64
+    elif dtype is not _INT32 and dtype is not _INT64:
+        dtype = _FLOAT64 if dtype.kind == "f" else _INT32 if np.can_cast(dtype, _INT32) else _INT64
     view = np.ascontiguousarray(numbers, dtype)
     view = view.view() if view.flags.aligned else view.copy()
     view.setflags(write=False)

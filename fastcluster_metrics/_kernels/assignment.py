@@ -34,15 +34,17 @@ def find_top_two(clusters: Indexes, weights: Integers, top: Integers) -> None:
 
 
 @kernel
-def take_dominant(
-    edges: Edges, tops: tuple[Integers, Integers], taken: tuple[Array, Array], chosen: Integers
-) -> int:
+def take_dominant(edges: Edges, shape: tuple[int, int], taken: Array, chosen: Integers) -> int:
     """Choose each cell that outweighs its row's and its column's best other cells together.
 
     Swapping such a cell into a best matching loses nothing. Returns how many were chosen.
+    `taken` has a place for each row, and then for each column.
     """
     rows, columns, weights = edges
-    (row_top, column_top), (row_taken, column_taken) = tops, taken
+    row_top, column_top = np.zeros((shape[0], 2), np.int64), np.zeros((shape[1], 2), np.int64)
+    find_top_two(rows, weights, row_top)
+    find_top_two(columns, weights, column_top)
+    row_taken, column_taken = taken[: shape[0]], taken[shape[0] :]
     n_chosen = 0
     for cell in range(len(weights)):
         if cell + 32 < len(weights):

@@ -3,6 +3,7 @@
 Numba's cache watches only a kernel's own file: after editing this one, delete `__pycache__`.
 """
 
+import threading
 from collections.abc import Callable
 from contextlib import suppress
 from typing import Any, TypeVar, cast
@@ -21,6 +22,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 # Interpreted, an int32 would stay one, and overflow where the compiled code does not.
 widened = cast(Callable[[Any], int], np.int64)
 
+_LOCK = threading.Lock()
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -86,5 +88,23 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
+def _add_atomically(_: Any, array: Any, index: Any, value: Any) -> Any:
+    """`array[index] += value`, where other threads may add to the same place."""
+
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+        builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), arguments[2], "monotonic")
+        return context.get_dummy_value()
+
+    return numba.void(array, numba.int64, array.dtype), emit
+
+
+def _add_locked(array: Any, index: int, value: int) -> None:
+    with _LOCK:
+        array[index] += value
+
+
+add_atomically: Callable[[Any, int, int], None]
+add_atomically = _add_locked if numba.config.DISABLE_JIT else intrinsic(_add_atomically)
 prefetch: Callable[[Any, int], None]
 prefetch = (lambda *_: None) if numba.config.DISABLE_JIT else intrinsic(_prefetch)

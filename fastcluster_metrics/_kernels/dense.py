@@ -1,8 +1,8 @@
-"""Counting into a matrix that has a cell for every pair of codes in a window."""
+"""Counting into a matrix that has a cell for every pair of codes in a window, and listing cells."""
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Edges, Indexes, Integers
 
 from .compiler import kernel, prefetch, unsigned, widened
 
@@ -11,6 +11,10 @@ LOOKAHEAD = 512  # items
 JOINT_BLOCK = 1024
 MOST_JOINT_CELLS = 2**15
 
+Four = tuple[int, int, int, int]
+Parts = tuple[Indexes, Indexes, Integers, Integers, Integers]  # rows, columns, counts, sizes, codes
+Shape = tuple[int, int, int, int, int]  # as `Cells.unpacked` takes it
+
 
 @kernel
 def bounds(codes: Array) -> tuple[int, int]:
@@ -18,7 +22,7 @@ def bounds(codes: Array) -> tuple[int, int]:
     for item in range(len(codes)):
         low = min(low, codes[item])
         high = max(high, codes[item])
-    return int(low), int(high)
+    return int(widened(low)), int(widened(high))
 
 
 @kernel
@@ -45,7 +49,7 @@ def count(
     pred: Array,
     weights: Array | None,
     limits: tuple[int, int, int, int, int],
-    matrix: Integers,
+    matrix: Array,
     strays: Integers,
 ) -> int:
     """Add the items to the flat matrix, and list the strays: those outside the limits.
@@ -95,37 +99,60 @@ def count(
 
 
 @kernel
-def _drop_empty(indexes: Indexes, sizes: Integers, codes: Integers, low: int) -> int:
-    """Renumber the indexes to skip the empty clusters, whose sizes and codes are left out too."""
-    ranks, n_used = np.empty(len(sizes), np.int32), 0
-    for place in range(len(sizes)):
-        if sizes[place]:
-            sizes[n_used], codes[n_used], ranks[place] = sizes[place], low + place, n_used
-            n_used += 1
-    for cell in range(len(indexes)):
-        indexes[cell] = ranks[unsigned(indexes[cell])]
-    return n_used
+def _parts(packed: Integers, n_cells: int, n_codes: int) -> Parts:
+    """The layout that `Cells.unpacked` reads. The columns have a spare place."""
+    indexes = packed[n_cells : 2 * n_cells + 1].view(np.int32)
+    clusters = packed[2 * n_cells + 1 :]
+    return (
+        indexes[:n_cells],
+        indexes[n_cells:],
+        packed[:n_cells],
+        clusters[:n_codes],
+        clusters[n_codes : 2 * n_codes],
+    )
 
 
 @kernel
-def list_cells(
-    matrix: Integers,
-    window: tuple[int, int, int, int],
-    rows: Indexes,
-    columns: Indexes,
-    counts: Integers,
-    sizes: Integers,
-    codes: Integers,
-) -> tuple[int, int, int]:
-    """Write the non-zero cells. Returns the numbers of rows and columns in use, and of items.
+def _drop_empty(parts: Parts, height: int, lows: tuple[int, int]) -> Shape:
+    """Sum the sizes, and renumber the rows and then the columns to skip the empty ones."""
+    rows, columns, counts, sizes, codes = parts
+    ranks, n_rows, n_used, n_items = np.empty(len(sizes), np.int32), 0, 0, 0
+    for place in range(len(sizes)):
+        sizes[place] = 0
+    start = n_before = 0
+    for cell in range(len(counts)):
+        sizes[unsigned(height + columns[cell])] += counts[cell]
+        n_items += counts[cell]
+        if cell + 1 == len(counts) or rows[unsigned(cell + 1)] != rows[cell]:
+            sizes[unsigned(rows[cell])], n_before = n_items - n_before, n_items
+    for place in range(len(sizes)):
+        if place == height:
+            n_rows = start = n_used
+        if sizes[place]:
+            sizes[n_used], ranks[place] = sizes[place], n_used - start
+            codes[n_used] = lows[0] + place if place < height else lows[1] + (place - height)
+            n_used += 1
+    for cell in range(len(counts)):
+        rows[cell] = ranks[unsigned(rows[cell])]
+        columns[cell] = ranks[unsigned(height + columns[cell])]
+    return len(counts), len(sizes), n_rows, n_used, n_items
 
-    `columns` has one spare place. `sizes`, which starts as zeros, and `codes` have a place for each
-    row of the window, and then for each column.
-    """
+
+@kernel
+def count_nonzero(matrix: Array) -> int:
+    n_cells = 0
+    for cell in range(len(matrix)):
+        n_cells += matrix[cell] != 0
+    return n_cells
+
+
+@kernel
+def list_cells(matrix: Array, window: Four, n_cells: int, packed: Integers) -> Shape:
+    """Write the non-zero cells of a flat matrix."""
     true_low, true_high, pred_low, pred_high = window
     height, width = true_high - true_low + 1, pred_high - pred_low + 1
-    row_sizes, column_sizes = sizes[:height], sizes[height:]
-    end = n_items = 0
+    parts, end = _parts(packed, n_cells, height + width), 0
+    rows, columns, counts, _, _ = parts
     for row in range(height):
         start = end
         for column in range(width):
@@ -133,14 +160,60 @@ def list_cells(
             columns[unsigned(end)] = column
             end += matrix[unsigned(row * width + column)] != 0
         for cell in range(start, end):
-            at, used = unsigned(cell), unsigned(columns[unsigned(cell)])
-            count = matrix[unsigned(row * width) + used]
-            rows[at], counts[at] = row, count
-            row_sizes[row] += count
-            column_sizes[used] += count
-        n_items += row_sizes[row]
-    n_rows = _drop_empty(rows, row_sizes, codes, true_low)
-    return n_rows, _drop_empty(columns[:-1], column_sizes, codes[height:], pred_low), int(n_items)
+            at = unsigned(cell)
+            rows[at], counts[at] = row, matrix[unsigned(row * width + columns[at])]
+    return _drop_empty(parts, height, (true_low, pred_low))
+
+
+@kernel
+def count_and_list(true: Array, pred: Array, weights: Array | None, packed: Integers) -> Shape:
+    """The whole dense count in one call. It gives no items if the matrix outgrows `packed`."""
+    (true_low, true_high), (pred_low, pred_high) = bounds(true), bounds(pred)
+    # In floats first, as the range of int64 codes can overflow.
+    if max(float(true_high) - float(true_low), float(pred_high) - float(pred_low)) > 2**30:
+        return 0, 0, 0, 0, 0
+    height, width = true_high - true_low + 1, pred_high - pred_low + 1
+    if height * width > len(packed):
+        return 0, 0, 0, 0, 0
+    matrix, limits = np.zeros(height * width, np.int64), (true_low, true_high, pred_low, pred_high)
+    count(true, pred, weights, (*limits, 2**62), matrix, matrix[:0])
+    n_cells = count_nonzero(matrix)
+    if 2 * (n_cells + height + width) >= len(packed):
+        return 0, 0, 0, 0, 0
+    return list_cells(matrix, limits, n_cells, packed)
+
+
+@kernel
+def drop_clusters(
+    edges: Edges, shape: tuple[int, int], out: Four, drops: tuple[bool, bool], packed: Integers
+) -> tuple[Shape, Four]:
+    """Copy a table without the two rows or the two columns in `out`, for each side that drops.
+
+    Also returns four totals: the items kept in those rows, and in those columns; and all the items
+    in other rows, and in other rows and columns.
+    """
+    rows, columns, counts = edges
+    n_cells = kept_rows = kept_columns = other_rows = others = 0
+    for cell in range(len(counts)):
+        in_rows, in_columns = _is_out(rows[cell], columns[cell], out)
+        is_kept = not ((in_rows & drops[0]) | (in_columns & drops[1]))
+        n_cells += is_kept
+        kept_rows += counts[cell] * (is_kept & in_rows)
+        kept_columns += counts[cell] * (is_kept & in_columns)
+        other_rows += counts[cell] * (not in_rows)
+        others += counts[cell] * (not (in_rows | in_columns))
+    parts, end = _parts(packed, n_cells, shape[0] + shape[1]), 0
+    for cell in range(len(counts)):
+        in_rows, in_columns = _is_out(rows[cell], columns[cell], out)
+        if not ((in_rows & drops[0]) | (in_columns & drops[1])):
+            parts[0][end], parts[1][end], parts[2][end] = rows[cell], columns[cell], counts[cell]
+            end += 1
+    return _drop_empty(parts, shape[0], (0, 0)), (kept_rows, kept_columns, other_rows, others)
+
+
+@kernel
+def _is_out(row: int, column: int, out: Four) -> tuple[bool, bool]:
+    return (row == out[0]) | (row == out[1]), (column == out[2]) | (column == out[3])
 
 
 @kernel

@@ -149,3 +149,20 @@ def mean_deviances(true_sizes: Integers, pred_sizes: Integers, n: int, terms: Fl
                 terms[row, column] = _rare(a, b, n, mean)
             else:
                 terms[row, column] = _walked(a, b, n, mean)
+
+
+@kernel
+def lagrange_weights(sizes: Integers, times: Integers, nodes: Integers, weights: Floats) -> None:
+    """Add each size's share of each node, by Lagrange's basis in barycentric form."""
+    scales, basis = np.empty(len(nodes)), np.empty(len(nodes))
+    for node in range(len(nodes)):
+        scales[node] = 1.0
+        for other in range(len(nodes)):
+            scales[node] *= (nodes[node] - nodes[other]) / (nodes[-1] - nodes[0]) + (node == other)
+    for place in range(len(sizes)):
+        total = 0.0
+        for node in range(len(nodes)):  # A size on a node goes wholly to that node.
+            basis[node] = 1 / (scales[node] * (sizes[place] - nodes[node] + 1e-100))
+            total += basis[node]
+        for node in range(len(nodes)):
+            weights[node] += basis[node] * (times[place] / total)

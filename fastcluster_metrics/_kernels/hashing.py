@@ -3,6 +3,8 @@
 A key is one word of 64 bits, or two if `wide` is True rather than None. Arrays of keys are flat.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
@@ -114,14 +116,16 @@ def find_first(codes: Indexes, first: Integers, n_wanted: int) -> None:
 
 
 @kernel
-def whole_floats(floats: Array, low: int, high: int, codes: Array) -> tuple[bool, bool]:
-    """Write floats as integers above `low`, and NaN as `low`. Returns: all fit; some are NaN."""
+def whole_floats(floats: Array, limit: Any, codes: Array) -> tuple[bool, bool]:
+    """Write floats as integers, and NaN as `-limit`, a float of their own type.
+
+    Returns whether the others are all whole and within the limit, and whether any is NaN.
+    """
     fails = has_nan = False
     for item in range(len(floats)):
-        value = np.float64(floats[item])
-        inside = (value > low) & (value <= high)
-        whole = np.int32(value if inside else low)
-        codes[item] = whole
+        value = floats[item]
+        is_whole = (abs(value) < limit) & (np.trunc(value) == value)
+        codes[item] = np.int32(value if is_whole else -limit)
         has_nan |= value != value
-        fails |= (value == value) & ((whole != value) | (not inside))
+        fails |= (value == value) & (not is_whole)
     return not fails, has_nan

@@ -4,7 +4,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned, widened
+from .compiler import add_atomically, kernel, prefetch, unsigned, widened
 
 DIGIT_BITS = 11  # A digit's counters fit the first-level cache.
 
@@ -137,26 +137,42 @@ def merge(
 
 
 @kernel
-def add_sizes(batch: tuple[Integers, Integers], shift: int, mask: int, sizes: Integers) -> None:
-    """Add each count to the size of its row or column, which is `key >> shift & mask`."""
-    keys, counts = batch
+def add_sizes(
+    batch: tuple[Integers, Integers], shift: int, sizes: tuple[Integers, Integers]
+) -> None:
+    """Add each count to the size of its row and of its column, while other threads do too."""
+    (keys, counts), (row_sizes, column_sizes), mask = batch, sizes, (1 << shift) - 1
     for cell in range(len(keys)):
-        sizes[unsigned(keys[cell] >> shift & mask)] += counts[cell]
+        prefetch(column_sizes, keys[unsigned(min(cell + 24, len(keys) - 1))] & mask)
+        add_atomically(column_sizes, keys[cell] & mask, counts[cell])
+    for cell in range(len(keys)):
+        row = keys[cell] >> shift
+        if row == keys[0] >> shift or row == keys[-1] >> shift:  # Only these are in other batches.
+            add_atomically(row_sizes, row, counts[cell])
+        else:
+            row_sizes[unsigned(row)] += counts[cell]
 
 
 @kernel
-def drop_empty(sizes: Integers, ranks: Indexes, used: Integers) -> int:
-    """Move the non-zero sizes to the front, noting their new and old places. Returns how many."""
-    n_used = 0
+def drop_empty(
+    sizes: Integers, firsts: tuple[int, int], ranks: Indexes, used: tuple[Integers, Integers]
+) -> None:
+    """Write the non-zero sizes and their codes, and each code's rank. Both count from `firsts`."""
+    (first_code, first_rank), (used_sizes, codes), n_used = firsts, used, 0
     for code in range(len(sizes)):
-        size = sizes[code]
-        ranks[code] = n_used
-        sizes[unsigned(n_used)], used[unsigned(n_used)] = size, code
-        n_used += size != 0
-    return n_used
+        if n_used == len(codes):
+            return
+        # An empty one is written too, and then overwritten: a branch would be mispredicted.
+        ranks[code] = first_rank + n_used
+        used_sizes[unsigned(n_used)], codes[unsigned(n_used)] = sizes[code], first_code + code
+        n_used += sizes[code] != 0
 
 
 @kernel
-def unpack(keys: Integers, shift: int, mask: int, ranks: Indexes, indexes: Indexes) -> None:
+def unpack(
+    keys: Integers, shift: int, ranks: tuple[Indexes, Indexes], cells: tuple[Indexes, Indexes]
+) -> None:
+    (row_ranks, column_ranks), (rows, columns), mask = ranks, cells, (1 << shift) - 1
     for cell in range(len(keys)):
-        indexes[cell] = ranks[unsigned(keys[cell] >> shift & mask)]
+        rows[cell] = row_ranks[unsigned(keys[cell] >> shift)]
+        columns[cell] = column_ranks[unsigned(keys[cell] & mask)]

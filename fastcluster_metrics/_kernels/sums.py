@@ -4,16 +4,41 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
 
-from .compiler import kernel
+from .compiler import kernel, unsigned
 
 
 @kernel
-def pairs_within(sizes: Integers) -> int:
-    """The number of pairs inside groups of these sizes, for up to 3 billion items in all."""
+def _pairs_within(sizes: Integers) -> int:
     twice = 0
     for group in range(len(sizes)):
         twice += sizes[group] * (sizes[group] - 1)
     return int(twice >> 1)
+
+
+@kernel
+def pairs_within(counts: Integers, true: Integers, pred: Integers) -> tuple[int, int, int]:
+    """The numbers of pairs inside groups of these sizes, for up to 3 billion items in all."""
+    return _pairs_within(counts), _pairs_within(true), _pairs_within(pred)
+
+
+@kernel
+def small_sizes(sizes: Integers, n_unlisted: int, limit: int, found: Integers) -> tuple[int, int]:
+    """Write the distinct sizes below a limit to `found[0]`, and their numbers to `found[1]`.
+
+    Returns how many were written, and how many clusters are larger.
+    """
+    largest = 1
+    for cluster in range(len(sizes)):
+        largest = max(largest, sizes[cluster])
+    times, n_found = np.zeros(min(largest + 1, limit) + 1, np.int64), 0
+    times[1] = n_unlisted
+    for cluster in range(len(sizes)):
+        times[unsigned(min(sizes[cluster], limit))] += 1
+    for size in range(len(times) - 1):
+        if times[size]:
+            found[0, n_found], found[1, n_found] = size, times[size]
+            n_found += 1
+    return n_found, times[-1]
 
 
 @kernel

@@ -4,6 +4,8 @@ Up to 15 bytes, the key is the text and its length. A longer one is hashed in tw
 under secret random seeds. No text has the key 0, which stands for a null.
 """
 
+from typing import Any
+
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
@@ -11,12 +13,14 @@ from fastcluster_metrics._arrays import Array, Integers
 from .compiler import kernel, locking_kernel, unsigned
 from .memory import folded_product, prefetch_address, read_byte, read_half, read_word, utf8_of
 
+Seeds = tuple[Any, ...]  # six uint64. An array would be reference-counted in each call.
+
 _LONG = np.uint64(2**63)  # set in the keys that are hashes
 _TYPE_OFFSET = object.__basicsize__ - 8  # An object's header ends with the address of its type.
 
 
 @kernel
-def _hash(address: int, length: int, seeds: Array) -> tuple[int, int]:
+def _hash(address: int, length: int, seeds: Seeds) -> tuple[int, int]:
     one, other = seeds[0] ^ unsigned(length), seeds[1] ^ unsigned(length)
     for start in range(0, length, 16):
         at = address + min(start, length - 16)  # The last read overlaps the one before.
@@ -27,7 +31,7 @@ def _hash(address: int, length: int, seeds: Array) -> tuple[int, int]:
 
 
 @kernel
-def _key(address: int, length: int, seeds: Array) -> tuple[int, int]:
+def _key(address: int, length: int, seeds: Seeds) -> tuple[int, int]:
     """No byte outside the text is read."""
     if length > 15:
         return _hash(address, length, seeds)
@@ -44,7 +48,7 @@ def _key(address: int, length: int, seeds: Array) -> tuple[int, int]:
 
 
 @kernel
-def keys_of_buffer(address: int, offsets: Integers, seeds: Array, keys: Array) -> None:
+def keys_of_buffer(address: int, offsets: Integers, seeds: Seeds, keys: Array) -> None:
     """Each text lies between two offsets from the address, as in Arrow."""
     for item in range(len(keys)):
         length = offsets[item + 1] - offsets[item]
@@ -52,7 +56,7 @@ def keys_of_buffer(address: int, offsets: Integers, seeds: Array, keys: Array) -
 
 
 @locking_kernel
-def keys_of_objects(address: int, str_type: int, seeds: Array, keys: Array) -> None:
+def keys_of_objects(address: int, str_type: int, seeds: Seeds, keys: Array) -> None:
     """The address is that of an array of objects. All but a valid, plain str get the key 0."""
     size = np.zeros(1, np.int64)
     for item in range(len(keys)):

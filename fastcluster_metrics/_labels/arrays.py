@@ -31,10 +31,12 @@ def encode_array(values: Array, argument: str, context: Context) -> Labelling:
     if isinstance(values, np.ma.MaskedArray):
         return encode_masked(values.data, np.ma.getmaskarray(values), argument, context)
     kind = values.dtype.kind
+    if kind == "i":
+        return Labelling(values)
     if kind == "u" and values.itemsize == 8:
         signed = values.view(values.dtype.str.replace("u", "i"))
         return Labelling(signed, _AS_UNSIGNED)
-    if kind in "iub":
+    if kind in "ub":
         return Labelling(values)
     if kind == "f" and values.itemsize <= 8:
         return _encode_whole_floats(values, context) or _encode_floats(values, argument, context)
@@ -77,18 +79,18 @@ def _encode_whole_floats(values: Array, context: Context) -> Labelling | None:
     dtype = np.dtype(np.int8 if largest < 120 else np.int16 if largest < 30_000 else np.int32)
     float_type = np.float32 if values.itemsize < 8 else np.float64
     for code_type in dict.fromkeys([dtype, np.dtype(np.int32)]):
-        codes, high = np.empty(len(values), code_type), 2 ** (8 * code_type.itemsize - 1) - 1
+        codes, limit = np.empty(len(values), code_type), 2 ** (8 * code_type.itemsize - 1)
 
-        def convert(span: slice, codes: Array = codes, high: int = high) -> tuple[bool, bool]:
+        def convert(span: slice, codes: Array = codes, limit: int = limit) -> tuple[bool, bool]:
             floats = np.require(values[span], float_type, ["C", "A"]).view()
             floats.setflags(write=False)
-            return _kernels.hashing.whole_floats(floats, ~high, high, codes[span])
+            return _kernels.hashing.whole_floats(floats, float_type(limit), codes[span])
 
         if is_long and not convert(slice(4096))[0]:
             continue
         results = context.map(convert, pool.spans(len(values), _FLOAT_BLOCK))
         if all(fits for fits, _ in results):
-            return Labelling(codes, null=~high if any(nan for _, nan in results) else None)
+            return Labelling(codes, null=-limit if any(nan for _, nan in results) else None)
     return None
 
 
@@ -115,12 +117,12 @@ def _encode_floats(values: Array, argument: str, context: Context) -> Labelling:
 
 
 def encode_objects(values: Sequence[Any] | Array, argument: str, context: Context) -> Labelling:
-    try:
-        return Labelling(as_integers(values))
-    except (TypeError, OverflowError):
-        pass
     if looks_like_text(values) and (labelling := _encode_str(values, argument, context)):
         return labelling
+    try:
+        return Labelling(_as_integers(values))
+    except (TypeError, OverflowError):
+        pass
     try:
         codes, distinct = number_objects(values)
     except TypeError:  # Unhashable: `canonical` unwraps the value, or says what is wrong with it.
@@ -179,7 +181,7 @@ def _block_of(values: Sequence[Any] | Array, span: slice) -> Sequence[Any]:
     return block.tolist() if isinstance(block, np.ndarray) else block
 
 
-def as_integers(values: Sequence[Any] | Array) -> Integers:
+def _as_integers(values: Sequence[Any] | Array) -> Integers:
     integers = np.empty(len(values), np.int64)
     for span in pool.while_wanted(pool.spans(len(values), _BLOCK)):
         # Unlike NumPy, `array` refuses 1.5 and "1" rather than converting them.

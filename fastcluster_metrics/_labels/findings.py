@@ -38,7 +38,7 @@ class Findings(NamedTuple):
     ids: Mapping[tuple[str, str, str], tuple[int, list[str]]] = {}
 
     def plus(self, other: "Findings") -> "Findings":
-        if not other.ids and other == self:
+        if not other.ids and (other is self or other == self):
             return self
         ids = dict(self.ids)
         for key, (count, examples) in other.ids.items():
@@ -50,7 +50,7 @@ class Findings(NamedTuple):
 
     def warn(self, known: "Findings | None" = None) -> None:
         """Warn of everything that is not known already. Unmatched ids are left to the policy."""
-        if self is not known:
+        if self is not known and self is not CLEAN:
             said = known.warnings() if known else {}
             for key, sentence in self.warnings().items():
                 if key not in said:

@@ -16,7 +16,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
 
 MOST_CLUSTERS = 2**31 - 1
-BLOCK = 2**16  # items
+BLOCK = 2**17  # items
 PART = 2**15  # keys
 _MOST_PARTS = 2**10  # More write streams than this slow the split down.
 

@@ -15,7 +15,7 @@ from .labelling import Decoder, Labelling
 from .numbering import Keys, first_items, number
 
 # Odd, as two of them are multipliers. No result depends on them.
-_SEEDS = np.array([secrets.randbits(64) | 1 for _ in range(6)], np.uint64)
+_SEEDS = tuple(np.uint64(secrets.randbits(64) | 1) for _ in range(6))
 
 
 def encode_text(keys: Keys, texts_at: Decoder, context: Context, is_mutable: bool) -> Labelling:

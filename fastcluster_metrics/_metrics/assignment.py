@@ -4,12 +4,10 @@ import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Edges, Indexes, Integers
-from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
-_WORTH_THREADS = 2**17  # cells
 
 
 def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
@@ -24,32 +22,26 @@ def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
     """The cells of a matching with the largest total weight."""
     true, pred = overlaps.sides
     edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
-    return pool.interruptibly(lambda: _match(edges, shape, overlaps.context), len(weights))
+    return pool.interruptibly(lambda: _match(edges, shape), len(weights))
 
 
-def _match(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:
+def _match(edges: Edges, shape: tuple[int, int]) -> Integers:
     """Take the cells that need no search. In a good clustering they are nearly all."""
     kernels = _kernels.assignment
     rows, columns, weights = edges
-    row_top, column_top = context.map(
-        lambda side: top_two((rows, columns)[side], weights, shape[side]),
-        (0, 1),
-        parallel=len(weights) >= _WORTH_THREADS,
-    )
-    taken = np.zeros(shape[0], bool), np.zeros(shape[1], bool)
-    chosen = np.empty(min(shape) + 1, np.int64)
-    chosen = chosen[: kernels.take_dominant(edges, (row_top, column_top), taken, chosen)]
+    taken, chosen = np.zeros(sum(shape), bool), np.empty(min(shape) + 1, np.int64)
+    chosen = chosen[: kernels.take_dominant(edges, shape, taken, chosen)]
     if len(chosen) == min(shape):
         return chosen
 
     cells = np.empty(len(weights), np.int64)
-    cells = cells[: kernels.list_open(edges, taken, cells)]
+    cells = cells[: kernels.list_open(edges, (taken[: shape[0]], taken[shape[0] :]), cells)]
     rest = rows[cells], columns[cells], weights[cells]
     height = kernels.renumber(rest[0], np.zeros(shape[0], np.int32))
     width = kernels.renumber(rest[1], np.zeros(shape[1], np.int32))
     # Each cell taken may leave others dominant. Looking again pays while the table keeps shrinking.
     if len(cells) <= 0.75 * len(weights):
-        return np.concatenate([chosen, cells[_match(rest, (height, width), context)]])
+        return np.concatenate([chosen, cells[_match(rest, (height, width))]])
     return np.concatenate([chosen, cells[_search(rest, (height, width))]])
 
 

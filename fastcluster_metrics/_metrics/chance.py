@@ -24,13 +24,13 @@ _MOST_TRUTHS, _MOST_TERMS = 8, 2**20  # What many runs remember stays under 64 M
 
 def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
     """Nodes and weights that sum any smooth function as the sizes and their numbers do."""
-    offsets = sizes - sizes[0]
-    nodes = np.rint(_CHEBYSHEV * offsets[-1]).astype(np.int64)
-    between = (nodes[:, None] - nodes) / offsets[-1] + np.eye(N_NODES)
-    # Lagrange's basis in barycentric form. A size on a node goes wholly to that node.
-    distances = (offsets - nodes[:, None]) + 1e-100
-    basis = 1 / (between.prod(axis=1)[:, None] * distances)
-    return sizes[0] + nodes, (basis * (times / basis.sum(axis=0))).sum(axis=1)
+    nodes, weights = (
+        np.rint(_CHEBYSHEV * (sizes[-1] - sizes[0])).astype(np.int64),
+        np.zeros(N_NODES),
+    )
+    nodes += sizes[0]
+    _kernels.emi.lagrange_weights(sizes, times, nodes, weights)
+    return nodes, weights
 
 
 def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, Floats]:
@@ -75,13 +75,14 @@ def _remembered_terms(true_sizes: Integers, pred_sizes: Integers, overlaps: Over
     if key not in memo and len(memo) >= _MOST_TRUTHS:
         memo.clear()
     known, wanted = memo.setdefault(key, {}), pred_sizes.tolist()
-    columns = {size: known.get(size) for size in wanted}
-    if missing := [size for size, column in columns.items() if column is None]:
-        terms = pair_terms(true_sizes, np.array(missing), n_items, context)
-        columns.update(zip(missing, terms.T, strict=True))
+    columns = list(map(known.get, wanted))
+    if missing := [place for place, column in enumerate(columns) if column is None]:
+        terms = pair_terms(true_sizes, pred_sizes[missing], n_items, context)
+        for place, column in zip(missing, terms.T, strict=True):
+            columns[place] = column.tobytes()  # Bytes are the fastest to join.
         if len(known) * (len(true_sizes) + 16) < _MOST_TERMS:
-            known.update(columns)
-    return np.array([columns[size] for size in wanted]).T.copy()
+            known.update(zip(wanted, columns, strict=True))
+    return np.frombuffer(b"".join(columns)).reshape(len(wanted), -1).T.copy()
 
 
 @shared
@@ -93,7 +94,7 @@ def chance(overlaps: Overlaps) -> tuple[float, tuple[float, float]]:
     pred_sizes, pred_weights = condense(*histograms[PRED], n_items)
     terms = _remembered_terms(true_sizes, pred_sizes, overlaps)
     terms *= true_weights[:, None] * pred_weights
-    expected_mi = float(terms.sum()) / n_items
+    expected_mi = float(np.add.reduce(terms, None)) / n_items
 
     def left_in(side: int) -> float:
         # A singleton on the other side leaves no entropy. Keeping singletons out of both terms

@@ -23,8 +23,9 @@ AVERAGE_METHODS = get_args(AverageMethod)
 
 def surprise(part: Integers, whole: Integers | int) -> Floats:
     """part * log(whole / part). The subtraction is in integers, so a part near 1 loses nothing."""
-    logs: Floats = np.log1p((whole - part) / part)
-    return logs * part
+    size = part.astype(np.float64)
+    logs: Floats = np.log1p(np.subtract(whole, part).astype(np.float64) / size)
+    return logs * size
 
 
 @shared

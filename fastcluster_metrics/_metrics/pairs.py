@@ -1,7 +1,6 @@
 """Metrics that count pairs of items. Python's integers keep their products exact."""
 
 import math
-from typing import NamedTuple
 
 import numpy as np
 
@@ -10,31 +9,21 @@ from fastcluster_metrics._arrays import Integers
 from fastcluster_metrics._table.overlaps import Overlaps, shared
 
 
-class Pairs(NamedTuple):
-    """The number of pairs in all, and of those that share a cluster."""
-
-    total: int
-    both: int
-    true: int
-    pred: int
-
-
-def _pairs_within(sizes: Integers, n_items: int) -> int:
-    if n_items < 3 * 10**9:  # The sum of squares fits an int64.
-        return _kernels.sums.pairs_within(sizes)
+def _pairs_within(sizes: Integers) -> int:
     distinct, times = np.unique(sizes, return_counts=True)
     return sum(k * math.comb(n, 2) for n, k in zip(distinct.tolist(), times.tolist(), strict=True))
 
 
 @shared
-def count_pairs(overlaps: Overlaps) -> Pairs:
+def count_pairs(overlaps: Overlaps) -> tuple[int, int, int, int]:
+    """The pairs in all, and those that share a cluster on both sides, in the truth and in pred."""
     n_items, (true, pred) = overlaps.n_items, overlaps.sides
-    return Pairs(
-        math.comb(n_items, 2),
-        _pairs_within(overlaps.counts, n_items),
-        _pairs_within(true.sizes, n_items),
-        _pairs_within(pred.sizes, n_items),
+    sizes = overlaps.counts, true.sizes, pred.sizes
+    fits = n_items < 3 * 10**9  # The sum of squares fits an int64.
+    in_both, in_true, in_pred = (
+        _kernels.sums.pairs_within(*sizes) if fits else map(_pairs_within, sizes)
     )
+    return n_items * (n_items - 1) // 2, in_both, in_true, in_pred
 
 
 def _share(part: int, whole: int) -> float:
@@ -59,13 +48,13 @@ def fowlkes_mallows(overlaps: Overlaps) -> float:
 
 
 def precision(overlaps: Overlaps) -> float:
-    pairs = count_pairs(overlaps)
-    return _share(pairs.both, pairs.pred)
+    _, both, _, pred = count_pairs(overlaps)
+    return _share(both, pred)
 
 
 def recall(overlaps: Overlaps) -> float:
-    pairs = count_pairs(overlaps)
-    return _share(pairs.both, pairs.true)
+    _, both, true, _ = count_pairs(overlaps)
+    return _share(both, true)
 
 
 def f1(overlaps: Overlaps) -> float:

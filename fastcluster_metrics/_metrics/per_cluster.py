@@ -107,7 +107,8 @@ def _sizes(
 
 
 def _scored_clusters(overlaps: Overlaps, side: int, has_name: Array) -> dict[str, Array]:
-    (clusters, sizes, _), (others, other_sizes, _) = overlaps.sides[side], overlaps.sides[1 - side]
+    own, other = overlaps.sides[side], overlaps.sides[1 - side]
+    clusters, sizes, others, other_sizes = own.clusters, own.sizes, other.clusters, other.sizes
     counts = overlaps.counts
     repeats = np.ones_like(counts) if overlaps.repeats is None else overlaps.repeats
 

@@ -16,9 +16,9 @@ _SCALE = 2.0**60  # The search adds up to three weights in an int64.
 
 
 def purity(overlaps: Overlaps, side: int) -> float:
-    clusters, sizes, n_unlisted = overlaps.sides[side]
-    largest = top_two(clusters, overlaps.counts, len(sizes))[:, 0]
-    return (int(largest.sum()) + n_unlisted) / overlaps.n_items
+    own = overlaps.sides[side]
+    largest = top_two(own.clusters, overlaps.counts, len(own.sizes))[:, 0]
+    return (int(largest.sum()) + own.n_unlisted) / overlaps.n_items
 
 
 @shared
@@ -54,12 +54,13 @@ def cluster_f1(overlaps: Overlaps) -> float:
 
 def acc(overlaps: Overlaps) -> float:
     cells = heaviest_matching(overlaps, overlaps.counts)
-    return (int(overlaps.counts[cells].sum()) + overlaps.n_isolated) / overlaps.n_items
+    return (
+        int(np.add.reduce(overlaps.counts.take(cells))) + overlaps.n_isolated
+    ) / overlaps.n_items
 
 
 def _sizes_of_cells(overlaps: Overlaps, side: int) -> Integers:
-    clusters, sizes, _ = overlaps.sides[side]
-    return sizes.take(clusters)
+    return overlaps.sides[side].sizes.take(overlaps.sides[side].clusters)
 
 
 def _best_total(overlaps: Overlaps, shares: Floats) -> int:

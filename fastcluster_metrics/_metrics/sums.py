@@ -44,12 +44,12 @@ def mean_over_items(overlaps: Overlaps, term: Callable[..., Floats], *sides: int
 @shared
 def size_histogram(overlaps: Overlaps, side: int) -> tuple[Integers, Integers]:
     """The distinct cluster sizes, ascending, and the number of clusters that have each."""
-    _, sizes, n_unlisted = overlaps.sides[side]
+    own = overlaps.sides[side]
     # Counting is faster than sorting, and among many clusters nearly all are small.
-    small = np.bincount(np.minimum(sizes, _SMALL_SIZE), minlength=2)
-    small[1] += n_unlisted
-    (distinct,) = small[:_SMALL_SIZE].nonzero()
-    if len(small) <= _SMALL_SIZE:
-        return distinct, small[distinct]
-    large, times = np.unique(sizes[sizes >= _SMALL_SIZE], return_counts=True)
-    return np.concatenate([distinct, large]), np.concatenate([small[distinct], times])
+    small = np.empty((2, min(len(own.sizes) + 1, _SMALL_SIZE)), np.int64)
+    n_small, n_large = _kernels.sums.small_sizes(own.sizes, own.n_unlisted, _SMALL_SIZE, small)
+    distinct, times = small[0, :n_small], small[1, :n_small]
+    if not n_large:
+        return distinct, times
+    large, more = np.unique(own.sizes[own.sizes >= _SMALL_SIZE], return_counts=True)
+    return np.concatenate([distinct, large]), np.concatenate([times, more])

@@ -24,7 +24,33 @@ class Cells(NamedTuple):
     column_codes: Integers
     n_items: int
 
+    @classmethod
+    def unpacked(cls, packed: Integers, shape: tuple[int, int, int, int, int]) -> "Cells":
+        """Cells that a kernel wrote to one array, as allocating seven would slow a small call.
 
+        It needs `packed_length` places. The shape is the cells; the rows and columns before the
+        empty ones were dropped; the rows after; the rows and columns after; and the items.
+        """
+        n_cells, n_codes, n_rows, n_used, n_items = shape
+        start = 2 * n_cells + 1
+        indexes, codes = packed[n_cells:start].view(_INT32), start + n_codes
+        return tuple.__new__(cls, (
+            indexes[:n_cells],
+            indexes[n_cells : 2 * n_cells],
+            packed[:n_cells],
+            packed[start : start + n_rows],
+            packed[start + n_rows : start + n_used],
+            packed[codes : codes + n_rows],
+            packed[codes + n_rows : codes + n_used],
+            n_items,
+        ))  # fmt: skip
+
+
+def packed_length(n_cells: int, n_codes: int) -> int:
+    return 2 * (n_cells + n_codes) + 1
+
+
+_INT32 = np.dtype(np.int32)
 _NO_INDEXES, _NO_INTEGERS = np.empty(0, np.int32), np.empty(0, np.int64)
 NO_CELLS = Cells._make([*[_NO_INDEXES] * 2, *[_NO_INTEGERS] * 5, 0])
 
@@ -43,7 +69,9 @@ class Axis:
     @classmethod
     def of_codes(cls, codes: Integers, null: int | None, decode: Decoder) -> "Axis":
         has_nulls = null is not None and len(codes) > 0 and bool(codes[0] == null)
-        return cls(codes[1:] if has_nulls else codes, has_nulls, decode)
+        return cls(
+            codes[1:] if has_nulls else codes, has_nulls, None if decode is label_array else decode
+        )
 
     @property
     def labels(self) -> Array:
@@ -59,9 +87,11 @@ class Axis:
     def position(self, label: Label) -> int | None:
         labels = self.labels
         if labels.dtype == object:
-            found = np.flatnonzero(labels == np.array(label, dtype=object))
+            (found,) = (labels == np.array(label, dtype=object)).nonzero()
+        elif isinstance(label, int):
+            (found,) = (labels == label).nonzero()
         else:
-            found = np.flatnonzero(labels == label if isinstance(label, int) else [])
+            return None
         return int(found[0]) + self.has_nulls if len(found) else None
 
 

@@ -3,15 +3,16 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import wraps
-from typing import Any, NamedTuple, TypeVar, cast
+from typing import Any, TypeVar, cast
 
 import numpy as np
 
+from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 
-from .cells import PRED, TRUE
+from .cells import PRED, TRUE, Cells, packed_length
 from .contingency import Contingency
 from .policy import Policy, check_rules
 from .sorting import count_by_sorting
@@ -19,7 +20,8 @@ from .sorting import count_by_sorting
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 
-class Side(NamedTuple):
+@dataclass(slots=True)
+class Side:
     clusters: Indexes  # of each cell
     sizes: Integers  # of each listed cluster
     n_unlisted: int = 0  # further clusters, all singletons
@@ -76,9 +78,9 @@ def shared(function: Function) -> Function:
     @wraps(function)
     def remembering(overlaps: Overlaps, *arguments: Any) -> Any:
         key = function, arguments
-        if key not in overlaps.memo:
-            overlaps.memo[key] = function(overlaps, *arguments)
-        return overlaps.memo[key]
+        if (value := overlaps.memo.get(key)) is None:
+            value = overlaps.memo[key] = function(overlaps, *arguments)
+        return value
 
     return cast(Function, remembering)
 
@@ -87,32 +89,35 @@ def _reassigned(
     table: Contingency, policies: Sequence[Policy], out: Sequence[list[int]], context: Context
 ) -> Overlaps:
     """`out` has each side's positions of unassigned items."""
-    cells, (true_out, pred_out) = table._parts[0], out
-    no_true, no_pred = missing = np.isin(cells.rows, true_out), np.isin(cells.columns, pred_out)
-
-    def n_items(where: Array) -> int:
-        return int(cells.counts.sum(where=where))
-
-    kept = np.ones(len(cells.counts), bool)
-    for policy, unassigned in zip(policies, missing, strict=True):
-        if policy.rule == "drop":
-            kept &= ~unassigned
-    n_unassigned = [n_items(unassigned & kept) for unassigned in missing]
-    check_rules(policies, n_unassigned, cells.n_items, table._findings.unmatched)
-    n_assigned = n_items(~no_true)
-    coverage = n_items(~(no_true | no_pred)) / n_assigned if n_assigned else 1.0
+    whole, (true_out, pred_out) = table._parts[0], out
+    height, width = len(whole.row_sizes), len(whole.column_sizes)
+    packed = np.empty(packed_length(len(whole.counts), height + width), np.int64)
+    shape, (*n_unassigned, n_assigned, n_covered) = _kernels.dense.drop_clusters(
+        whole[:3],
+        (height, width),
+        (*_ends(true_out), *_ends(pred_out)),
+        (policies[TRUE].rule == "drop", policies[PRED].rule == "drop"),
+        packed,
+    )
+    cells, coverage = Cells.unpacked(packed, shape), n_covered / n_assigned if n_assigned else 1.0
+    if not any(n_unassigned):
+        sides = Side(cells.rows, cells.row_sizes), Side(cells.columns, cells.column_sizes)
+        origins = cells.row_codes, cells.column_codes
+        return Overlaps(cells.counts, sides, cells.n_items, context, coverage, None, 0, origins)
+    check_rules(policies, n_unassigned, whole.n_items, table._findings.unmatched)
+    rows, columns = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
+    no_true, no_pred = _is_among(rows, true_out), _is_among(columns, pred_out)
 
     # The nulls and the noise label of a side become one cluster.
-    rows = np.where(no_true, true_out[0], cells.rows) if true_out else cells.rows
-    columns = np.where(no_pred, pred_out[0], cells.columns) if pred_out else cells.columns
+    rows = np.where(no_true, true_out[0], rows) if true_out else rows
+    columns = np.where(no_pred, pred_out[0], columns) if pred_out else columns
     # As singletons, they instead get a new cluster for each one that they meet on the other side.
-    height, width = len(cells.row_sizes), len(cells.column_sizes)
     lone_true = no_true & (policies[TRUE].rule == "singletons")
     lone_pred = no_pred & (policies[PRED].rule == "singletons")
-    new_rows = np.where(lone_true, np.int64(height) + columns, rows)
-    new_columns = np.where(lone_pred, np.int64(width) + rows, columns)
-    n_isolated = n_items(lone_true & lone_pred)
-    kept &= ~(lone_true & lone_pred)
+    new_rows = np.where(lone_true, height + columns, rows)
+    new_columns = np.where(lone_pred, width + rows, columns)
+    kept = ~(lone_true & lone_pred)
+    n_isolated = int(cells.counts[~kept].sum())
     bounds = 0, height + width, 0, height + width
     new = count_by_sorting(new_rows[kept], new_columns[kept], cells.counts[kept], bounds, context)
 
@@ -128,3 +133,13 @@ def _reassigned(
         counts, repeats = np.where(lone, 1, counts), np.where(lone, counts, 1)
     n_kept, origins = new.n_items + n_isolated, (new.row_codes, new.column_codes)
     return Overlaps(counts, sides, n_kept, context, coverage, repeats, n_isolated, origins)
+
+
+def _ends(out: list[int]) -> tuple[int, int]:
+    """A side has up to two unassigned positions: its nulls and its noise label."""
+    return (out[0], out[-1]) if out else (-1, -1)
+
+
+def _is_among(positions: Integers, out: list[int]) -> Array:
+    first, last = _ends(out)
+    return np.asarray((positions == first) | (positions == last))

@@ -28,9 +28,11 @@ class Policy(NamedTuple):
     @classmethod
     def of(cls, name: str, option: str, noise: Any, rule: Any) -> "Policy":
         check_choice("unassigned", rule, RULES)
-        if noise is not None and (isinstance(noise, list | tuple | set) or np.ndim(noise)):
+        if noise is None or type(noise) is int:
+            return cls(name, option, noise, rule)
+        if isinstance(noise, list | tuple | set) or np.ndim(noise):
             raise ArgumentError(f"{option} must be a single label, not {noise!r}.")
-        return cls(name, option, None if noise is None else canonical(noise, option), rule)
+        return cls(name, option, canonical(noise, option), rule)
 
     def positions(self, axis: Axis) -> list[int]:
         """Where the axis has its nulls and its noise label."""

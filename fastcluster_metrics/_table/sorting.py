@@ -1,6 +1,7 @@
 """From pairs of codes to cells, by sorting: the sparse count, and any regrouping of a table."""
 
 from collections.abc import Sequence
+from itertools import accumulate
 
 import numpy as np
 
@@ -107,26 +108,41 @@ def _merge(batches: list[Batch]) -> Batch:
 
 
 def _unpack(pieces: list[Batch], bounds: Bounds, context: Context, parallel: bool) -> Cells:
-    n_cells = sum(len(keys) for keys, _ in pieces)
+    true_low, true_high, pred_low, pred_high = bounds
+    kernels, shift = _kernels.sorting, (pred_high - pred_low).bit_length()
+    sizes = (
+        np.zeros(true_high - true_low + 1, np.int64),
+        np.zeros(pred_high - pred_low + 1, np.int64),
+    )
+    context.map(lambda piece: kernels.add_sizes(piece, shift, sizes), pieces, parallel)
+    row_ranks, row_sizes, row_codes = _without_empty(sizes[0], true_low, context)
+    column_ranks, column_sizes, column_codes = _without_empty(sizes[1], pred_low, context)
+    starts = [0, *accumulate(len(keys) for keys, _ in pieces)]
+    rows, columns = np.empty((2, starts[-1]), np.int32)
+    counts = np.empty(starts[-1], np.int64)
 
-    def unpack_side(side: tuple[int, int, int]) -> tuple[Indexes, Integers, Integers]:
-        low, high, shift = side
-        n_codes, mask = high - low + 1, (1 << (high - low).bit_length()) - 1
-        sizes = np.zeros(n_codes, np.int64)
-        for piece in pool.while_wanted(pieces):
-            _kernels.sorting.add_sizes(piece, shift, mask, sizes)
-        ranks, codes = np.empty(n_codes, np.int32), np.empty(n_codes, np.int64)
-        n_used = _kernels.sorting.drop_empty(sizes, ranks, codes)
-        sizes.resize(n_used, refcheck=False)
-        codes.resize(n_used, refcheck=False)
-        codes += low
-        indexes, start = np.empty(n_cells, np.int32), 0
-        for keys, _ in pool.while_wanted(pieces):
-            _kernels.sorting.unpack(keys, shift, mask, ranks, indexes[start:])
-            start += len(keys)
-        return indexes, sizes, codes
+    def unpack(piece: int) -> int:
+        span = slice(starts[piece], starts[piece + 1])
+        keys, counts[span] = pieces[piece]
+        kernels.unpack(keys, shift, (row_ranks, column_ranks), (rows[span], columns[span]))
+        return int(counts[span].sum())
 
-    sides = [(*bounds[:2], (bounds[3] - bounds[2]).bit_length()), (*bounds[2:], 0)]
-    indexes, sizes, codes = zip(*context.map(unpack_side, sides, parallel), strict=True)
-    counts = np.concatenate([counts for _, counts in pieces])
-    return Cells._make([*indexes, counts, *sizes, *codes, int(sizes[0].sum())])
+    n_items = sum(context.map(unpack, range(len(pieces)), parallel))
+    return Cells(rows, columns, counts, row_sizes, column_sizes, row_codes, column_codes, n_items)
+
+
+def _without_empty(
+    sizes: Integers, low: int, context: Context
+) -> tuple[Indexes, Integers, Integers]:
+    """Each code's rank among those in use, and the sizes and codes of those."""
+    spans = pool.spans(len(sizes), PIECE)
+    starts = [0, *accumulate(context.map(lambda x: _kernels.dense.count_nonzero(sizes[x]), spans))]
+    ranks, used = np.empty(len(sizes), np.int32), np.empty((2, starts[-1]), np.int64)
+
+    def fill(part: int) -> None:
+        span, own = spans[part], slice(starts[part], starts[part + 1])
+        firsts = low + span.start, own.start
+        _kernels.sorting.drop_empty(sizes[span], firsts, ranks[span], (used[0, own], used[1, own]))
+
+    context.map(fill, range(len(spans)))
+    return ranks, used[0], used[1]
