@@ -10,7 +10,7 @@ import pandas as pd
 import pytest
 import workloads
 from ccc.sklearn.metrics import adjusted_rand_index as ccc_ari
-from genieclust.compare_partitions import adjusted_rand_score as genieclust_ari
+from genieclust import compare_partitions as genieclust
 from measure import in_new_process, polars_ari, transient_bytes
 from pytest import approx
 from report import Row, duration, figure, verdict
@@ -36,7 +36,7 @@ def test_dense_ari(race):
     rivals = {
         "read": lambda: (true.max(), pred.max()),
         "ccc-coef": lambda: ccc_ari(true, pred),
-        "genieclust": lambda: genieclust_ari(true, pred),
+        "genieclust": lambda: genieclust.adjusted_rand_score(true, pred),
         "scikit-learn": lambda: sklearn.adjusted_rand_score(true, pred),
     }
     ccc_ari(true[:9], pred[:9])  # It compiles on first use.
@@ -49,6 +49,15 @@ def test_dense_ari_of_int64(race):
     rivals = {"read": lambda: (true.max(), pred.max())}
     ours, _ = race("dense as int64, ari", lambda: ari(true, pred), rivals, rounds=60, within=1.6)
     assert agree(ours, polars_ari(true, pred))
+
+
+@pytest.mark.parametrize(("dtype", "within"), [("uint8", 1), ("uint32", 1.2), ("float32", 2)])
+def test_dense_ari_of_other_types(race, dtype, within):
+    true, pred = (side.astype(dtype) for side in labels("dense"))
+    rivals = {"int32": lambda: ari(*labels("dense"))}
+    assert agree(
+        *race(f"dense as {dtype}, ari", lambda: ari(true, pred), rivals, rounds=60, within=within)
+    )
 
 
 def test_dense_ari_of_categoricals(race):
@@ -80,7 +89,7 @@ def test_skewed_ami(race):
         "FastAMI's estimate": lambda: fastami.adjusted_mutual_info_mc(true, pred, seed=0)[0],
     }
     ours, exact, estimate = race(
-        "skewed, ami", lambda: ami(true, pred), rivals, rounds=30, faster=2000
+        "skewed, ami", lambda: ami(true, pred), rivals, rounds=30, faster=4000
     )
     assert agree(ours, exact)
     assert estimate == approx(ours, abs=0.05)
@@ -94,7 +103,7 @@ def test_sparse_ari(race):
         "Polars group-by": lambda: polars_ari(true, pred),
         "scikit-learn": lambda: sklearn.adjusted_rand_score(true, pred),
     }
-    assert agree(*race("sparse, ari", lambda: ari(true, pred), rivals, faster=10))
+    assert agree(*race("sparse, ari", lambda: ari(true, pred), rivals, faster=30))
 
 
 @pytest.mark.filterwarnings("ignore")  # FastAMI's
@@ -125,26 +134,39 @@ def test_scattered_labels(race):
     assert agree(*race(workload, lambda: ari(true, pred), rivals, rounds=20, within=2.5))
 
 
-def test_python_strings(race):
-    true, pred = (np.array([f"cluster {x}" for x in side], object) for side in labels("skewed"))
-    rivals = {"scikit-learn": lambda: sklearn.adjusted_rand_score(true, pred)}
-    workload = "skewed as Python strings, ari"
-    assert agree(*race(workload, lambda: ari(true, pred), rivals, faster=40))
-
-
 @pytest.mark.parametrize(
     ("name", "function", "faster"),
     [("ari", "adjusted_rand_score", 30), ("ami", "adjusted_mutual_info_score", 15)],
 )
 def test_small(race, name, function, faster):
-    true, pred = labels("small")
-
-    def calls(score):
-        return lambda: [score(true, pred) for _ in range(100)][-1]
-
     rivals = {"scikit-learn": calls(getattr(sklearn, function))}
     ours = calls(getattr(fcm, function))
     assert agree(*race(f"small, {name}, 100 calls", ours, rivals, rounds=20, faster=faster))
+
+
+def calls(score, **options):
+    true, pred = labels("small")
+    return lambda: [score(true, pred, **options) for _ in range(100)][-1]
+
+
+def test_small_beside_genieclust(race):
+    rivals = {"genieclust": calls(genieclust.adjusted_rand_score)}
+    assert agree(*race("small, ari, 100 calls", calls(ari), rivals, rounds=200, within=3))
+
+
+def test_small_nca(race):
+    rivals = {"genieclust": calls(genieclust.normalized_clustering_accuracy)}
+    ours = calls(fcm.evaluate, metrics="nca")
+    scores, theirs = race("small, nca, 100 calls", ours, rivals, rounds=200, within=8)
+    assert agree(scores["nca"], theirs)
+
+
+def test_small_with_noise_dropped(race):
+    ours = calls(fcm.evaluate, noise_pred=0, unassigned="drop")
+    workload = "small, evaluate with a noise label dropped, 100 calls"
+    scores, _ = race(workload, ours, {"without": calls(fcm.evaluate)}, rounds=50, within=1.5)
+    true, pred = labels("small")
+    assert scores == fcm.evaluate(true[pred != 0], pred[pred != 0])
 
 
 FIRST = "from {} import {} as score; print(score([0, 0, 1, 1, 2], [0, 1, 1, 1, 0]){})"

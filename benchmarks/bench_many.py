@@ -29,7 +29,7 @@ def test_a_thousand_runs(race):
     rivals = {"scikit-learn and SciPy": lambda: [default_metrics(true, run) for run in runs]}
     workload = "`runs(1000, 10_000, 20)`, four metrics"
     board, theirs = race(
-        workload, lambda: fcm.evaluate_many(true, runs), rivals, rounds=15, faster=100
+        workload, lambda: fcm.evaluate_many(true, runs), rivals, rounds=15, faster=200
     )
     assert board.to_pandas().to_numpy() == approx(np.array(theirs), abs=1e-9)
 

@@ -57,3 +57,18 @@ def test_matching_independent_uniform_labels(race, n_items, n_clusters):
     workload = f"{n_items:,} independent items in {n_clusters:,} equal clusters, acc"
     (acc,) = race(workload, lambda: fcm.clustering_accuracy(true, pred), {}, rounds=1, warm=False)
     assert acc == fcm.clustering_accuracy(pred, true)
+
+
+def test_psi_of_a_poor_clustering(race):
+    true, pred = workloads.labels(1_000_000, 100_000, "uniform", noise=0.9)
+    workload = "1,000,000 items in 100,000 clusters, 90% redrawn, psi"
+    rivals = {"acc": lambda: fcm.clustering_accuracy(true, pred)}
+    ours, acc = race(
+        workload,
+        lambda: fcm.evaluate(true, pred, metrics="psi"),
+        rivals,
+        rounds=2,
+        within=15,
+        warm=False,
+    )
+    assert 0 < ours["psi"] < acc

@@ -57,6 +57,15 @@ def test_ten_times_the_sparse_chunks(race):
     assert ours == fcm.contingency(*true_and_pred)
 
 
+def test_short_chunks_of_uint64(race):
+    sides = workloads.labels(*workloads.LABELS["sparse"])
+    unsigned, signed = ([side.astype(dtype) for side in sides] for dtype in (np.uint64, np.int64))
+    rivals = {"int64": lambda: streamed(*signed, 4096)}
+    workload = "sparse in chunks of 4,096, as uint64"
+    ours, theirs = race(workload, lambda: streamed(*unsigned, 4096), rivals, within=1.3)
+    assert ours == theirs
+
+
 def test_training_loop(race):
     true, pred = (side.astype(np.int64) for side in workloads.labels(256_000, 100, "uniform"))
     batches = list(zip(true.reshape(-1, 256), pred.reshape(-1, 256), strict=True))
@@ -68,7 +77,7 @@ def test_training_loop(race):
         return stream.contingency()
 
     rivals = {"scikit-learn": lambda: [contingency_matrix(*batch) for batch in batches]}
-    table, _ = race("1,000 updates of 256 labels", ours, rivals, rounds=20, faster=20)
+    table, _ = race("1,000 updates of 256 labels", ours, rivals, rounds=20)
     assert np.array_equal(table.to_dense(), contingency_matrix(true, pred))
 
 

@@ -7,6 +7,7 @@ import tracemalloc
 from pathlib import Path
 
 import numpy as np
+import pandas as pd
 import polars as pl
 
 
@@ -22,6 +23,16 @@ def polars_ari(true, pred):
     by_chance = in_true * in_pred / math.comb(len(true), 2)
     span = (in_true + in_pred) / 2 - by_chance
     return (pairs(cells) - by_chance) / span if span else 1.0
+
+
+def with_text_ids(*sides):
+    """Each side as a Series in its own order, with ids in Arrow text."""
+    rng, series = np.random.default_rng(0), []
+    for labels in sides:
+        order = rng.permutation(len(labels))
+        ids = pl.select(pl.format("item_{}", pl.Series(order))).to_series().to_arrow()
+        series.append(pd.Series(labels[order], pd.Index(ids, dtype="string[pyarrow]")))
+    return series
 
 
 def transient_bytes(work):
