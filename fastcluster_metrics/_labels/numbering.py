@@ -47,7 +47,7 @@ def number(sources: Sequence[Keys], context: Context) -> tuple[Indexes, Integers
     if len(blocks) < 2:
         return codes, distinct[0] if blocks else np.zeros(1, np.int64)
     context = context if len(codes) > BLOCK else Context(1)
-    return codes, _unite([keys[1:] for keys in distinct], [x for *_, x in blocks], context)
+    return codes, _unite(distinct, [x for *_, x in blocks], context)
 
 
 def first_items(codes: Indexes, n_codes: int, has_zero: bool = False) -> Integers:
@@ -65,7 +65,8 @@ def _number(keys: Integers, codes: Indexes) -> Integers:
 
 
 def _unite(keys: list[Integers], codes: list[Indexes], context: Context) -> Integers:
-    """Turn each block's own codes, which stand for its keys from 1 on, into common ones."""
+    """Turn each block's own codes into common ones. The list of their keys is used up."""
+    keys[:] = [own[1:] for own in keys]  # The code 0 is common already.
     kernels, blocks, n_keys = _kernels.hashing, range(len(keys)), sum(map(len, keys))
     row, n_parts = keys[0].shape[1:], min(_MOST_PARTS, 1 << (n_keys // PART).bit_length())
     wide, sizes = bool(row) or None, np.zeros((len(keys), n_parts), np.int64)
@@ -79,10 +80,9 @@ def _unite(keys: list[Integers], codes: list[Indexes], context: Context) -> Inte
         lambda x: kernels.scatter(keys[x].ravel(), wide, places[x], starts[x], flat), blocks
     )
 
-    parts, numbers = (
-        list(map(slice, edges[:-1].tolist(), edges[1:].tolist())),
-        np.empty(n_keys, np.int32),
-    )
+    keys.clear()
+    parts = list(map(slice, edges[:-1].tolist(), edges[1:].tolist()))
+    numbers = np.empty(n_keys, np.int32)
     found = context.map(lambda part: _number(by_part[part], numbers[part])[1:], parts)
     firsts = np.cumsum([0, *map(len, found)]).tolist()
     if firsts[-1] > MOST_CLUSTERS:
