@@ -12,7 +12,7 @@ from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.pairing import WEIGHTS, Paired
 from fastcluster_metrics._table.cells import NO_CELLS, Axis, Cells
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.counts import whole_counts
+from fastcluster_metrics._table.counts import checked_in_blocks, whole_counts
 from fastcluster_metrics._table.sorting import count_by_sorting
 
 from . import dense
@@ -76,9 +76,10 @@ def _count_by_guess(items: Items, context: Context) -> tuple[Cells | None, Items
         if not strays:
             return cells, items
         true, pred = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
-        others = _checked(items.select(np.concatenate(strays)))
-        return None, _checked(Items.concatenate([Items(true, pred, cells.counts), others], context))
-    items = _checked(items)
+        others = _checked(items.select(np.concatenate(strays)), context)
+        items = Items.concatenate([Items(true, pred, cells.counts), others], context)
+        return None, _checked(items, context)
+    items = _checked(items, context)
     positions = _sample_positions(len(items.true))
     here, after = items.select(positions), items.select(positions + 1)
     repeated = (here.true == after.true) & (here.pred == after.pred)
@@ -88,10 +89,10 @@ def _count_by_guess(items: Items, context: Context) -> tuple[Cells | None, Items
     return None, items
 
 
-def _checked(items: Items) -> Items:
+def _checked(items: Items, context: Context) -> Items:
     if items.weights is None:
         return items
-    return items._replace(weights=whole_counts(items.weights, WEIGHTS)[0])
+    return items._replace(weights=checked_in_blocks(items.weights, WEIGHTS, context))
 
 
 def guess_window(items: Items) -> Window:

@@ -6,93 +6,78 @@ from fastcluster_metrics._arrays import Array, Indexes, Integers
 
 from .compiler import add_atomically, kernel, prefetch, unsigned, widened
 
-DIGIT_BITS = 11  # A digit's counters fit the first-level cache.
+BLOCK = 512
+# The lowest code of each side, the bits of a column, and the bits of a key below its bucket's.
+Packing = tuple[int, int, int, int]
 
 
 @kernel
-def partition(
-    true: Array,
-    pred: Array,
+def _fill_keys(true: Array, pred: Array, packing: Packing, keys: Integers) -> None:
+    """A loop of its own is vectorised."""
+    true_low, pred_low, column_bits, _ = packing
+    for item in range(len(true)):
+        row, column = widened(true[item]) - true_low, widened(pred[item]) - pred_low
+        keys[item] = row << column_bits | column
+
+
+@kernel
+def count_buckets(true: Array, pred: Array, packing: Packing, sizes: Integers) -> None:
+    """Count the items by the top bits of their keys."""
+    keys, shift = np.empty(BLOCK, np.int64), packing[3] & 63
+    for start in range(0, len(true), BLOCK):
+        _fill_keys(true[start : start + BLOCK], pred[start : start + BLOCK], packing, keys)
+        for offset in range(min(BLOCK, len(true) - start)):
+            sizes[unsigned(keys[offset] >> shift)] += 1
+
+
+@kernel
+def scatter(
+    sides: tuple[Array, Array],
     weights: Integers | None,
-    packing: tuple[int, int, int, int],
-    ends: Integers,
-    batch: tuple[Integers, Integers],
-) -> bool:
-    """Write the keys, and any weights, into buckets by their top bits; `ends` starts as zeros.
-
-    Returns whether the keys came in order already.
-    """
-    true_low, pred_low, column_bits, bucket_shift = packing
-    keys, counts = batch
-    previous, ascending = 0, True
-    for item in range(len(true)):
-        key = (widened(true[item]) - true_low) << column_bits | (widened(pred[item]) - pred_low)
-        ends[unsigned(key >> bucket_shift)] += 1
-        ascending &= previous <= key
-        previous = key
-    start = 0
-    for bucket in range(len(ends)):
-        ends[bucket], start = start, start + ends[bucket]
-    for item in range(len(true)):
-        key = (widened(true[item]) - true_low) << column_bits | (widened(pred[item]) - pred_low)
-        at = ends[unsigned(key >> bucket_shift)]
-        ends[unsigned(key >> bucket_shift)] = at + 1
-        keys[unsigned(at)] = key
-        prefetch(keys, at + 16)
-        if weights is not None:
-            counts[unsigned(at)] = weights[item]
-            prefetch(counts, at + 16)
-    return ascending
+    packing: Packing,
+    weight_bits: int,
+    places: Integers,
+    records: Array,
+) -> None:
+    """Write each item at its bucket's next place, as the rest of its key and then its weight."""
+    (true, pred), keys, shift = sides, np.empty(BLOCK, np.int64), packing[3] & 63
+    for start in range(0, len(true), BLOCK):
+        _fill_keys(true[start : start + BLOCK], pred[start : start + BLOCK], packing, keys)
+        for offset in range(min(BLOCK, len(true) - start)):
+            bucket, record = unsigned(keys[offset] >> shift), keys[offset] & (1 << shift) - 1
+            if weights is not None:
+                weight = weights[unsigned(start + offset)] & (1 << weight_bits) - 1
+                record = record << weight_bits | weight
+            at = places[bucket]
+            records[unsigned(at)], places[bucket] = record, at + 1
+            prefetch(records, at + 16)
 
 
 @kernel
-def sort_and_sum(
+def sum_equal(
+    records: Array,
+    edges: Integers,
+    key_bits: int,
+    weight_bits: int | None,
     batch: tuple[Integers, Integers],
-    ends: Integers,
-    n_bits: int,
-    spare_keys: Integers,
-    spare_weights: Integers | None,
 ) -> int:
-    """Radix-sort each bucket by its low bits, and move each key with its total to the front.
-
-    Without `spare_weights` every key counts once. Returns the number of distinct keys.
-    """
-    keys, counts = batch
-    places = np.empty(1 << DIGIT_BITS, np.uint32)
-    last, start = -1, 0
-    for end in ends:
-        source, target = keys[start:end], spare_keys[: end - start]
-        weights = counts[start:end]
-        moved_weights = weights if spare_weights is None else spare_weights[: end - start]
-        most_bits = DIGIT_BITS if end - start > 256 else 6
-        n_passes = (n_bits + most_bits - 1) // most_bits if end - start > 1 else 0
-        for step in range(n_passes):
-            digit_bits = (n_bits + n_passes - 1) // n_passes
-            shift, mask = step * digit_bits, (1 << digit_bits) - 1
-            for digit in range(mask + 1):
-                places[digit] = 0
-            for item in range(len(source)):
-                places[unsigned(source[item] >> shift & mask)] += 1
-            place = 0
-            for digit in range(mask + 1):
-                places[digit], place = place, place + places[digit]
-            for item in range(len(source)):
-                key = source[item]
-                at = places[unsigned(key >> shift & mask)]
-                places[unsigned(key >> shift & mask)] = at + 1
-                target[at] = key
-                if spare_weights is not None:
-                    moved_weights[at] = weights[item]
-            source, target = target, source
-            weights, moved_weights = moved_weights, weights
-        previous, total = -1, 0
-        for item in range(len(source)):
-            key = source[item]
+    """Write each distinct key of the sorted buckets with its total. Returns how many there are."""
+    (keys, counts), last, running = batch, -1, 0
+    for bucket in range(len(edges) - 1):
+        previous, own = -1, records[edges[bucket] : edges[bucket + 1]]
+        for item in range(len(own)):
+            key = widened(own[item])
+            if weight_bits is None:
+                running += 1
+            else:
+                running += key & (1 << weight_bits) - 1
+                key >>= weight_bits
+            # The last of the equal keys leaves the right total: a branch would be mispredicted.
             last += key != previous
-            total = total * (key == previous) + (1 if spare_weights is None else weights[item])
-            keys[unsigned(last)], counts[unsigned(last)] = key, total
+            keys[unsigned(last)], counts[unsigned(last)] = bucket << key_bits | key, running
             previous = key
-        start = end
+    for cell in range(last, 0, -1):
+        counts[cell] -= counts[cell - 1]
     return last + 1
 
 

@@ -10,7 +10,7 @@ from fastcluster_metrics._labels.labelling import Decoder
 from fastcluster_metrics._labels.values import label_array, label_order
 
 from .cells import Axis, Cells
-from .sorting import SMALLEST_SLAB, merge_cells
+from .sorting import WORTH_THREADS, merge_cells
 
 # For several axes: ascending codes that are equal where their labels are; the code of the nulls,
 # which is the lowest; the highest code; and the way back to labels.
@@ -21,7 +21,7 @@ def merged(
     tables: Sequence[Cells], trues: Sequence[Axis], preds: Sequence[Axis], context: Context
 ) -> tuple[Cells, Axis, Axis]:
     """The sum of tables that are each in label order."""
-    parallel = sum(len(cells.counts) for cells in tables) > SMALLEST_SLAB
+    parallel = sum(len(cells.counts) for cells in tables) > WORTH_THREADS
     shared = context.map(_shared_codes, (trues, preds), parallel)
     codes, nulls, highs, decoders = zip(*shared, strict=True)
     recoded = [

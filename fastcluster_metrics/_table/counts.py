@@ -7,6 +7,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of
 from fastcluster_metrics._labels.labelling import Decoder, Labelling, compact, n_distinct
 from fastcluster_metrics._labels.pairing import encode
@@ -30,6 +31,20 @@ def whole_counts(values: Array, argument: str) -> tuple[Integers, int]:
     total = (int((counts >> 31).sum()) << 31) + int((counts & 2**31 - 1).sum())
     check_total(total, argument)
     return counts, total
+
+
+def checked_in_blocks(values: Array, argument: str, context: Context) -> Integers:
+    """`whole_counts` of a long array, on every thread and within the cache."""
+    counts = values if values.dtype == np.int64 else np.empty(len(values), np.int64)
+
+    def check(span: slice) -> int:
+        block, total = whole_counts(values[span], argument)
+        if counts is not values:
+            counts[span] = block
+        return total
+
+    check_total(sum(context.map(check, pool.spans(len(values), 2**16))), argument)
+    return counts
 
 
 def _as_integers_if_whole(floats: Array, argument: str) -> Array:

@@ -1,7 +1,7 @@
 """From pairs of codes to cells, by sorting: the sparse count, and any regrouping of a table."""
 
 from collections.abc import Sequence
-from itertools import accumulate
+from itertools import accumulate, islice, pairwise
 
 import numpy as np
 
@@ -15,37 +15,28 @@ from .cells import NO_CELLS, Cells
 Bounds = tuple[int, int, int, int]  # the lowest and highest true code, then predicted code
 Batch = tuple[Integers, Integers]  # ascending distinct keys, and their counts
 
-SLAB = 6_000_000  # The most items in one kernel call: under 0.1 s, and a bound on the scratch.
-SMALLEST_SLAB = 2**15  # Less is not worth a thread.
+WORTH_THREADS = 2**15  # items or cells
+LONGEST_TASK = 2**19  # items
 PIECE = 2**17  # About this many cells are merged at a time, within the cache.
-_MOST_BUCKET_BITS = 8  # More write streams than this slow the partition down.
+_MOST_BUCKET_BITS = 8  # More write streams than this slow the split down.
+RECORD_BITS = 63
 
 
 def count_by_sorting(
     true: Array, pred: Array, weights: Integers | None, bounds: Bounds, context: Context
 ) -> Cells:
     """Memory follows the items and the two ranges of codes, never the product of those."""
-    n_items = len(true)
-    if not n_items:
+    if not len(true):
         return NO_CELLS
-    parallel = n_items > SMALLEST_SLAB
-    n_threads = context.n_threads if parallel else 1
-    n_slabs = n_threads * -(-n_items // (n_threads * SLAB))
-
-    def sort(slab: slice) -> Batch:
-        return _sort(true[slab], pred[slab], None if weights is None else weights[slab], bounds)
-
-    batches = context.map(sort, pool.spans(n_items, max(-(-n_items // n_slabs), SMALLEST_SLAB)))
-    pieces = context.map(_merge, _cut_by_key(batches))
-    del batches
-    return _unpack(pieces, bounds, context, parallel)
+    context = context if len(true) > WORTH_THREADS else Context(1)
+    return _unpack(_sort(true, pred, weights, bounds, context), bounds, context)
 
 
 def merge_cells(tables: Sequence[Cells], bounds: Bounds, context: Context) -> Cells:
     """Add tables by code. Their cells are in order already, so nothing needs sorting."""
     true_low, _, pred_low, pred_high = bounds
     column_bits = (pred_high - pred_low).bit_length()
-    parallel = sum(len(cells.counts) for cells in tables) > SMALLEST_SLAB
+    context = context if sum(len(x.counts) for x in tables) > WORTH_THREADS else Context(1)
 
     def packed(cells: Cells) -> Batch:
         codes = cells.row_codes - true_low, cells.column_codes - pred_low
@@ -53,39 +44,90 @@ def merge_cells(tables: Sequence[Cells], bounds: Bounds, context: Context) -> Ce
         _kernels.sorting.pack((cells.rows, cells.columns), codes, column_bits, keys)
         return keys, cells.counts
 
-    pieces = context.map(_merge, _cut_by_key(context.map(packed, tables, parallel)))
-    return _unpack(pieces, bounds, context, parallel)
+    pieces = context.map(_merge, _cut_by_key(context.map(packed, tables)))
+    return _unpack(pieces, bounds, context)
 
 
-def _sort(true: Array, pred: Array, weights: Array | None, bounds: Bounds) -> Batch:
-    n_items, (true_low, true_high, pred_low, pred_high) = len(true), bounds
+def _sort(
+    true: Array, pred: Array, weights: Integers | None, bounds: Bounds, context: Context
+) -> list[Batch]:
+    """Split the items into buckets by their keys' top bits, and sort each bucket with NumPy.
+
+    NumPy's vectorised sort is fastest within the cache, and on the 32 bits that often remain.
+    It moves no second array, so a weight goes in the low bits of its item's record.
+    """
+    kernels, n_items = _kernels.sorting, len(true)
+    true_low, true_high, pred_low, pred_high = bounds
     column_bits = (pred_high - pred_low).bit_length()
     key_bits = (true_high - true_low).bit_length() + column_bits
     bucket_bits = min(key_bits, _MOST_BUCKET_BITS, (n_items // 4096).bit_length())
-    low_bits = key_bits - bucket_bits
-    packing = true_low, pred_low, column_bits, low_bits
-    weights = None if weights is None else as_input(weights)
-    keys, counts = batch = np.empty(n_items, np.int64), np.empty(n_items, np.int64)
-    ends = np.zeros(1 << bucket_bits, np.int64)
-    ascending = _kernels.sorting.partition(
-        as_input(true), as_input(pred), weights, packing, ends, batch
-    )
-    largest = 0 if ascending else int(np.diff(ends, prepend=0).max())
-    spare_weights = None if weights is None else np.empty(largest, np.int64)
-    length = _kernels.sorting.sort_and_sum(
-        batch, ends, 0 if ascending else low_bits, np.empty(largest, np.int64), spare_weights
-    )
-    if weights is not None and not counts[:length].all():
-        kept = np.flatnonzero(counts[:length])
-        return keys[kept], counts[kept]
-    # Shrinking in place hands the rest of the memory back without a copy.
-    keys.resize(length, refcheck=False)
-    counts.resize(length, refcheck=False)
-    return batch
+    packing = true_low, pred_low, column_bits, (low_bits := key_bits - bucket_bits)
+    task = min(LONGEST_TASK, max(WORTH_THREADS, n_items // (4 * context.n_threads)))
+    blocks = pool.spans(n_items, task)
+    sizes = np.zeros((len(blocks), 1 << bucket_bits), np.int64)
+
+    def survey(block: int) -> int:
+        span = blocks[block]
+        kernels.count_buckets(as_input(true[span]), as_input(pred[span]), packing, sizes[block])
+        return 0 if weights is None else int(weights[span].max())
+
+    heaviest = max(context.map(survey, range(len(blocks))))
+    weight_bits = min(heaviest.bit_length(), RECORD_BITS - low_bits)
+    records = np.empty(n_items, np.uint32 if low_bits + weight_bits <= 32 else np.int64)
+    edges = np.append(0, sizes.sum(axis=0).cumsum())
+    places = edges[:-1] + sizes.cumsum(axis=0) - sizes
+
+    def scatter(block: int) -> None:
+        span = blocks[block]
+        sides = as_input(true[span]), as_input(pred[span])
+        own = None if weights is None else as_input(weights[span])
+        kernels.scatter(sides, own, packing, weight_bits, places[block], records)
+
+    context.map(scatter, range(len(blocks)))
+    bits = low_bits, None if weights is None else weight_bits
+    pieces = _sort_buckets(records, edges, bits, task, context)
+    if weights is None or not heaviest >> weight_bits:
+        return pieces
+    # The weights' high bits did not fit, and are counted in a round of their own.
+    heavy = np.flatnonzero(weights >> weight_bits)
+    rest = _sort(true[heavy], pred[heavy], weights[heavy] >> weight_bits, bounds, context)
+    pieces += [(keys, counts << weight_bits) for keys, counts in rest]
+    return context.map(_merge, _cut_by_key(pieces))
+
+
+def _sort_buckets(
+    records: Array, edges: Integers, bits: tuple[int, int | None], task: int, context: Context
+) -> list[Batch]:
+    """Small buckets share a task. A giant one is sorted in parts, which are then merged."""
+
+    def sort(span: slice) -> Batch:
+        own_edges = edges.clip(span.start, span.stop)
+        for start, stop in pairwise(np.unique(own_edges).tolist()):
+            records[start:stop].sort()
+        keys, counts = (np.empty(span.stop - span.start, np.int64) for _ in range(2))
+        length = _kernels.sorting.sum_equal(records, own_edges, *bits, (keys, counts))
+        if bits[1] is not None and not counts[:length].all():
+            kept = np.flatnonzero(counts[:length])
+            return keys[kept], counts[kept]
+        # Shrinking in place hands the rest of the memory back without a copy.
+        keys.resize(length, refcheck=False)
+        counts.resize(length, refcheck=False)
+        return keys, counts
+
+    cuts = np.unique(edges[edges.searchsorted([*range(0, len(records), task), len(records)])])
+    groups = [
+        [slice(start + x.start, start + x.stop) for x in pool.spans(stop - start, 2 * task)]
+        for start, stop in pairwise(cuts.tolist())
+    ]
+    batches = iter(context.map(sort, [span for group in groups for span in group]))
+    overlapping = [list(islice(batches, len(group))) for group in groups]
+    return context.map(_merge, [cut for group in overlapping for cut in _cut_by_key(group)])
 
 
 def _cut_by_key(batches: list[Batch]) -> list[list[Batch]]:
     """Cut all batches at the same keys, so that each range of keys can be merged by itself."""
+    if len(batches) == 1:
+        return [batches]
     step = max(1, PIECE // 64)
     pivots = np.sort(np.concatenate([keys[step::step] for keys, _ in batches]))[64::64]
     cuts = [[0, *keys.searchsorted(pivots).tolist(), len(keys)] for keys, _ in batches]
@@ -107,14 +149,14 @@ def _merge(batches: list[Batch]) -> Batch:
     return keys[:length], counts[:length]
 
 
-def _unpack(pieces: list[Batch], bounds: Bounds, context: Context, parallel: bool) -> Cells:
+def _unpack(pieces: list[Batch], bounds: Bounds, context: Context) -> Cells:
     true_low, true_high, pred_low, pred_high = bounds
     kernels, shift = _kernels.sorting, (pred_high - pred_low).bit_length()
     sizes = (
         np.zeros(true_high - true_low + 1, np.int64),
         np.zeros(pred_high - pred_low + 1, np.int64),
     )
-    context.map(lambda piece: kernels.add_sizes(piece, shift, sizes), pieces, parallel)
+    context.map(lambda piece: kernels.add_sizes(piece, shift, sizes), pieces)
     row_ranks, row_sizes, row_codes = _without_empty(sizes[0], true_low, context)
     column_ranks, column_sizes, column_codes = _without_empty(sizes[1], pred_low, context)
     starts = [0, *accumulate(len(keys) for keys, _ in pieces)]
@@ -127,7 +169,7 @@ def _unpack(pieces: list[Batch], bounds: Bounds, context: Context, parallel: boo
         kernels.unpack(keys, shift, (row_ranks, column_ranks), (rows[span], columns[span]))
         return int(counts[span].sum())
 
-    n_items = sum(context.map(unpack, range(len(pieces)), parallel))
+    n_items = sum(context.map(unpack, range(len(pieces))))
     return Cells(rows, columns, counts, row_sizes, column_sizes, row_codes, column_codes, n_items)
 
 

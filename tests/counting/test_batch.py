@@ -1,5 +1,7 @@
 """Every way of counting gives the table of a plain Counter."""
 
+from collections import Counter
+
 import numpy as np
 import pytest
 import reference
@@ -20,8 +22,8 @@ def taken(monkeypatch):
         (batch, "WORTH_SAMPLING", 2000),
         (dense, "BLOCK", 3000),
         (dense, "MOST_STRAYS", 8),
-        (sorting, "SLAB", 9000),
-        (sorting, "SMALLEST_SLAB", 500),
+        (sorting, "LONGEST_TASK", 3000),
+        (sorting, "WORTH_THREADS", 500),
         (sorting, "PIECE", 1024),
         (numbering, "BLOCK", 700),
         (numbering, "PART", 100),
@@ -79,6 +81,10 @@ CASES = {
     "sparse": (lambda: draw(15_000) - 99, {"sorted"}),
     "sparse and repeated": (lambda: np.tile(draw(15_000, N // 8), 8), {"sorted"}),
     "sparse and in order": (lambda: np.arange(N) // np.array([[2], [3]]), {"sorted"}),
+    "sparse with a giant cluster": (
+        lambda: draw(15_000) * [np.arange(N) % 3 == 0, np.ones(N, bool)],
+        {"sorted"},
+    ),
     "scattered": (lambda: (draw(15_000) - 7500) * (2**50 + 1), {"hashed", "sorted"}),
     "both ends of int64": (
         lambda: with_values(with_values(draw(9000), 5, LOWEST), 6, HIGHEST),
@@ -122,6 +128,18 @@ def test_path_repeats_items_by_weight(taken, case, dtype):
     weights = np.arange(len(true)) % 3
     table = fcm.contingency(true, pred, sample_weight=weights.astype(dtype))
     assert cells_of(table) == reference.cells(true.repeat(weights), pred.repeat(weights))
+
+
+@pytest.mark.parametrize("record_bits", [63, 30])
+@pytest.mark.parametrize("case", ["sparse and repeated", "sparse with a giant cluster"])
+def test_weights_too_heavy_to_share_a_word_with_their_keys(taken, monkeypatch, case, record_bits):
+    monkeypatch.setattr(sorting, "RECORD_BITS", record_bits)
+    true, pred = CASES[case][0]()
+    weights, expected = (1 << np.arange(N) % 50) - np.arange(N) % 3 // 2, Counter()
+    for *cell, weight in zip(true.tolist(), pred.tolist(), weights.tolist(), strict=True):
+        expected[tuple(cell)] += weight
+    table = fcm.contingency(true, pred, sample_weight=weights, n_threads=3)
+    assert cells_of(table) == +expected
 
 
 @pytest.mark.parametrize("case", CASES)
