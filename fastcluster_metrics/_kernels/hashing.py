@@ -9,7 +9,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, unsigned, widened
+from .compiler import kernel, prefetch, unsigned, widened
 
 BLOCK = 512
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
@@ -56,6 +56,8 @@ def number(keys: Integers, wide: bool | None, distinct: Integers, codes: Indexes
         n_keys, n_missed = min(BLOCK, len(codes) - start), 0
         for offset in range(n_keys):
             homes[offset] = _mix(_key(keys, start + offset, wide)) >> unsigned(64 - n_bits)
+        for line in range(0, BLOCK * (1 if wide is None else 2), 8):
+            prefetch(keys, (start + BLOCK) * (1 if wide is None else 2) + line)
         # Most known keys are in their home slot. Without a branch, their loads overlap.
         for offset in range(n_keys):
             code = widened(slots[homes[offset]])
@@ -76,31 +78,42 @@ def number(keys: Integers, wide: bool | None, distinct: Integers, codes: Indexes
 
 
 @kernel
-def assign_parts(keys: Integers, wide: bool | None, parts: Integers, sizes: Integers) -> None:
+def assign_parts(keys: Integers, wide: bool | None, parts: Array, sizes: Integers) -> None:
     """Write each key's part, from other bits than those of its slot, and count the parts' sizes."""
     for item in range(len(parts)):
         parts[item] = _mix(_key(keys, item, wide)) >> unsigned(20) & unsigned(len(sizes) - 1)
     for item in range(len(parts)):
-        sizes[unsigned(parts[item])] += 1
+        sizes[parts[item]] += 1
 
 
 @kernel
 def scatter(
-    keys: Integers, wide: bool | None, parts: Integers, starts: Integers, by_part: Integers
+    keys: Integers, wide: bool | None, parts: Array, starts: Integers, by_part: Integers
 ) -> None:
-    """Copy each key to the next place of its part, and write that place over the part."""
+    """Copy each key to the next place of its part."""
+    places = starts.copy()
     for item in range(len(parts)):
-        part = unsigned(parts[item])
-        parts[item], starts[part] = starts[part], starts[part] + 1
-        _put(by_part, parts[item], _key(keys, item, wide), wide)
+        place = places[parts[item]]
+        _put(by_part, place, _key(keys, item, wide), wide)
+        prefetch(by_part, (place if wide is None else 2 * place) + 16)
+        places[parts[item]] = place + 1
 
 
 @kernel
-def renumber(codes: Indexes, places: Integers, numbers: Indexes) -> None:
-    """Replace each code but 0 by `numbers[places[code - 1]]`."""
-    new = np.zeros(len(places) + 1, np.int32)
-    for code in range(len(places)):
-        new[code + 1] = numbers[unsigned(places[code])]
+def renumber(
+    codes: Indexes, parts: Array, starts: Integers, numbers: Indexes, firsts: Integers
+) -> None:
+    """Give each code but 0 the number at the place where `scatter` put its key.
+
+    Each part's numbers count from its place in `firsts`.
+    """
+    new, places = np.empty(len(parts) + 1, np.int32), starts.copy()
+    new[0] = 0
+    for code in range(len(parts)):
+        place = places[parts[code]]
+        new[code + 1] = numbers[unsigned(place)] + firsts[parts[code]]
+        prefetch(numbers, place + 32)
+        places[parts[code]] = place + 1
     for item in range(len(codes)):
         codes[item] = new[unsigned(codes[item])]
 

@@ -30,6 +30,8 @@ class Keys(NamedTuple):
     @classmethod
     def of_integers(cls, integers: Array, zero: int = 0) -> "Keys":
         """The integer `zero` gets the key 0."""
+        if not zero and integers.dtype == np.int64:
+            return cls(len(integers), integers.__getitem__)
         return cls(len(integers), lambda span: np.bitwise_xor(integers[span], zero, dtype=np.int64))
 
 
@@ -70,29 +72,23 @@ def _unite(keys: list[Integers], codes: list[Indexes], context: Context) -> Inte
     kernels, blocks, n_keys = _kernels.hashing, range(len(keys)), sum(map(len, keys))
     row, n_parts = keys[0].shape[1:], min(_MOST_PARTS, 1 << (n_keys // PART).bit_length())
     wide, sizes = bool(row) or None, np.zeros((len(keys), n_parts), np.int64)
-    places = np.split(np.empty(n_keys, np.int64), np.cumsum([len(x) for x in keys[:-1]]))
-    context.map(lambda x: kernels.assign_parts(keys[x].ravel(), wide, places[x], sizes[x]), blocks)
+    parts = np.split(np.empty(n_keys, np.uint16), np.cumsum([len(x) for x in keys[:-1]]))
+    context.map(lambda x: kernels.assign_parts(keys[x].ravel(), wide, parts[x], sizes[x]), blocks)
 
     edges = np.append(0, sizes.sum(axis=0).cumsum())
     starts, by_part = edges[:-1] + sizes.cumsum(axis=0) - sizes, np.empty((n_keys, *row), np.int64)
     flat = by_part.reshape(-1)
-    context.map(
-        lambda x: kernels.scatter(keys[x].ravel(), wide, places[x], starts[x], flat), blocks
-    )
+    context.map(lambda x: kernels.scatter(keys[x].ravel(), wide, parts[x], starts[x], flat), blocks)
 
     keys.clear()
-    parts = list(map(slice, edges[:-1].tolist(), edges[1:].tolist()))
     numbers = np.empty(n_keys, np.int32)
-    found = context.map(lambda part: _number(by_part[part], numbers[part])[1:], parts)
-    firsts = np.cumsum([0, *map(len, found)]).tolist()
+    spans = list(map(slice, edges[:-1].tolist(), edges[1:].tolist()))
+    found = context.map(lambda span: _number(by_part[span], numbers[span])[1:], spans)
+    firsts = np.cumsum([0, *map(len, found)])
     if firsts[-1] > MOST_CLUSTERS:
         raise ValueError(f"There may be at most {MOST_CLUSTERS:,} distinct labels or ids.")
+    context.map(lambda x: kernels.renumber(codes[x], parts[x], starts[x], numbers, firsts), blocks)
     distinct = np.zeros((firsts[-1] + 1, *row), np.int64)
-
-    def offset(part: int) -> None:
-        numbers[parts[part]] += firsts[part]
-        distinct[firsts[part] + 1 : firsts[part + 1] + 1] = found[part]
-
-    context.map(offset, range(n_parts))
-    context.map(lambda x: kernels.renumber(codes[x], places[x], numbers), blocks)
+    places = np.split(distinct[1:], firsts[1:-1])
+    context.map(lambda part: np.copyto(places[part], found[part]), range(n_parts))
     return distinct
