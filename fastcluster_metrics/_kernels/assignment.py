@@ -19,6 +19,8 @@ _FIELDS = (
     "previous",  # the column that this cell's row would leave
 )
 COLUMN = np.dtype((np.record, [(field, np.int64) for field in _FIELDS]))
+_ROW_FIELDS = "column", "earning", "loss"  # the last is that of its column, kept close at hand
+ROW = np.dtype((np.record, [(field, np.int64) for field in _ROW_FIELDS]))
 
 
 @kernel
@@ -182,3 +184,57 @@ def add_rows(
             reached.price += max(0, shortest - reached.loss)
             reached.loss = UNREACHED
     return len(roots)
+
+
+@kernel
+def raise_prices(
+    edges: Edges,
+    by_column: tuple[Integers, Indexes, Integers],
+    state: Array,
+    holders: Array,
+    scratch: tuple[Integers, Integers, Integers],
+) -> None:
+    """Add to each price the length of the shortest path from its column to an end.
+
+    The matching stays the best, and later searches head straight for an end, as in A*.
+    This is Dijkstra's search backwards from all ends. `holders` starts as zeros, one for each row.
+    """
+    (rows, _, weights), (starts, column_rows, column_weights) = edges, by_column
+    heap, ties, _ = scratch
+    n_heap = n_ties = loss = 0
+    for column in range(len(state)):
+        held = state[column].cell
+        earning = state[column].loss = 0 if held == NONE else weights[held] - state[column].price
+        if earning:
+            holder = holders[rows[held]]
+            holder.column, holder.earning, holder.loss = column, earning, earning
+            _push(heap, n_heap, earning, column)
+            n_heap += 1
+        else:
+            ties[n_ties] = column
+            n_ties += 1
+
+    for _ in range(len(state)):
+        while not n_ties:
+            if heap[0, 0] == state[heap[0, 1]].loss:  # Otherwise a shorter path came since.
+                loss, ties[0], n_ties = heap[0, 0], heap[0, 1], 1
+            n_heap -= 1
+            _drop_first(heap, n_heap)
+        n_ties -= 1
+        column = ties[n_ties]
+        price = state[column].price + loss
+        state[column].price, state[column].loss = price, UNREACHED
+        for cell in range(starts[column], starts[column + 1]):
+            holder = holders[unsigned(column_rows[cell])]
+            distance = holder.earning - column_weights[cell] + price
+            if max(distance, loss) >= holder.loss:
+                continue
+            holder.loss = state[holder.column].loss = distance
+            prefetch(column_rows, starts[holder.column])
+            prefetch(column_weights, starts[holder.column])
+            if distance == loss:
+                ties[n_ties] = holder.column
+                n_ties += 1
+            else:
+                _push(heap, n_heap, distance, holder.column)
+                n_heap += 1

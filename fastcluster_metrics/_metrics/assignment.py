@@ -8,6 +8,7 @@ from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
+READS_PER_REPRICING = 4  # times the cells, so that repricing is a small share of the work
 
 
 def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
@@ -47,18 +48,27 @@ def _match(edges: Edges, shape: tuple[int, int]) -> Integers:
 
 def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
     kernels = _kernels.assignment
-    height, width = shape
-    starts = np.zeros(height + 1, np.int64)
-    np.cumsum(np.bincount(edges[0]), out=starts[1:])
-    state = np.zeros(width, kernels.COLUMN)
+    (rows, columns, weights), (height, width) = edges, shape
+    starts, state = _starts(rows), np.zeros(width, kernels.COLUMN)
     state["cell"], state["loss"] = kernels.NONE, kernels.UNREACHED
-    heap = np.empty((len(edges[0]) + 1, 2), np.int64)
+    heap = np.empty((len(rows) + width, 2), np.int64)
     scratch = heap, np.empty(width, np.int64), np.empty(width, np.int64)
     # In their own order, a giant first row or a chain of falling weights takes quadratic time.
     roots = np.random.default_rng(0).permutation(height)
-    for _ in pool.while_wanted(range(height)):
+    period, by_column = 1 + int(READS_PER_REPRICING * (len(rows) + 4 * height)) // BUDGET, None
+    for n_calls in pool.while_wanted(range(1, height + 1)):
         roots = roots[kernels.add_rows(edges, starts, roots, state, scratch, BUDGET) :]
         if not len(roots):
             break
+        if n_calls % period == 0:
+            if by_column is None:
+                order = columns.argsort()
+                by_column = _starts(columns), rows[order], weights[order]
+            kernels.raise_prices(edges, by_column, state, np.zeros(height, kernels.ROW), scratch)
     held: Integers = state["cell"]
     return held.compress(held != kernels.NONE)
+
+
+def _starts(clusters: Indexes) -> Integers:
+    """Where each cluster's cells start, once they are sorted."""
+    return np.append(0, np.bincount(clusters).cumsum())

@@ -17,6 +17,7 @@ def best_total(weights):
 @pytest.mark.parametrize("seed", range(60))
 def test_random_tables(seed, monkeypatch):
     monkeypatch.setattr(assignment, "BUDGET", 200)  # The search stops and resumes many times.
+    monkeypatch.setattr(assignment, "READS_PER_REPRICING", seed % 3)
     rng = np.random.default_rng(seed)
     shape = rng.integers(2, 120, 2)
     counts = rng.integers(1, rng.choice([2, 4, 50, 10**9]), shape)
@@ -28,6 +29,17 @@ def test_random_tables(seed, monkeypatch):
     assert scores["acc"] == best_total(counts) / counts.sum()
     shares = counts / counts.sum(axis=1, keepdims=True)
     assert scores["nca"] == pytest.approx((best_total(shares) - 1) / (len(counts) - 1), abs=1e-13)
+
+
+def test_repricing_shortens_the_searches(monkeypatch):
+    calls, add_rows = [], _kernels.assignment.add_rows
+    monkeypatch.setattr(assignment, "BUDGET", 50_000)
+    monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
+    true, pred = np.random.default_rng(0).integers(0, 10_000, (2, 100_000))
+    repriced, n_calls = fcm.evaluate(true, pred, metrics="psi"), len(calls)
+    monkeypatch.setattr(assignment, "READS_PER_REPRICING", 10**9)
+    assert fcm.evaluate(true, pred, metrics="psi") == repriced
+    assert n_calls < 0.7 * (len(calls) - n_calls)
 
 
 def test_ties_that_cycle_in_floats():
