@@ -152,17 +152,30 @@ def mean_deviances(true_sizes: Integers, pred_sizes: Integers, n: int, terms: Fl
 
 
 @kernel
+def place_nodes(low: int, high: int, nodes: Integers) -> None:
+    """Chebyshev nodes on a logarithmic scale, rounded to distinct sizes from `low` to `high`."""
+    last, span = len(nodes) - 1, math.log1p((high - low) / low)
+    for node in range(len(nodes)):
+        share = (1 - math.cos(math.pi * node / last)) / 2
+        nodes[node] = low + min(round(low * math.expm1(share * span)), high - low - (last - node))
+        if node:
+            nodes[node] = max(nodes[node], nodes[node - 1] + 1)
+
+
+@kernel
 def lagrange_weights(sizes: Integers, times: Integers, nodes: Integers, weights: Floats) -> None:
     """Add each size's share of each node, by Lagrange's basis in barycentric form."""
-    scales, basis = np.empty(len(nodes)), np.empty(len(nodes))
+    logs, scales, basis = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes))
+    for node in range(len(nodes)):
+        logs[node] = math.log1p((nodes[node] - nodes[0]) / nodes[0])
     for node in range(len(nodes)):
         scales[node] = 1.0
         for other in range(len(nodes)):
-            scales[node] *= (nodes[node] - nodes[other]) / (nodes[-1] - nodes[0]) + (node == other)
+            scales[node] *= (logs[node] - logs[other]) / logs[-1] + (node == other)
     for place in range(len(sizes)):
-        total = 0.0
+        total, log = 0.0, math.log1p((sizes[place] - nodes[0]) / nodes[0])
         for node in range(len(nodes)):  # A size on a node goes wholly to that node.
-            basis[node] = 1 / (scales[node] * (sizes[place] - nodes[node] + 1e-100))
+            basis[node] = 1 / (scales[node] * (log - logs[node] + 1e-100))
             total += basis[node]
         for node in range(len(nodes)):
             weights[node] += basis[node] * (times[place] / total)

@@ -15,35 +15,32 @@ from fastcluster_metrics._table.overlaps import Overlaps, shared
 from .information import AverageMethod, average, conditional_entropy, entropy
 from .sums import size_histogram
 
-N_NODES = 20
-_SHORTEST_SPAN = 86  # Over less, two nodes could round to the same size.
-_CHEBYSHEV = (1 - np.cos(np.pi * (np.arange(N_NODES) + 0.5) / N_NODES)) / 2  # in (0, 1)
+N_NODES, N_OCTAVES = 40, 5  # With 36 nodes the error would reach 2e-14.
+_SMALLEST_CONDENSED = 2**7
 _PAIRS_PER_TASK = 2**11
 _MOST_TRUTHS, _MOST_TERMS = 8, 2**20  # What many runs remember stays under 64 MB.
 
 
 def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
     """Nodes and weights that sum any smooth function as the sizes and their numbers do."""
-    nodes, weights = (
-        np.rint(_CHEBYSHEV * (sizes[-1] - sizes[0])).astype(np.int64),
-        np.zeros(N_NODES),
-    )
-    nodes += sizes[0]
+    nodes, weights = np.empty(N_NODES, np.int64), np.zeros(N_NODES)
+    _kernels.emi.place_nodes(sizes[0], sizes[-1], nodes)
     _kernels.emi.lagrange_weights(sizes, times, nodes, weights)
     return nodes, weights
 
 
 def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, Floats]:
-    """Replace the sizes in each crowded octave by Chebyshev nodes, as their terms vary smoothly."""
+    """Replace the sizes in each crowded range by a few nodes, as their terms vary smoothly."""
     if len(sizes) <= N_NODES:
         return sizes, times.astype(np.float64)
     # Near N a term has a singularity, as it has at 0, so the few sizes above N/8 stay.
-    limits = [2**power for power in range(7, (n_items // 8).bit_length())] + [n_items // 8]
-    cuts = sizes.searchsorted(limits).tolist()
+    limits = [_SMALLEST_CONDENSED]
+    while limits[-1] < n_items // 8:
+        limits.append(min(limits[-1] << N_OCTAVES, n_items // 8))
     groups: list[tuple[Integers, Integers | Floats]] = []
     done = 0
-    for start, stop in pairwise(cuts):
-        if stop - start > N_NODES and sizes[stop - 1] - sizes[start] >= _SHORTEST_SPAN:
+    for start, stop in pairwise(sizes.searchsorted(limits).tolist()):
+        if stop - start > N_NODES:
             groups.append((sizes[done:start], times[done:start]))
             groups.append(_interpolate(sizes[start:stop], times[start:stop]))
             done = stop

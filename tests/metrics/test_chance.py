@@ -62,10 +62,12 @@ def test_term_matches_the_definition(branch):
     assert term == pytest.approx(mean_deviance(a, b, n), rel=2e-14, abs=1e-70)
 
 
-@pytest.mark.parametrize("seed", range(4))
-def test_condensed_sizes_sum_as_all_sizes_do(seed):
-    rng = np.random.default_rng(seed)
-    sizes = np.unique(np.exp(rng.uniform(0, 9 + 3 * seed, 900)).astype(np.int64))
+@pytest.mark.parametrize(
+    "logs", [(0, 9), (0, 12), (0, 15), (0, 18), (4.86, 5.15), (4.86, 8.3), (33, 33 + 1e-12)]
+)
+def test_condensed_sizes_sum_as_all_sizes_do(logs):
+    rng = np.random.default_rng(0)
+    sizes = np.unique(np.exp(rng.uniform(*logs, 900)).astype(np.int64))
     times = rng.integers(1, 9, len(sizes))
     n_items = int(sizes @ times)
     others = np.array([1, 2, 77, n_items // 1000, n_items // 3, n_items - 5])
