@@ -135,7 +135,7 @@ def _drop_empty(parts: Parts, height: int, lows: tuple[int, int]) -> Shape:
     for cell in range(len(counts)):
         rows[cell] = ranks[unsigned(rows[cell])]
         columns[cell] = ranks[unsigned(height + columns[cell])]
-    return len(counts), len(sizes), n_rows, n_used, n_items
+    return len(counts), len(sizes), n_rows, n_used, int(n_items)
 
 
 @kernel
