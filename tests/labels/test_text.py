@@ -79,7 +79,7 @@ def test_integer_keys_get_one_code_each(has_zero):
 
 
 ID_FORMS = {
-    "Arrow": lambda x: pd.Index(x, "string[pyarrow]"),
+    "Arrow": lambda x: pd.Index(list(x), "string[pyarrow]"),
     "objects": lambda x: pd.Index(x, object),
 }
 
