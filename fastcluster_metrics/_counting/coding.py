@@ -3,16 +3,23 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Collection
+from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._labels.labelling import Decoder, Labelling, SharedDecoder, compact
-from fastcluster_metrics._labels.values import kinds, label_array
+from fastcluster_metrics._labels.labelling import (
+    NULL_CATEGORY,
+    Categories,
+    Decoder,
+    Labelling,
+    compact,
+    holding,
+)
+from fastcluster_metrics._labels.values import kinds, label_array, unsigned_labels
 
-_NULL = -1
 _NUMBERS = ("numbers",)
 
 
@@ -21,6 +28,21 @@ class Coding(NamedTuple):
 
     decode: Decoder
     null: int | None
+    kinds: Collection[str] = ()  # of its labels, if they are known in advance
+
+
+class Recoded(NamedTuple):
+    codes: Array
+    coding: Coding
+    kinds: Collection[str]  # of the chunk's labels
+
+    def counted_kinds(self, weights: Array | None) -> Collection[str]:
+        """No kinds if each item is null or has no weight. The first item usually settles that."""
+        null = self.coding.null
+        if (null is None or self.codes[0] != null) and (weights is None or weights[0]):
+            return self.kinds
+        is_counted = (null is None or self.codes != null) & (weights is None or weights != 0)
+        return self.kinds if np.any(is_counted) else ()
 
 
 class Vocabulary:
@@ -37,30 +59,51 @@ class Vocabulary:
 
 
 def recode(
-    chunk: Labelling, current: Coding | None, is_short: bool, context: Context
-) -> tuple[Array, Coding, Collection[str]] | None:
-    """A chunk's codes, in the stream's current coding if they can be, and its kinds of label.
+    chunk: Labelling, current: Coding | None, is_long: bool, context: Context
+) -> Recoded | None:
+    """A chunk in the stream's current coding if it can be, and else in a new one.
 
-    None for a long chunk of other numbers, which is faster to count and add by itself.
+    None for a long chunk of numbers that would need the vocabulary: it is faster to count alone.
     """
-    decode, own = chunk.decode, Coding(chunk.decode, chunk.null)
-    if current is None or own == current:
-        if decode is label_array:
-            return chunk.codes, own, _NUMBERS
-        if isinstance(decode, SharedDecoder):
-            return chunk.codes, own, decode.kinds
-    if not is_short and not _has_objects(chunk):
+    current = current or _lasting_coding(chunk)
+    if current and current.decode == chunk.decode:
+        if chunk.null == current.null:
+            return Recoded(chunk.codes, current, current.kinds)
+        if recoded := _with_common_null(chunk, current):
+            return recoded
+    if is_long and not _has_objects(chunk):
         return None
     known = current.decode if current else None
-    vocabulary, chunk = (
-        known if isinstance(known, Vocabulary) else Vocabulary(),
-        compact(chunk, context),
-    )
+    vocabulary = known if isinstance(known, Vocabulary) else Vocabulary()
+    chunk = compact(chunk, context)
     first = 0 if chunk.null is None and not chunk.codes.all() else 1
     used = np.arange(first, chunk.codes.max() + 1)
     labels = chunk.decode(used) if len(used) else used
-    codes = np.concatenate([np.full(first, _NULL, np.int32), vocabulary.codes_of(labels)])
-    return codes.take(chunk.codes), Coding(vocabulary, _NULL), kinds(labels)
+    codes = np.concatenate([np.full(first, NULL_CATEGORY, np.int32), vocabulary.codes_of(labels)])
+    return Recoded(codes.take(chunk.codes), Coding(vocabulary, NULL_CATEGORY), kinds(labels))
+
+
+def _lasting_coding(chunk: Labelling) -> Coding | None:
+    """The chunk's own coding, if later chunks can have it too."""
+    decode = chunk.decode
+    if isinstance(decode, Categories):
+        labels = decode(np.arange(len(decode.source)))  # now, as the caller may reuse the array
+        copy = replace(decode, decode=lambda used: label_array(labels[used]))
+        return Coding(copy, chunk.null, kinds(labels))
+    is_integer = decode is label_array or decode is unsigned_labels
+    return Coding(decode, chunk.null, _NUMBERS) if is_integer else None
+
+
+def _with_common_null(chunk: Labelling, current: Coding) -> Recoded | None:
+    """Each chunk of integers has its own null code. The stream's is lowered until it suits all."""
+    null = int(chunk.codes.min()) - 1 if chunk.null is None else chunk.null
+    null = null if current.null is None else min(null, current.null)
+    if null < -(2**63):
+        return None
+    codes = chunk.codes
+    if chunk.null not in (None, null):
+        codes = np.where(codes == chunk.null, null, holding(codes, null))
+    return Recoded(codes, current._replace(null=null), current.kinds)
 
 
 def _has_objects(chunk: Labelling) -> bool:

@@ -51,14 +51,16 @@ class Total(NamedTuple):
     def prepare(self, chunk: Paired, context: Context) -> Part:
         """Do the work that needs no lock. The result can be added to this or any later total."""
         n_items, current = len(chunk.true.codes), self.codings or (None, None)
-        is_short = n_items <= max(self.capacity, LEAST_CAPACITY)
-        true = n_items and recode(chunk.true, current[0], n_items <= LEAST_CAPACITY, context)
-        pred = true and recode(chunk.pred, current[1], n_items <= LEAST_CAPACITY, context)
+        is_long = n_items > LEAST_CAPACITY
+        true = recode(chunk.true, current[0], is_long, context) if n_items else None
+        pred = recode(chunk.pred, current[1], is_long, context) if true else None
         if not true or not pred:
             return as_part(count(chunk, context), context)
-        items, codings = Items(true[0], pred[0], chunk.weights), (true[1], pred[1])
-        findings = _with_kinds(chunk.findings, true[2], pred[2])
-        if is_short:
+        items, codings = Items(true.codes, pred.codes, chunk.weights), (true.coding, pred.coding)
+        findings = _with_kinds(
+            chunk.findings, true.counted_kinds(chunk.weights), pred.counted_kinds(chunk.weights)
+        )
+        if not is_long or n_items <= self.capacity:
             return Part(items, findings, codings)
         window = self.matrix.window if self.matrix else guess_window(items)
         if 8 * window.height * window.width <= n_items:
@@ -86,8 +88,10 @@ class Total(NamedTuple):
 
     def in_labels(self, context: Context) -> "Total":
         """The same total, all in tables of labels."""
-        total = self.summed(context)
-        return Total(self.n_items, self.findings, labelled=(*total.labelled, *total._decoded()))
+        labelled = self.labelled
+        for table in self._replace(labelled=()).summed(context)._decoded():
+            labelled = _stacked(labelled, table, context)
+        return Total(self.n_items, self.findings, labelled=labelled)
 
     def summed(self, context: Context) -> "Total":
         """The same total, with at most one table of codes and one of labels."""

@@ -16,14 +16,13 @@ from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 
 from .findings import fractional
-from .labelling import Labelling, SharedDecoder, compact
+from .labelling import Labelling, compact, holding
 from .numbering import Keys, number
 from .text import encode_text, fixed_width_keys, object_keys
-from .values import NULL_TYPES, canonical, infinite, label_array, unsupported
+from .values import NULL_TYPES, canonical, infinite, label_array, unsigned_labels, unsupported
 
 WORTH_KEYS = 2**11  # objects
 _BLOCK, _FLOAT_BLOCK = 2**17, 2**19
-_AS_UNSIGNED = SharedDecoder(np.uint64, ["numbers"], lambda used: label_array(used.view(np.uint64)))
 _NAN_BITS = int(np.float64(np.nan).view(np.int64))
 
 
@@ -35,7 +34,7 @@ def encode_array(values: Array, argument: str, context: Context) -> Labelling:
         return Labelling(values)
     if kind == "u" and values.itemsize == 8:
         signed = values.view(values.dtype.str.replace("u", "i"))
-        return Labelling(signed, _AS_UNSIGNED)
+        return Labelling(signed, unsigned_labels)
     if kind in "ub":
         return Labelling(values)
     if kind == "f" and values.itemsize <= 8:
@@ -66,8 +65,7 @@ def with_nulls(labelling: Labelling, is_null: Array, context: Context) -> Labell
         if labelling.codes.min() == np.iinfo(np.int64).min:  # There is no code below it.
             labelling = compact(labelling, context)
         null = int(labelling.codes.min()) - 1
-    code_type = np.promote_types(labelling.codes.dtype, np.min_scalar_type(min(null, -1)))
-    codes = labelling.codes.astype(code_type, copy=False)
+    codes = holding(labelling.codes, null)
     np.putmask(codes, is_null, null)
     return replace(labelling, codes=codes, null=null)
 

@@ -9,11 +9,9 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 
 from .arrays import encode_array, encode_masked, encode_objects
-from .labelling import Labelling, SharedDecoder, n_distinct
+from .labelling import NULL_CATEGORY, Categories, Labelling, n_distinct
 from .text import arrow_keys, encode_text, is_arrow_text, polars_keys, with_long_offsets
 from .values import label_array, unsupported
-
-_NULL = -1  # in the codes of a categorical
 
 
 def encode_pandas(column: Any, argument: str, context: Context) -> Labelling:
@@ -39,17 +37,19 @@ def _encode_pandas_categories(values: Any, argument: str, context: Context) -> L
         def decode(used: Array) -> Array:
             return label_array(list(map(str.__str__, categories[used].tolist())))
 
-        return Labelling(values.codes, SharedDecoder(id(categories), ["str"], decode), _NULL)
+        return Labelling(values.codes, Categories(categories, decode), NULL_CATEGORY)
     if categories.dtype.kind == "f" and not all(map(float.is_integer, categories.tolist())):
         values = values.remove_unused_categories()  # Only a label in use is worth a complaint.
     entries = encode_pandas(values.categories, argument, context)
-    return Labelling(values.codes, entries.labels_at, _NULL, entries.findings)
+    decoder = Categories(values.categories, entries.labels_at)
+    return Labelling(values.codes, decoder, NULL_CATEGORY, entries.findings)
 
 
 def encode_polars(column: Any, argument: str, context: Context) -> Labelling:
     import polars as pl
 
-    if column.dtype == pl.String:
+    kind = column.dtype  # For an Enum, each reading copies the categories.
+    if kind == pl.String:
         text = column.clone()
         return encode_text(
             polars_keys(text),
@@ -57,13 +57,13 @@ def encode_polars(column: Any, argument: str, context: Context) -> Labelling:
             context,
             is_mutable=False,
         )
-    if isinstance(column.dtype, pl.Enum | pl.Categorical):
-        return _encode_polars_categories(column)
-    if column.dtype.is_temporal():
-        raise unsupported(argument, str(column.dtype))
-    if column.dtype.is_float():
+    if isinstance(kind, pl.Enum | pl.Categorical):
+        return _encode_polars_categories(column, kind)
+    if kind.is_temporal():
+        raise unsupported(argument, str(kind))
+    if kind.is_float():
         return encode_array(column.to_numpy(), argument, context)
-    if column.dtype == pl.Boolean:
+    if kind == pl.Boolean:
         column = column.cast(pl.Int8)
     if column.dtype.is_integer() and "128" not in str(column.dtype):
         if not column.has_nulls():
@@ -74,20 +74,22 @@ def encode_polars(column: Any, argument: str, context: Context) -> Labelling:
     return encode_objects(column.to_list(), argument, context)
 
 
-def _encode_polars_categories(column: Any) -> Labelling:
+def _encode_polars_categories(column: Any, kind: Any) -> Labelling:
     import polars as pl
 
     empty = column.clear()  # Polars frees the names once no column uses them.
 
     def decode(used: Array) -> Array:
-        names = empty.dtype.categories
+        names = (kind if isinstance(kind, pl.Enum) else empty.dtype).categories
         if isinstance(names, pl.Series):
             return np.array(names.gather(used).to_list(), dtype=object)
         return np.array([names[code] for code in used.tolist()], dtype=object)
 
     codes = column.to_physical()
     if codes.has_nulls():
-        return Labelling(codes.cast(pl.Int32).fill_null(_NULL).to_numpy(), decode, _NULL)
+        return Labelling(
+            codes.cast(pl.Int32).fill_null(NULL_CATEGORY).to_numpy(), decode, NULL_CATEGORY
+        )
     unsigned = codes.to_numpy()
     return Labelling(unsigned.view(np.int32) if unsigned.itemsize == 4 else unsigned, decode)
 
@@ -99,7 +101,7 @@ def encode_arrow(column: Any, argument: str, context: Context) -> Labelling:
     if pa.types.is_dictionary(kind):
         codes, dictionary = _split_dictionary(column)
         if len(dictionary) > 2 * len(codes):  # as in a short slice of a long column
-            used = pa.array(codes, mask=codes == _NULL)
+            used = pa.array(codes, mask=codes == NULL_CATEGORY)
             plain = with_long_offsets(dictionary) if is_arrow_text(dictionary.type) else dictionary
             return encode_arrow(plain.take(used), argument, context)
         return _look_up(codes, encode_arrow(dictionary, argument, context), context)
@@ -129,7 +131,7 @@ def _split_dictionary(column: Any) -> tuple[Array, Any]:
         column = _join_chunks(column.chunks) if column.num_chunks else column.combine_chunks()
     codes = column.indices
     if codes.null_count or codes.type == pa.uint64():
-        codes = codes.cast(pa.int32()).fill_null(_NULL)
+        codes = codes.cast(pa.int32()).fill_null(NULL_CATEGORY)
     return np.asarray(codes), column.dictionary
 
 
@@ -155,8 +157,8 @@ def _look_up(codes: Array, entries: Labelling, context: Context) -> Labelling:
     """The labelling `entries[codes]`. An Arrow dictionary may repeat a value, or hold a null."""
     null = [] if entries.null is None else [entries.null]
     if n_distinct(entries, context) == len(entries.codes):
-        return Labelling(codes, entries.labels_at, _NULL, entries.findings)
-    is_null = codes == _NULL
+        return Labelling(codes, entries.labels_at, NULL_CATEGORY, entries.findings)
+    is_null = codes == NULL_CATEGORY
     masked = encode_masked(
         entries.codes[codes], is_null | np.isin(entries.codes, null)[codes], "", context
     )

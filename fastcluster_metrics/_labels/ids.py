@@ -187,12 +187,9 @@ def _by_keys(every: list[Any], context: Context) -> tuple[Array, int] | None:
     if len(sources) < len(every):
         return None
     numbers, distinct = number(sources, context)
-    is_whole = (
-        not is_text
-        or not len(numbers)
-        or min(context.map(np.min, np.array_split(numbers, 1 + len(numbers) // 2**21))) > 0
-    )
-    return (numbers, len(distinct)) if is_whole else None
+    if is_text and not all(context.map(np.all, np.array_split(numbers, 1 + len(numbers) // 2**21))):
+        return None  # The number 0 marks an id that is null or not a str.
+    return numbers, len(distinct)
 
 
 def _integer_keys(ids: Any) -> Keys | None:

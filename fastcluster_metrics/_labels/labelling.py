@@ -1,7 +1,7 @@
 """A labelling as integer codes."""
 
-from collections.abc import Callable, Collection, Hashable
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Sized
+from dataclasses import dataclass, replace
 from typing import Any
 
 import numpy as np
@@ -14,6 +14,8 @@ from .numbering import Keys, number
 from .values import label_array
 
 Decoder = Callable[[Integers], Array]
+
+NULL_CATEGORY = -1  # the null code of a categorical
 
 
 @dataclass(slots=True)
@@ -36,16 +38,25 @@ class Labelling:
         return self.decode(self.codes[items].astype(np.int64))
 
 
-@dataclass(frozen=True)
-class SharedDecoder:
-    """A decoder that outlasts its chunk of a stream. Chunks with equal keys have the same codes."""
+@dataclass(frozen=True, eq=False)
+class Categories:
+    """The decoder of a categorical. It is equal for all slices of one, which share their codes."""
 
-    key: Hashable
-    kinds: Collection[str] = field(compare=False)  # of its labels
-    decode: Decoder = field(compare=False)
+    source: Sized  # the container's own list of categories
+    decode: Decoder
 
     def __call__(self, used: Integers) -> Array:
         return self.decode(used)
+
+    def __eq__(self, other: object) -> bool:
+        return isinstance(other, Categories) and other.source is self.source
+
+
+def holding(codes: Array, null: int) -> Array:
+    """The codes in a signed type that is wide enough for this null code."""
+    return codes.astype(
+        np.promote_types(codes.dtype, np.min_scalar_type(min(null, -1))), copy=False
+    )
 
 
 def compact(labelling: Labelling, context: Context) -> Labelling:

@@ -30,7 +30,7 @@ def encode_text(keys: Keys, texts_at: Decoder, context: Context, is_mutable: boo
 
 
 def fixed_width_keys(texts: Array) -> Keys:
-    """The padding counts as text, so these keys compare only within the array."""
+    """The keys include NumPy's padding, so they match no keys from another array."""
 
     def at(span: slice) -> Array:
         block = np.ascontiguousarray(texts[span])

@@ -95,6 +95,11 @@ def label_array(labels: Sequence[Label] | Array) -> Array:
     return objects
 
 
+def unsigned_labels(codes: Integers) -> Array:
+    """The uint64 labels that were counted as the int64 with the same bits."""
+    return label_array(codes.view(np.uint64))
+
+
 def label_order(labels: Array, is_partly_sorted: bool = False) -> Integers | None:
     """The positions that sort the labels (numbers, str, bytes), or None if they are sorted."""
     if labels.dtype != object:

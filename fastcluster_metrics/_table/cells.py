@@ -28,8 +28,8 @@ class Cells(NamedTuple):
     def unpacked(cls, packed: Integers, shape: tuple[int, int, int, int, int]) -> "Cells":
         """Cells that a kernel wrote to one array, as allocating seven would slow a small call.
 
-        It needs `packed_length` places. The shape is the cells; the rows and columns before the
-        empty ones were dropped; the rows after; the rows and columns after; and the items.
+        It needs `packed_length` places. Of the rows and columns together, `n_codes` have a place
+        and `n_used` are not empty. The first `n_rows` of those are the rows.
         """
         n_cells, n_codes, n_rows, n_used, n_items = shape
         start = 2 * n_cells + 1

@@ -12,7 +12,7 @@ So the cluster of least E is measured first, and then only those whose bound is 
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Floats, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
 from fastcluster_metrics._context import Advance
 from fastcluster_metrics._kernels import pool
 
@@ -29,7 +29,7 @@ _LARGEST_COVARIANCE = 4096  # rows
 
 
 class ByBounds:
-    """`n_pairs` is a forecast of the work for `n_queries` points, which errs on the high side."""
+    """`n_pairs` is a rough forecast of the work for `n_queries` points."""
 
     def __init__(self, points: Points, tiles: Tiles, partition: Partition, n_queries: int) -> None:
         self._points, self._tiles, self._partition = points, tiles, partition
@@ -51,14 +51,16 @@ class ByBounds:
     ) -> "ByBounds | None":
         """None if it would cost more pairs than that. The cheapest signs are looked at first."""
         sizes, n_features = partition.sizes, points.n_features
-        own = float(sizes @ (sizes / partition.n_items)) / (1 + (n_queries == partition.n_items))
+        shares = np.where(_is_halved(tiles, partition, n_queries), 0.5, 1)
+        own = float((sizes * shares) @ (sizes / partition.n_items))
         certain = n_queries * (own + BOUND_COST * len(sizes))
         budget -= float(sizes @ np.minimum(sizes, n_features)) / 2  # for the covariances
         if certain + n_queries * int(sizes.min()) > budget:
             return None
         self = cls(points, tiles, partition, n_queries)
         variances, first, others = self._spreads[0], *np.split(self._with_covariances(), [2])
-        # Two clusters hint at the shape of all, which often shows that little would be ruled out.
+        # Eigenvalues are costly. So first suppose that all clusters are as round as the rounder of
+        # two, and give up if even then too little is ruled out.
         hint = self._bound_eigenvalues(first).min(initial=1)
         if certain + self._forecast(np.array([*self._spreads[:2], hint * variances])) > budget:
             return None
@@ -80,8 +82,8 @@ class ByBounds:
         return means[None]
 
     def _own_sums(self, queries: Integers, advance: Advance) -> Floats:
-        own, sizes = self._partition.clusters[queries], self._partition.sizes
-        is_large = (sizes > self._tiles.shape[1]) & (len(queries) == len(self._order))
+        own = self._partition.clusters[queries]
+        is_large = _is_halved(self._tiles, self._partition, len(queries))
         spans = [slice(*self._starts[x : x + 2].tolist()) for x in np.flatnonzero(is_large)]
         sums, one_row = np.zeros((1, len(queries))), np.zeros((1, len(queries)), np.int32)
         self._tiles.each_pair_once(queries, one_row, spans, sums, advance)
@@ -160,10 +162,17 @@ class ByBounds:
             offsets = self._centres.offsets(self._tiles.X[rows, features], cluster, features)
             part = np.multiply(offsets, scale, out=np.empty(offsets.shape, np.float32))
             matrix += part.T @ part if is_tall else part @ part.T
-        # The Frobenius norm of a power is an upper bound, which each squaring tightens.
+        # The Frobenius norm of a power is an upper bound, which each squaring tightens. A squaring
+        # costs side**3, so a small cluster, with few pairs to save, gets fewer.
         power, bound = matrix.astype(np.float32), 1.0
         for step in pool.while_wanted(range(min(6, 2 + len(members) ** 2 // (8 * side**2)))):
             power = power @ power.T if step else power
             norm = float(np.linalg.norm(power))
             power, bound = power / norm, bound * norm ** (0.5**step)
         return 1.02 * bound + 1e-4
+
+
+def _is_halved(tiles: Tiles, partition: Partition, n_queries: int) -> Array:
+    """Which clusters have each of their own pairs measured once, and not from both ends."""
+    is_halved: Array = (partition.sizes > tiles.shape[1]) & (n_queries == partition.n_items)
+    return is_halved

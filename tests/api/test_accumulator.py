@@ -14,6 +14,7 @@ import torch
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._counting import total
+from fastcluster_metrics._counting.coding import Vocabulary
 
 FORMS = [
     lambda labels: labels,
@@ -22,6 +23,7 @@ FORMS = [
     lambda labels: (labels - 5) * 2**50,
     lambda labels: np.where(labels == 3, np.nan, labels),
     lambda labels: np.ma.masked_equal(labels, 1),
+    lambda labels: np.ma.masked_less(labels - 2, 1),
     lambda labels: labels.astype(str),
     lambda labels: labels.astype(bytes),
     lambda labels: labels > 2,
@@ -47,7 +49,7 @@ def filled(*chunks):
 @pytest.mark.parametrize("seed", range(25))
 def test_any_chunks_of_any_kind_give_the_batch_table(small_buffers, seed):
     rng = np.random.default_rng(seed)
-    forms = FORMS[: rng.choice([1, 2, 6, len(FORMS)])]
+    forms = FORMS[: rng.choice([1, 2, 7, len(FORMS)])]
     stream, true, pred = fcm.Accumulator(), [], []
     for _ in range(30):
         labels = rng.integers(0, rng.choice([3, 5, 200]), (2, rng.choice([0, 1, 40, 900])))
@@ -99,6 +101,15 @@ def test_a_buffer_may_be_refilled_and_a_table_stays_as_it_was():
     assert stream.contingency().to_dense().tolist() == [[3, 0], [0, 3]]
 
 
+def test_the_array_behind_categories_may_be_refilled():
+    names, stream = np.array(["a", "b"], object), fcm.Accumulator()
+    for _ in range(2):
+        categories = pd.Index(names, dtype=object, copy=False)
+        stream.update(pd.Categorical.from_codes([0, 1], categories), [0, 1])
+        names[:] = names[::-1].copy()
+    assert stream.contingency().to_dense().tolist() == [[1, 1], [1, 1]]
+
+
 def test_tensors():
     stream = filled((torch.tensor([0, 1]), torch.tensor([5, 5])), (torch.ones(1), torch.ones(1)))
     assert stream.contingency() == fcm.contingency([0, 1, 1], [5, 5, 1])
@@ -141,6 +152,35 @@ def test_numbers_and_then_text_warn_once():
         stream.update(["0", "1"], [0, 0])
     stream.update(["0"], [0])
     assert stream.contingency().true_clusters.tolist() == [0, 1, "0", "1"]
+
+
+@pytest.mark.parametrize(
+    ("first", "weights", "later"),
+    [
+        (np.full(2, np.nan), None, "a"),
+        (np.ma.masked_all(2, int), None, "a"),
+        (pd.Categorical([None, None], ["a"]), None, 1),
+        (pd.Categorical([None, None]), None, "a"),
+        ([1, 2], [0, 0], "a"),
+        ([None, "a"], [1, 0], 1),
+    ],
+)
+def test_a_chunk_that_counts_no_label_has_no_kind(first, weights, later):
+    stream = fcm.Accumulator()
+    stream.update(first, [0, 0], sample_weight=weights)
+    stream.update([later], [0])
+    assert [x for x in stream.contingency().true_clusters.tolist() if x is not None] == [later]
+
+
+def test_a_merge_between_updates_leaves_the_large_table_alone():
+    large = fcm.contingency(*np.random.default_rng(0).integers(0, 1000, (2, 200_000)))
+    small, stream = fcm.contingency([1, 2], [3, 4]), fcm.Accumulator()
+    stream.merge(large)
+    for _ in range(20):
+        stream.update([1, 2], [3, 4])
+        stream.merge(small)
+    assert stream._total.labelled[0] is large
+    assert stream.contingency() == sum([small] * 40, large)
 
 
 def test_memory_does_not_follow_the_items():
@@ -217,6 +257,7 @@ def test_after_an_interrupt_n_items_tells_whether_the_chunk_counts(small_buffers
         lambda labels: labels.astype(str).astype(object),
         lambda labels: labels.astype(np.uint64) + np.uint64(2**63 - 9),
         lambda labels: np.where(labels == 3, np.nan, labels),
+        lambda labels: pd.Categorical(labels * 10**9),
     ],
 )
 def test_short_chunks_of_one_kind_stay_in_codes(small_buffers, form):
@@ -224,3 +265,22 @@ def test_short_chunks_of_one_kind_stay_in_codes(small_buffers, form):
     stream = filled(*[(true[at : at + 30], pred[at : at + 30]) for at in range(0, 3000, 30)])
     assert len(stream._total.labelled) <= 2  # Only a change of coding makes a table of labels.
     assert stream.contingency() == fcm.contingency(true, pred)
+
+
+@pytest.mark.parametrize("order", [np.asarray, np.sort, lambda labels: np.sort(labels)[::-1]])
+@pytest.mark.parametrize(
+    ("dtype", "lowest"),
+    [("i8", 0), ("i8", 10**15), ("i1", -128), ("u1", 0), ("u8", 2**64 - 250), ("f4", -100)],
+)
+def test_integers_with_nulls_need_no_vocabulary(small_buffers, dtype, lowest, order):
+    rng = np.random.default_rng(0)
+    labels = np.array([lowest + x for x in order(rng.integers(0, 250, 2000)).tolist()], dtype)
+    true, pred = np.ma.array(labels, mask=rng.random(2000) < 0.05), rng.integers(0, 3, 2000)
+    stream = filled(*[(true[at : at + 10], pred[at : at + 10]) for at in range(0, 2000, 10)])
+    assert not isinstance(stream._total.codings[0].decode, Vocabulary)
+    assert stream.contingency() == fcm.contingency(true.tolist(), pred)
+
+
+def test_a_null_and_then_the_lowest_integer():
+    stream = filled((np.ma.masked_equal([0, 5], 0), [0, 0]), ([-(2**63), 4], [0, 0]))
+    assert stream.contingency() == fcm.contingency([None, 5, -(2**63), 4], [0] * 4)
