@@ -18,7 +18,7 @@ from .dense import Items, Matrix, count_dense
 
 # A short chunk is cheaper to copy than to count, so such chunks are buffered.
 LEAST_CAPACITY, MOST_CAPACITY = 2**17, 2**23  # items
-_CAPACITY_PER_CELL = 16
+_CAPACITY_PER_CELL = 64
 _CHUNK_OVERHEAD = 32  # the memory of a buffered chunk's objects, in items
 _TABLE_OVERHEAD = 1024  # the fixed cost of adding a table, in cells
 

@@ -7,6 +7,8 @@ from fastcluster_metrics._arrays import Array, Indexes, Integers
 from .compiler import add_atomically, kernel, prefetch, unsigned, widened
 
 BLOCK = 512
+_MOST_DIGIT_BITS, _MOST_SLOT_BITS = 11, 13
+_ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio
 # The lowest code of each side, the bits of a column, and the bits of a key below its bucket's.
 Packing = tuple[int, int, int, int]
 
@@ -54,30 +56,107 @@ def scatter(
 
 
 @kernel
-def sum_equal(
+def sum_buckets(
     records: Array,
     edges: Integers,
     key_bits: int,
     weight_bits: int | None,
     batch: tuple[Integers, Integers],
 ) -> int:
-    """Write each distinct key of the sorted buckets with its total. Returns how many there are."""
-    (keys, counts), last, running = batch, -1, 0
+    """Write the distinct keys in order, with their non-zero totals. Returns how many there are."""
+    (keys, counts), largest, length = batch, 0, 0
     for bucket in range(len(edges) - 1):
-        previous, own = -1, records[edges[bucket] : edges[bucket + 1]]
-        for item in range(len(own)):
-            key = widened(own[item])
-            if weight_bits is None:
-                running += 1
-            else:
-                running += key & (1 << weight_bits) - 1
-                key >>= weight_bits
-            # The last of the equal keys leaves the right total: a branch would be mispredicted.
-            last += key != previous
-            keys[unsigned(last)], counts[unsigned(last)] = bucket << key_bits | key, running
-            previous = key
-    for cell in range(last, 0, -1):
-        counts[cell] -= counts[cell - 1]
+        largest = max(largest, edges[bucket + 1] - edges[bucket])
+    sums, spare = np.empty(largest + 1, np.int64), np.empty(largest + 1, np.int64)
+    recent = np.zeros(min(1 << _MOST_SLOT_BITS, largest), np.int64)
+    count_bits = 63 - max(1, key_bits)
+    for bucket in range(len(edges) - 1):
+        own = records[edges[bucket] : edges[bucket + 1]]
+        if not len(own):
+            continue
+        # With one slot, the sums stay in the order of the records.
+        is_sorted, n_slots = _is_sorted(own, weight_bits), 1
+        while not is_sorted and n_slots < min(len(recent), len(own) // 4):
+            n_slots *= 2
+        n_sums = _add_repeats(own, weight_bits, count_bits, recent[:n_slots], sums)
+        ordered = sums[:n_sums]
+        if not is_sorted:
+            ordered = _radix_sort(ordered, spare[:n_sums], count_bits)
+        length += _add_equal(
+            ordered, count_bits, bucket << key_bits, keys[length:], counts[length:]
+        )
+    return length
+
+
+@kernel
+def _is_sorted(records: Array, weight_bits: int | None) -> bool:
+    shift = 0 if weight_bits is None else weight_bits & 63
+    for item in range(1, len(records)):
+        if widened(records[item]) >> shift < widened(records[item - 1]) >> shift:
+            return False
+    return True
+
+
+@kernel
+def _add_repeats(
+    records: Array, weight_bits: int | None, count_bits: int, recent: Integers, sums: Integers
+) -> int:
+    """Most repeats of a key meet in a small table, which leaves far less to sort.
+
+    A sum is a key above a count. It leaves the table when another key needs its slot, or its count
+    would overflow. The table starts and ends as zeros. Returns the number of sums.
+    """
+    count_bits, n_sums, mask = count_bits & 63, 0, (1 << count_bits) - 1
+    for item in range(len(records)):
+        key, weight = widened(records[item]), 1
+        if weight_bits is not None:
+            key, weight = key >> (weight_bits & 63), key & (1 << (weight_bits & 63)) - 1
+        slot = unsigned(key) * _ODD >> unsigned(64 - _MOST_SLOT_BITS) & unsigned(len(recent) - 1)
+        old, empty = recent[slot], key << count_bits
+        leaves = unsigned(old - empty) > unsigned(mask - weight)
+        recent[slot] = (empty if leaves else old) + weight
+        # A sum that stays is written too, and then overwritten: a branch would be mispredicted.
+        sums[unsigned(n_sums)] = old
+        n_sums += leaves & (old & mask != 0)
+    for place in range(len(recent)):
+        sums[unsigned(n_sums)] = recent[place]
+        n_sums += recent[place] & mask != 0
+        recent[place] = 0
+    return n_sums
+
+
+@kernel
+def _radix_sort(source: Integers, target: Integers, low_bit: int) -> Integers:
+    """Sort by the bits from `low_bit` up. Returns the one of the two arrays that is sorted."""
+    widest = _MOST_DIGIT_BITS if len(source) > 2**10 else 8 if len(source) > 2**6 else 5
+    n_digits = -(-(63 - low_bit) // widest)
+    digit_bits = -(-(63 - low_bit) // n_digits)
+    places, mask = np.empty(1 << digit_bits, np.uint32), (1 << digit_bits) - 1
+    for step in range(n_digits):
+        shift, total = (low_bit + step * digit_bits) & 63, 0
+        for digit in range(len(places)):
+            places[digit] = 0
+        for item in range(len(source)):
+            places[unsigned(source[item] >> shift & mask)] += 1
+        for digit in range(len(places)):
+            places[digit], total = total, total + places[digit]
+        for item in range(len(source)):
+            own = unsigned(source[item] >> shift & mask)
+            at = places[own]
+            target[at], places[own] = source[item], at + 1
+        source, target = target, source
+    return source
+
+
+@kernel
+def _add_equal(sums: Integers, count_bits: int, base: int, keys: Integers, counts: Integers) -> int:
+    last, previous, total, shift = -1, -1, 0, count_bits & 63
+    for item in range(len(sums)):
+        key = sums[item] >> shift
+        # The last of the equal keys leaves the right total: a branch would be mispredicted.
+        last += key != previous
+        total = total * (key == previous) + (sums[item] & (1 << shift) - 1)
+        keys[unsigned(last)], counts[unsigned(last)], previous = base | key, total, key
     return last + 1
 
 

@@ -15,7 +15,7 @@ from .cells import NO_CELLS, Cells
 Bounds = tuple[int, int, int, int]  # the lowest and highest true code, then predicted code
 Batch = tuple[Integers, Integers]  # ascending distinct keys, and their counts
 
-WORTH_THREADS = 2**15  # items or cells
+WORTH_THREADS = 2**17  # items or cells
 LONGEST_TASK = 2**19  # items
 PIECE = 2**17  # About this many cells are merged at a time, within the cache.
 _MOST_BUCKET_BITS = 8  # More write streams than this slow the split down.
@@ -51,10 +51,9 @@ def merge_cells(tables: Sequence[Cells], bounds: Bounds, context: Context) -> Ce
 def _sort(
     true: Array, pred: Array, weights: Integers | None, bounds: Bounds, context: Context
 ) -> list[Batch]:
-    """Split the items into buckets by their keys' top bits, and sort each bucket with NumPy.
+    """Split the items into buckets by their keys' top bits, and sort each bucket within the cache.
 
-    NumPy's vectorised sort is fastest within the cache, and on the 32 bits that often remain.
-    It moves no second array, so a weight goes in the low bits of its item's record.
+    An item's record is the rest of its key above its weight, which often fits 32 bits.
     """
     kernels, n_items = _kernels.sorting, len(true)
     true_low, true_high, pred_low, pred_high = bounds
@@ -72,7 +71,7 @@ def _sort(
         return 0 if weights is None else int(weights[span].max())
 
     heaviest = max(context.map(survey, range(len(blocks))))
-    weight_bits = min(heaviest.bit_length(), RECORD_BITS - low_bits)
+    weight_bits = min(heaviest.bit_length(), RECORD_BITS - max(1, low_bits))
     records = np.empty(n_items, np.uint32 if low_bits + weight_bits <= 32 else np.int64)
     edges = np.append(0, sizes.sum(axis=0).cumsum())
     places = edges[:-1] + sizes.cumsum(axis=0) - sizes
@@ -101,19 +100,16 @@ def _sort_buckets(
     """Small buckets share a task. A giant one is sorted in parts, which are then merged."""
 
     def sort(span: slice) -> Batch:
-        own_edges = edges.clip(span.start, span.stop)
-        for start, stop in pairwise(np.unique(own_edges).tolist()):
-            records[start:stop].sort()
+        own_edges = np.minimum(np.maximum(edges, span.start), span.stop)
         keys, counts = (np.empty(span.stop - span.start, np.int64) for _ in range(2))
-        length = _kernels.sorting.sum_equal(records, own_edges, *bits, (keys, counts))
-        if bits[1] is not None and not counts[:length].all():
-            kept = np.flatnonzero(counts[:length])
-            return keys[kept], counts[kept]
+        length = _kernels.sorting.sum_buckets(records, own_edges, *bits, (keys, counts))
         # Shrinking in place hands the rest of the memory back without a copy.
         keys.resize(length, refcheck=False)
         counts.resize(length, refcheck=False)
         return keys, counts
 
+    if len(records) <= task:
+        return [sort(slice(0, len(records)))]
     cuts = np.unique(edges[edges.searchsorted([*range(0, len(records), task), len(records)])])
     groups = [
         [slice(start + x.start, start + x.stop) for x in pool.spans(stop - start, 2 * task)]
