@@ -25,10 +25,11 @@ class Context:
     def __init__(
         self, n_threads: int | None = None, progress: bool = False, memo: Any = None
     ) -> None:
+        self.chosen_threads, self.progress, self.memo = n_threads, progress, memo
+        self._n_threads = 0
         if n_threads is not None:
             check_positive_integer("n_threads", n_threads)
-        self.chosen_threads, self.progress, self.memo = n_threads, progress, memo
-        self._n_threads = min(int(n_threads or 0), pool.MOST_THREADS)
+            self._n_threads = min(int(n_threads), pool.MOST_THREADS)
 
     @property
     def n_threads(self) -> int:

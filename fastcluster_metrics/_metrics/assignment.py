@@ -8,7 +8,7 @@ from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
-READS_PER_REPRICING = 4  # times the cells, so that repricing is a small share of the work
+READS_PER_REPRICING = 3  # times the cells, so that repricing is a small share of the work
 
 
 def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:

@@ -58,7 +58,7 @@ def test_a_damaged_cache(tmp_path):
 
 
 def test_no_kernel_leaves_its_arrays(tmp_path):
-    names = "batch", "chance", "assignment", "many_runs", "indices", "text", "bounds"
+    names = "batch", "chance", "assignment", "many_runs", "indices", "text", "bounds", "sorting"
     # A cached kernel would run without the checks.
     environment = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     assert "passed" in run_tests(names, "-k", "not two_standard_errors", **environment)
