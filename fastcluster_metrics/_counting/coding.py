@@ -3,7 +3,6 @@
 import itertools
 from collections import defaultdict
 from collections.abc import Collection
-from dataclasses import replace
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -87,9 +86,7 @@ def _lasting_coding(chunk: Labelling) -> Coding | None:
     """The chunk's own coding, if later chunks can have it too."""
     decode = chunk.decode
     if isinstance(decode, Categories):
-        labels = decode(np.arange(len(decode.source)))  # now, as the caller may reuse the array
-        copy = replace(decode, decode=lambda used: label_array(labels[used]))
-        return Coding(copy, chunk.null, kinds(labels))
+        return Coding(decode.copied(), chunk.null, kinds(decode(np.arange(1))))
     is_integer = decode is label_array or decode is unsigned_labels
     return Coding(decode, chunk.null, _NUMBERS) if is_integer else None
 

@@ -11,7 +11,7 @@ from fastcluster_metrics._context import Context
 from .arrays import encode_array, encode_masked, encode_objects
 from .labelling import NULL_CATEGORY, Categories, Labelling, n_distinct
 from .text import arrow_keys, encode_text, is_arrow_text, polars_keys, with_long_offsets
-from .values import label_array, unsupported
+from .values import unsupported
 
 
 def encode_pandas(column: Any, argument: str, context: Context) -> Labelling:
@@ -32,17 +32,13 @@ def encode_pandas(column: Any, argument: str, context: Context) -> Labelling:
 
 def _encode_pandas_categories(values: Any, argument: str, context: Context) -> Labelling:
     categories = values.categories
-    if categories.inferred_type == "string":
-
-        def decode(used: Array) -> Array:
-            return label_array(list(map(str.__str__, categories[used].tolist())))
-
-        return Labelling(values.codes, Categories(categories, decode), NULL_CATEGORY)
+    is_integer = isinstance(categories.dtype, np.dtype) and categories.dtype.kind in "iu"
+    if len(categories) and (is_integer or categories.inferred_type == "string"):
+        return Labelling(values.codes, Categories(categories, categories), NULL_CATEGORY)
     if categories.dtype.kind == "f" and not all(map(float.is_integer, categories.tolist())):
         values = values.remove_unused_categories()  # Only a label in use is worth a complaint.
     entries = encode_pandas(values.categories, argument, context)
-    decoder = Categories(values.categories, entries.labels_at)
-    return Labelling(values.codes, decoder, NULL_CATEGORY, entries.findings)
+    return Labelling(values.codes, entries.labels_at, NULL_CATEGORY, entries.findings)
 
 
 def encode_polars(column: Any, argument: str, context: Context) -> Labelling:

@@ -1,6 +1,6 @@
 """A labelling as integer codes."""
 
-from collections.abc import Callable, Sized
+from collections.abc import Callable
 from dataclasses import dataclass, replace
 from typing import Any
 
@@ -40,16 +40,22 @@ class Labelling:
 
 @dataclass(frozen=True, eq=False)
 class Categories:
-    """The decoder of a categorical. It is equal for all slices of one, which share their codes."""
+    """The decoder of a pandas categorical. It is equal for all slices of one, which share codes."""
 
-    source: Sized  # the container's own list of categories
-    decode: Decoder
+    source: Any  # an Index of only str, or of only integers
+    names: Any  # the same, or a copy that the caller cannot change
 
     def __call__(self, used: Integers) -> Array:
-        return self.decode(used)
+        names = self.names[used]
+        if names.dtype.kind in "iu":
+            return label_array(names.to_numpy())
+        return label_array(list(map(str.__str__, names.tolist())))
 
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Categories) and other.source is self.source
+
+    def copied(self) -> "Categories":
+        return Categories(self.source, self.source.copy(deep=True))
 
 
 def holding(codes: Array, null: int) -> Array:
