@@ -57,10 +57,12 @@ def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
     roots = np.random.default_rng(0).permutation(height)
     period, by_column = 1 + int(READS_PER_REPRICING * (len(rows) + 4 * height)) // BUDGET, None
     for n_calls in pool.while_wanted(range(1, height + 1)):
-        roots = roots[kernels.add_rows(edges, starts, roots, state, scratch, BUDGET) :]
+        n_added = kernels.add_rows(edges, starts, roots, state, scratch, BUDGET)
+        roots = roots[n_added:]
         if not len(roots):
             break
-        if n_calls % period == 0:
+        # Repricing cannot pay if, at this pace, the search ends within another period.
+        if n_calls % period == 0 and len(roots) > period * n_added:
             if by_column is None:
                 order = columns.argsort()
                 by_column = _starts(columns), rows[order], weights[order]
