@@ -13,7 +13,7 @@ import numpy as np
 from llvmlite import ir
 from numba.core import cgutils
 from numba.core.caching import FunctionCache
-from numba.extending import intrinsic
+from numba.extending import intrinsic, register_jitable
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -52,6 +52,9 @@ def kernel(function: Function, fastmath: Any = False, nogil: bool = True) -> Fun
     """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
     if numba.config.DISABLE_JIT:  # Compiled integers wrap around without a warning.
         return np.errstate(all="ignore")(function)
+    if function.__name__.startswith("_"):
+        # Only kernels call it, so it needs no wrapper for Python, which is slow to compile.
+        return cast(Function, register_jitable(fastmath=fastmath, **_OPTIONS)(function))
     dispatcher = numba.njit(function, fastmath=fastmath, nogil=nogil, **_OPTIONS)
     with suppress(RuntimeError, OSError):  # No cache folder is writable.
         dispatcher._cache = _OptionalCache(function)

@@ -101,7 +101,7 @@ def count(
 @kernel
 def _parts(packed: Integers, n_cells: int, n_codes: int) -> Parts:
     """The layout that `Cells.unpacked` reads. The columns have a spare place."""
-    indexes = packed[n_cells : 2 * n_cells + 1].view(np.int32)
+    indexes = np.frombuffer(packed[n_cells : 2 * n_cells + 1], np.int32)
     clusters = packed[2 * n_cells + 1 :]
     return (
         indexes[:n_cells],
