@@ -197,7 +197,7 @@ class Leaderboard(Columns):
     ) -> None:
         self._outcomes, self._directions = dict(outcomes), dict(directions)
         self._options = dict(options)
-        runs = [{} if isinstance(run, str) else run for run in outcomes.values()]
+        runs = [{} if isinstance(run, str) else run._values for run in outcomes.values()]
         super().__init__(
             {name: np.array([run.get(name, np.nan) for run in runs]) for name in directions}
         )

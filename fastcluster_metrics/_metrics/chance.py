@@ -1,7 +1,9 @@
 """The information that random labellings with the same cluster sizes share, and AMI."""
 
 import math
+from collections.abc import Sequence
 from itertools import pairwise
+from operator import mul
 
 import numpy as np
 
@@ -18,7 +20,7 @@ from .sums import size_histogram
 N_NODES, N_OCTAVES = 40, 5  # With 36 nodes the error would reach 2e-14.
 _SMALLEST_CONDENSED = 2**7
 _PAIRS_PER_TASK = 2**11
-_MOST_TRUTHS, _MOST_TERMS = 8, 2**20  # What many runs remember stays under 64 MB.
+_MOST_TRUTHS, _MOST_SIZES = 8, 2**15  # What many runs remember stays under 64 MB.
 
 
 def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
@@ -49,37 +51,43 @@ def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, 
     return np.concatenate(nodes), np.concatenate(weights, dtype=np.float64)
 
 
-def pair_terms(
-    true_sizes: Integers, pred_sizes: Integers, n_items: int, context: Context
-) -> Floats:
-    """N times what one true and one predicted cluster add to the expected MI, for all sizes."""
-    terms = np.empty((len(true_sizes), len(pred_sizes)))
+def pair_terms(sizes: Integers, other_sizes: Integers, n_items: int, context: Context) -> Floats:
+    """N times what a cluster and one on the other side add to the expected MI, for all sizes."""
+    terms = np.empty((len(sizes), len(other_sizes)))
     context.map(
-        lambda rows: _kernels.emi.mean_deviances(
-            true_sizes[rows], pred_sizes, n_items, terms[rows]
-        ),
-        pool.spans(len(true_sizes), 1 + _PAIRS_PER_TASK // len(pred_sizes)),
+        lambda rows: _kernels.emi.mean_deviances(sizes[rows], other_sizes, n_items, terms[rows]),
+        pool.spans(len(sizes), 1 + _PAIRS_PER_TASK // len(other_sizes)),
     )
     return terms
 
 
-def _remembered_terms(true_sizes: Integers, pred_sizes: Integers, overlaps: Overlaps) -> Floats:
-    """`pair_terms`, with the columns that earlier runs against the same truth have computed."""
-    n_items, context = overlaps.n_items, overlaps.context
-    if (memo := context.memo) is None:
-        return pair_terms(true_sizes, pred_sizes, n_items, context)
-    key = n_items, true_sizes.tobytes()
+def _sums_over_truth(
+    truth: tuple[Integers, Floats], pred_sizes: Integers, overlaps: Overlaps
+) -> Sequence[Sequence[float]]:
+    """Each predicted size's terms, summed over all true sizes, and over all but the smallest."""
+    terms = pair_terms(pred_sizes, truth[0], overlaps.n_items, overlaps.context) * truth[1]
+    return np.add.reduce(terms, 1).tolist(), np.add.reduce(terms[:, 1:], 1).tolist()
+
+
+def _remembered_sums(
+    truth: tuple[Integers, Floats], pred_sizes: Integers, overlaps: Overlaps
+) -> Sequence[Sequence[float]]:
+    """`_sums_over_truth`, with those that earlier runs against the same truth have computed."""
+    if (memo := overlaps.context.memo) is None:
+        return _sums_over_truth(truth, pred_sizes, overlaps)
+    key = overlaps.n_items, truth[0].tobytes(), truth[1].tobytes()
     if key not in memo and len(memo) >= _MOST_TRUTHS:
         memo.clear()
     known, wanted = memo.setdefault(key, {}), pred_sizes.tolist()
-    columns = list(map(known.get, wanted))
-    if missing := [place for place, column in enumerate(columns) if column is None]:
-        terms = pair_terms(true_sizes, pred_sizes[missing], n_items, context)
-        for place, column in zip(missing, terms.T, strict=True):
-            columns[place] = column.tobytes()  # Bytes are the fastest to join.
-        if len(known) * (len(true_sizes) + 16) < _MOST_TERMS:
-            known.update(zip(wanted, columns, strict=True))
-    return np.frombuffer(b"".join(columns)).reshape(len(wanted), -1).T.copy()
+    sums = list(map(known.get, wanted))
+    if None in sums:
+        missing = [place for place, found in enumerate(sums) if found is None]
+        computed = _sums_over_truth(truth, pred_sizes[missing], overlaps)
+        for place, whole, rest in zip(missing, *computed, strict=True):
+            sums[place] = whole, rest
+        if len(known) < _MOST_SIZES:
+            known.update(zip(wanted, sums, strict=True))
+    return list(zip(*sums, strict=True))
 
 
 @shared
@@ -87,11 +95,10 @@ def chance(overlaps: Overlaps) -> tuple[float, tuple[float, float]]:
     """The expected MI, and the expected conditional entropy of each side."""
     n_items = overlaps.n_items
     histograms = size_histogram(overlaps, TRUE), size_histogram(overlaps, PRED)
-    true_sizes, true_weights = condense(*histograms[TRUE], n_items)
     pred_sizes, pred_weights = condense(*histograms[PRED], n_items)
-    terms = _remembered_terms(true_sizes, pred_sizes, overlaps)
-    terms *= true_weights[:, None] * pred_weights
-    expected_mi = float(np.add.reduce(terms, None)) / n_items
+    whole, rest = _remembered_sums(condense(*histograms[TRUE], n_items), pred_sizes, overlaps)
+    weights = pred_weights.tolist()
+    expected_mi = math.fsum(map(mul, weights, whole)) / n_items
 
     def left_in(side: int) -> float:
         # A singleton on the other side leaves no entropy. Keeping singletons out of both terms
@@ -99,9 +106,9 @@ def chance(overlaps: Overlaps) -> tuple[float, tuple[float, float]]:
         sizes, times = histograms[1 - side]
         if sizes[0] > 1:
             return entropy(overlaps, side) - expected_mi
-        grouped = terms[:, 1:] if side == TRUE else terms[1:]
+        grouped = map(mul, weights[1:], whole[1:]) if side == TRUE else map(mul, weights, rest)
         n_grouped = n_items - int(times[0])
-        return (entropy(overlaps, side) * n_grouped - float(grouped.sum())) / n_items
+        return (entropy(overlaps, side) * n_grouped - math.fsum(grouped)) / n_items
 
     return expected_mi, (left_in(TRUE), left_in(PRED))
 

@@ -23,8 +23,8 @@ AVERAGE_METHODS = get_args(AverageMethod)
 
 def surprise(part: Integers, whole: Integers | int) -> Floats:
     """part * log(whole / part). The subtraction is in integers, so a part near 1 loses nothing."""
-    size = part.astype(np.float64)
-    logs: Floats = np.log1p(np.subtract(whole, part).astype(np.float64) / size)
+    size: Floats = part.astype(float)
+    logs: Floats = np.log1p((whole - part).astype(float) / size)
     return logs * size
 
 

@@ -108,7 +108,7 @@ def test_a_generator_may_refill_its_buffer(wrap):
 
 def test_runs_share_the_terms_of_the_expected_information(monkeypatch):
     computed, pair_terms = [], chance.pair_terms
-    monkeypatch.setattr(chance, "pair_terms", lambda *x: computed.extend(x[1]) or pair_terms(*x))
+    monkeypatch.setattr(chance, "pair_terms", lambda *x: computed.extend(x[0]) or pair_terms(*x))
     fcm.evaluate_many(TRUE, RUNS, metrics="ami")
     assert sorted(computed) == sorted({size for run in RUNS for size in np.bincount(run + 1)})
 
