@@ -65,7 +65,7 @@ def recode(
     None for a long chunk of numbers that would need the vocabulary: it is faster to count alone.
     """
     current = current or _lasting_coding(chunk)
-    if current and current.decode == chunk.decode:
+    if current and _decodes(current.decode, chunk):
         if chunk.null == current.null:
             return Recoded(chunk.codes, current, current.kinds)
         if recoded := _with_common_null(chunk, current):
@@ -89,6 +89,11 @@ def _lasting_coding(chunk: Labelling) -> Coding | None:
         return Coding(decode.copied(), chunk.null, kinds(decode(np.arange(1))))
     is_integer = decode is label_array or decode is unsigned_labels
     return Coding(decode, chunk.null, _NUMBERS) if is_integer else None
+
+
+def _decodes(decode: Decoder, chunk: Labelling) -> bool:
+    is_same = decode == chunk.decode
+    return is_same and not (isinstance(decode, Categories) and decode.is_stale(chunk.codes))
 
 
 def _with_common_null(chunk: Labelling, current: Coding) -> Recoded | None:

@@ -57,6 +57,15 @@ class Categories:
     def copied(self) -> "Categories":
         return Categories(self.source, self.source.copy(deep=True))
 
+    def is_stale(self, codes: Array) -> bool:
+        """Whether the caller has refilled the source's array since the copy, at these codes."""
+        if getattr(self.source.dtype, "storage", "python") != "python":  # Arrow's is immutable.
+            return False
+        used = codes if len(codes) < len(self.source) else slice(None)
+        # The bytes of objects are their addresses, which are far faster to compare than text.
+        now, before = (np.asarray(x.array)[used].tobytes() for x in (self.source, self.names))
+        return now != before
+
 
 def holding(codes: Array, null: int) -> Array:
     """The codes in a signed type that is wide enough for this null code."""

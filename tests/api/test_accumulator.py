@@ -101,12 +101,16 @@ def test_a_buffer_may_be_refilled_and_a_table_stays_as_it_was():
     assert stream.contingency().to_dense().tolist() == [[3, 0], [0, 3]]
 
 
-def test_the_array_behind_categories_may_be_refilled():
-    names, stream = np.array(["a", "b"], object), fcm.Accumulator()
-    for _ in range(2):
-        categories = pd.Index(names, dtype=object, copy=False)
-        stream.update(pd.Categorical.from_codes([0, 1], categories), [0, 1])
-        names[:] = names[::-1].copy()
+@pytest.mark.parametrize("has_one_index", [False, True])
+@pytest.mark.parametrize(
+    ("names", "dtype"), [("ab", object), ("abcd", object), ([1, 2], int), ([1, 2, 3, 4], int)]
+)
+def test_the_array_behind_categories_may_be_refilled(names, dtype, has_one_index):
+    names, stream = np.array(list(names), dtype), fcm.Accumulator()
+    kinds = [pd.CategoricalDtype(pd.Index(names, dtype=dtype, copy=False)) for _ in range(2)]
+    for kind in kinds[:1] * 2 if has_one_index else kinds:
+        stream.update(pd.Categorical.from_codes([0, 1], dtype=kind), [0, 1])
+        names[:2] = names[[1, 0]]
     assert stream.contingency().to_dense().tolist() == [[1, 1], [1, 1]]
 
 
@@ -258,6 +262,7 @@ def test_after_an_interrupt_n_items_tells_whether_the_chunk_counts(small_buffers
         lambda labels: labels.astype(np.uint64) + np.uint64(2**63 - 9),
         lambda labels: np.where(labels == 3, np.nan, labels),
         lambda labels: pd.Categorical(labels * 10**9),
+        lambda labels: pd.Categorical(pd.array(labels.astype(str), "string[python]")),
     ],
 )
 def test_short_chunks_of_one_kind_stay_in_codes(small_buffers, form):
