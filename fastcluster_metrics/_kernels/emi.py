@@ -134,11 +134,11 @@ def _sampled(a: int, b: int, n: int, deviation: float) -> float:
 
 
 @kernel
-def mean_deviances(true_sizes: Integers, pred_sizes: Integers, n: int, terms: Floats) -> None:
-    """Write E[x log(x/m)] for every pair of a true and a predicted size."""
-    for row in range(len(true_sizes)):
-        for column in range(len(pred_sizes)):
-            a, b = true_sizes[row], pred_sizes[column]
+def mean_deviances(sizes: Integers, other_sizes: Integers, n: int, terms: Floats) -> None:
+    """Write E[x log(x/m)] for every pair of a size and one on the other side."""
+    for row in range(len(sizes)):
+        for column in range(len(other_sizes)):
+            a, b = sizes[row], other_sizes[column]
             mean = float(a) * float(b) / n
             variance = mean * ((n - a) / n) * ((n - b) / n)
             if variance == 0:

@@ -11,7 +11,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Indexes, Integers, bucket_layout
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
 
@@ -75,8 +75,8 @@ def _unite(keys: list[Integers], codes: list[Indexes], context: Context) -> Inte
     parts = np.split(np.empty(n_keys, np.uint16), np.cumsum([len(x) for x in keys[:-1]]))
     context.map(lambda x: kernels.assign_parts(keys[x].ravel(), wide, parts[x], sizes[x]), blocks)
 
-    edges = np.append(0, sizes.sum(axis=0).cumsum())
-    starts, by_part = edges[:-1] + sizes.cumsum(axis=0) - sizes, np.empty((n_keys, *row), np.int64)
+    edges, starts = bucket_layout(sizes)
+    by_part = np.empty((n_keys, *row), np.int64)
     flat = by_part.reshape(-1)
     context.map(lambda x: kernels.scatter(keys[x].ravel(), wide, parts[x], starts[x], flat), blocks)
 

@@ -6,7 +6,7 @@ from itertools import accumulate, islice, pairwise
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Indexes, Integers, bucket_layout
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
 
@@ -19,7 +19,7 @@ WORTH_THREADS = 2**17  # items or cells
 LONGEST_TASK = 2**19  # items
 PIECE = 2**17  # About this many cells are merged at a time, within the cache.
 _MOST_BUCKET_BITS = 8  # More write streams than this slow the split down.
-RECORD_BITS = 63
+RECORD_BITS = 63  # for a key and its weight, as in the sums of `sum_buckets`
 
 
 def count_by_sorting(
@@ -73,8 +73,7 @@ def _sort(
     heaviest = max(context.map(survey, range(len(blocks))))
     weight_bits = min(heaviest.bit_length(), RECORD_BITS - max(1, low_bits))
     records = np.empty(n_items, np.uint32 if low_bits + weight_bits <= 32 else np.int64)
-    edges = np.append(0, sizes.sum(axis=0).cumsum())
-    places = edges[:-1] + sizes.cumsum(axis=0) - sizes
+    edges, places = bucket_layout(sizes)
 
     def scatter(block: int) -> None:
         span = blocks[block]
