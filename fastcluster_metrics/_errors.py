@@ -6,6 +6,8 @@ from collections.abc import Callable, Collection, Sequence
 from numbers import Integral
 from types import FrameType
 
+_MOST_QUOTED = 100  # characters
+
 
 class ArgumentError(ValueError, TypeError):
     """An argument of the wrong kind or value. scikit-learn's error is both types, too."""
@@ -26,6 +28,20 @@ class OptionError(ArgumentError):
 
     def __str__(self) -> str:
         return self.worded(self.option)
+
+
+class RepeatedIdError(ValueError):
+    """One id with two labels or two weights. The argument that has it is a field."""
+
+    def __init__(self, message: str, argument: str = "") -> None:
+        super().__init__(message)
+        self.argument = argument
+
+
+def shortened(value: object) -> str:
+    """A label or an id as a message quotes it."""
+    text = repr(value[:_MOST_QUOTED] if isinstance(value, str | bytes) else value)
+    return text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}..."
 
 
 def check_choice(argument: str, value: object, choices: Collection[str]) -> None:

@@ -60,6 +60,10 @@ class Findings(NamedTuple):
     def unmatched(self) -> str:
         return " ".join(self._about_ids(key) for key in self.ids if key[0] == UNMATCHED)
 
+    @property
+    def n_unmatched(self) -> int:
+        return sum(count for key, (count, _) in self.ids.items() if key[0] == UNMATCHED)
+
     def warnings(self) -> dict[Any, str]:
         """Each sentence, by a key that stays the same as its counts grow."""
         if self is CLEAN:

@@ -9,7 +9,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, check_choice
+from fastcluster_metrics._errors import ArgumentError, RepeatedIdError, check_choice, shortened
 from fastcluster_metrics._kernels import pool
 
 from .arrays import WORTH_KEYS, looks_like_text, number_objects, with_nulls
@@ -99,7 +99,7 @@ def join(
     sides: Sequence[Labelling], context: Context
 ) -> tuple[Labelling, Labelling, Array | None, Findings]:
     """From true, pred and any weights: one item for each id, null on a side that lacks it."""
-    (true, pred, *weights), (places, n_ids) = sides, _number_ids(sides, context)
+    weights, (places, n_ids) = sides[2:], _number_ids(sides, context)
     nouns = "label", "label", "weight"
     spread = [_spread(*each, n_ids, context) for each in zip(sides, places, nouns, strict=False)]
     codes, present, repeats = zip(*spread, strict=True)
@@ -114,11 +114,6 @@ def join(
         return _finding(UNMATCHED, sides[side], sides[other].name, len(positions), positions)
 
     findings = absent(0, 1).plus(absent(1, 0))
-    if n_items and not (present[0] & present[1]).any():
-        raise ValueError(
-            f"{true.name} and {pred.name} share no id. {findings.unmatched} Check that both name "
-            "the items in the same way: 1 is not '1'."
-        )
     if weights and (is_item > present[2]).any():
         raise ValueError(
             f"Every item needs a weight. {absent(0, 2).unmatched or absent(1, 2).unmatched}"
@@ -131,6 +126,17 @@ def join(
         for x in (0, 1)
     )
     return true, pred, codes[2][items] if weights else None, findings
+
+
+def check_shared(
+    names: Sequence[str], n_items: int, findings: Findings, example: str = "1 is not '1'"
+) -> None:
+    """Refuse a join, or the sum of its parts, in which every id is unmatched."""
+    if n_items and findings.n_unmatched == n_items:
+        raise ValueError(
+            f"{' and '.join(names)} share no id. {findings.unmatched} Check that both name the "
+            f"items in the same way: {example}."
+        )
 
 
 def is_slow_to_number(ids: Any) -> bool:
@@ -167,6 +173,10 @@ def _number_ids(sides: Sequence[Labelling], context: Context) -> tuple[list[Arra
         raise ValueError("The indexes have their levels in different orders. Use reorder_levels.")
     known = [side.id_numbers for side in sides if side.id_numbers is not None]
     cuts = np.cumsum([len(ids) for ids in every[:-1]])
+    if len(known) == len(sides):
+        n_numbers = 1 + max(int(numbers.max(initial=0)) for numbers in known)
+        if n_numbers <= 1 + sum(map(len, known)):  # Few are unused, so they serve as they are.
+            return known, n_numbers
     if found := _by_keys(known if len(known) == len(sides) else every, context):
         return np.split(found[0], cuts), found[1]
     # pandas would join different dtypes as floats, so it numbers only ids of one dtype.
@@ -244,9 +254,11 @@ def _spread(
     if n_repeats := len(places) - int(np.count_nonzero(present)):
         conflicts = codes[places] != side.codes
         if conflicts.any():
-            raise ValueError(
-                f"{side.name} gives the id {_plain(side.ids[int(conflicts.argmax())])!r} two "
-                f"different {noun}s. Keep one {noun} for each id."
+            id_ = shortened(_plain(side.ids[int(conflicts.argmax())]))
+            raise RepeatedIdError(
+                f"{side.name} gives the id {id_} two different {noun}s. Keep one {noun} for "
+                "each id.",
+                side.name,
             )
         example = np.flatnonzero(np.bincount(places)[places] > 1)[:1]
         findings = _finding(REPEATED, side, noun, n_repeats, example)
@@ -254,11 +266,13 @@ def _spread(
 
 
 def _finding(sentence: str, side: Labelling, other: str, count: int, positions: Array) -> Findings:
-    examples = [repr(_plain(side.ids[at])) for at in positions[:N_EXAMPLES].tolist()]
+    examples = [shortened(_plain(side.ids[at])) for at in positions[:N_EXAMPLES].tolist()]
     return Findings(ids={(sentence, side.name, other): (count, examples)} if count else {})
 
 
 def _plain(id_: Any) -> Any:
     if isinstance(id_, tuple):
         return tuple(map(_plain, id_))
+    if library_of(id_) == "pyarrow":
+        return id_.as_py()
     return id_.item() if isinstance(id_, np.number | np.str_ | np.bool_) else id_

@@ -32,7 +32,7 @@ class Labelling:
     findings: Findings = CLEAN
     name: str = ""  # what messages call it
     ids: Any = None  # as `ids_of` gives them
-    id_numbers: Integers | None = None  # if the ids of many labellings were numbered together
+    id_numbers: Array | None = None  # if the ids of many labellings were numbered together
 
     def labels_at(self, items: Integers) -> Array:
         return self.decode(self.codes[items].astype(np.int64))

@@ -13,7 +13,7 @@ from .arrays import encode_array, encode_by_rank, encode_objects
 from .containers import PLAIN, as_array, as_container, as_numbers, computed, library_of, values_of
 from .findings import CLEAN, Findings
 from .frames import encode_arrow, encode_pandas, encode_polars
-from .ids import Align, check_same_order, ids_of, join, joins_by_id
+from .ids import Align, check_same_order, check_shared, ids_of, join, joins_by_id
 from .labelling import Labelling
 from .shapes import common_shape, flattened, memory_order, one_hot_axes
 from .values import UnsupportedLabelError
@@ -90,6 +90,7 @@ def pair(
         ids = [(side.name, side.ids) for side in sides]
         if joins_by_id(ids, align):
             true, pred, repeats, found = join(sides, context)
+            check_shared([true.name, pred.name], len(true.codes), found)
             return Paired(true, pred, repeats, findings.plus(found))
         findings = findings.plus(check_same_order(ids, align))
     shape = true.codes.shape

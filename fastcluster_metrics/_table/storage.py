@@ -3,17 +3,14 @@
 import io
 import json
 import os
-import secrets
-import shutil
 import zipfile
-from contextlib import suppress
-from pathlib import Path
 from typing import IO, Any
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._files import replacing
 from fastcluster_metrics._labels.values import canonical, label_array, label_order
 
 from .cells import Axis, Cells
@@ -25,35 +22,8 @@ _HEADER = "contingency.json"
 
 
 def save(cells: Cells, true: Axis, pred: Axis, path: str | os.PathLike[str]) -> None:
-    """Write beside the target and rename, so that the path never holds half a table."""
-    target = Path(path).resolve()
-    if target.exists() and not target.is_file():
-        raise OSError(f"{os.fspath(path)!r} is a folder or a device. Give the path of a file.")
-    draft = target.with_name(f".contingency-{secrets.token_hex(8)}.part")
-    try:
-        with open(draft, "xb") as file:
-            write(cells, true, pred, file)
-            file.flush()
-            os.fsync(file.fileno())
-        if target.exists():
-            shutil.copymode(target, draft)
-        os.replace(draft, target)
-        _sync_folder(target.parent)
-    except OSError as error:
-        raise OSError(error.errno, error.strerror, os.fspath(path)) from error
-    finally:
-        with suppress(OSError):
-            draft.unlink()
-
-
-def _sync_folder(folder: Path) -> None:
-    """A rename survives a power cut only once its folder is synced."""
-    with suppress(OSError):  # Windows, and some network file systems, cannot sync a folder.
-        descriptor = os.open(folder, os.O_RDONLY)
-        try:
-            os.fsync(descriptor)
-        finally:
-            os.close(descriptor)
+    with replacing(path) as draft, open(draft, "xb") as file:
+        write(cells, true, pred, file)
 
 
 def write(cells: Cells, true: Axis, pred: Axis, file: IO[bytes]) -> None:
