@@ -5,6 +5,7 @@ they take any labels that can be sorted.
 """
 
 import datetime
+import json
 import warnings
 from typing import Any, NamedTuple
 
@@ -16,12 +17,14 @@ import numpy as np
 import pandas as pd
 import polars as pl
 import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 import reference
 import torch
 import xarray as xr
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics._cli.main import main
 
 TRUE = np.array([0, 0, 0, 0, 1, 1, 1, 1, 2, 2, 2, 2])
 PRED = np.array([5, 5, 5, 3, 3, 3, 3, 9, 9, 9, 5, 7])
@@ -272,3 +275,64 @@ def test_a_drop_in(entry, case):
 @each([drop_in], ORDER_AND_TYPE)
 def test_a_drop_in_ignores_the_index_and_takes_what_can_be_sorted(entry, case):
     check(entry, case._replace(refusal=()))
+
+
+def as_parquet(path, labels, ids):
+    labels = pa.array(labels) if np.ma.isMaskedArray(labels) else labels
+    labels = labels.to_arrow() if isinstance(labels, pl.Series) else labels
+    pq.write_table(pa.table({**({"id": ids} if ids else {}), "label": labels}), path)
+
+
+def listed(labels):
+    values = (
+        labels.to_pylist() if hasattr(labels, "to_pylist") else np.asarray(labels, object).tolist()
+    )
+    hidden = np.ma.getmaskarray(labels) if np.ma.isMaskedArray(labels) else pd.isna(values)
+    return [None if is_null else x for x, is_null in zip(values, hidden, strict=True)]
+
+
+def as_csv(path, labels, ids):
+    frame = pd.DataFrame(
+        {"label": listed(labels)}, pd.Index(ids or range(len(labels)), name="id"), dtype=object
+    )
+    frame.to_csv(path, index=bool(ids))
+
+
+def as_json(path, labels, ids):
+    path.write_text(
+        json.dumps(dict(zip(ids, listed(labels), strict=True)) if ids else listed(labels))
+    )
+
+
+IN_FILES = [
+    *("list", "int8", "uint64", "scattered", "whole floats", "str", "objects", "pandas text"),
+    *("pandas categories", "Polars text", "Polars categories", "Arrow dictionary", "None", "NaN"),
+    *("masked", "pandas NA", "Arrow null", "a noise label", "a noise category"),
+]
+FILE_CASES = {name: INPUTS[name] for name in IN_FILES} | {
+    "fractions": MISTAKES["fractions"],
+    "infinity": MISTAKES["infinity"],
+    "a null without a policy": MISTAKES["None"],
+    "a negative NaN": with_nulls(np.where(HIDDEN, -np.nan, PRED)),
+    "two zeros": Case(np.where(PRED == 5, [0.0, -0.0] * 6, PRED)),
+    "inf among words": Case([word.replace("cluster 5", "inf") for word in WORDS]),
+}
+
+
+@pytest.mark.parametrize("ids", [None, IDS], ids=["by position", "by id"])
+@each([as_parquet, as_csv, as_json], FILE_CASES)
+def test_a_label_means_the_same_in_a_file(entry, case, ids, tmp_path, capsys):
+    def command(true, pred, **options):
+        paths = tmp_path / "true", tmp_path / "pred"
+        for path, labels in zip(paths, (true, pred), strict=True):
+            entry(path, labels, ids)
+        flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+        status = main([*map(str, paths), *flags, "--quiet", "--output", "json"])
+        out, err = capsys.readouterr()
+        if status:
+            raise ValueError(err)
+        for line in err.splitlines():
+            warnings.warn(line, stacklevel=1)
+        return json.loads(out)[0]["scores"]["ari"]
+
+    check(command, case)

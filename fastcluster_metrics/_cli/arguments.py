@@ -1,43 +1,32 @@
-"""The command's arguments. Parsing them loads neither Numba nor DuckDB."""
+"""The command's arguments. Parsing them loads neither Numba nor Arrow."""
 
 import argparse
+import io
 import math
 import os
 import re
-from collections.abc import Sequence
-from typing import NamedTuple, NoReturn
+import sys
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
-from fastcluster_metrics._api.request import Request, policies_of
+from fastcluster_metrics._api.request import DEFAULT_INDICES, Request, policies_of
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, INDICES, METRICS
 
-from .errors import printable
+from .errors import blaming, printable
+from .formats import FORMATS
+from .options import STANDARD_INPUT, FileArgument
 
 COMMAND = "fastcluster-metrics"
-FORMATS = "labels", "table", "mmseqs", "members", "cdhit", "cami"
+STYLES = "table", "json", "csv", "tsv"
+DEFAULT_MEMORY_LIMIT = "1GB"
 
-
-class FileOptions(NamedTuple):
-    """How to read the truth, or a prediction."""
-
-    is_truth: bool
-    by_position: bool
-    format: str | None
-    header: bool | None
-    id_column: str | None
-    label_column: str | None
-    weight_column: str | None
-
-    @classmethod
-    def of(cls, arguments: argparse.Namespace, is_truth: bool) -> "FileOptions":
-        given = vars(arguments)
-        own = {name: given[f"truth_{name}"] if is_truth else None for name in cls._fields[2:]}
-        chosen = {name: given[name] if value is None else value for name, value in own.items()}
-        return cls(is_truth, arguments.align == "position", **chosen)
-
-    def flag(self, name: str) -> str:
-        return f"--truth-{name}" if self.is_truth else f"--{name}"
+_RANKED = [name for name, metric in METRICS.items() if metric.best] + list(INDICES)
+_DESCRIPTION = """Score clusterings against a truth, or by their points. A file is
+[NAME=][FORMAT:]PATH[:PART], where PART is a column (* matches any text) or a dataset. PATH may be
+- for standard input, and @LIST stands for the files that LIST has on its lines."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -45,138 +34,197 @@ class _Parser(argparse.ArgumentParser):
         self.exit(2, f"error: {printable(message)} (see {COMMAND} --help)\n")
 
 
+def _count(text: str) -> int:
+    if not text.isdecimal():
+        raise argparse.ArgumentTypeError(f"expected a whole number from 0, not {text!r}")
+    return int(text)
+
+
 def _parser() -> _Parser:
     parser = _Parser(
         COMMAND,
         usage="%(prog)s [options] TRUTH PRED [PRED ...]\n"
+        "       %(prog)s [options] --points FILE PRED [PRED ...]\n"
         "       %(prog)s [options] --tables FILE [FILE ...]",
-        description="Score clusterings against a truth. A file has one label per line, or is a "
-        "table of ids and labels (CSV, TSV, spaces; .gz, .zst; .parquet) or an array (.npy, .npz).",
+        description=_DESCRIPTION,
         epilog="Exit status: 0 if all runs were scored, 1 if only some were, 2 if none was.",
         allow_abbrev=False,
     )
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
     parser.add_argument("--version", action="version", version=f"{COMMAND} {__version__}")
+    group: Any
+
+    def add(flags: str, text: str, metavar: str | None = None, **settings: Any) -> None:
+        settings |= {"metavar": metavar} if metavar else {}
+        group.add_argument(*flags.split(), help=text, **settings)
+
+    def add_for_files(name: str, text: str, metavar: str | None = None, **settings: Any) -> None:
+        dest = name.removeprefix("no-").replace("-", "_")
+        add(f"--{name}", text, metavar, dest=dest, **settings)
+        add(f"--truth-{name}", argparse.SUPPRESS, dest=f"truth_{dest}", **settings)
 
     reading = "These apply to every file; each has a --truth- form, such as --truth-no-header."
-    add = parser.add_argument_group("reading", reading).add_argument
-    for prefix in "", "truth-":
-
-        def shown(text: str, hidden: bool = bool(prefix)) -> str:
-            return argparse.SUPPRESS if hidden else text
-
-        header = f"{prefix}header".replace("-", "_")
-        add(f"--{prefix}format", choices=FORMATS, help=shown("the layout of a text file"))
-        add(
-            f"--{prefix}header",
-            action="store_const",
-            const=True,
-            help=shown("the first row has names"),
+    group = parser.add_argument_group("reading", reading)
+    add_for_files("format", f"one of {', '.join(FORMATS)}", "FORMAT", choices=FORMATS)
+    add_for_files("header", "the first row has names", action="store_const", const=True)
+    add_for_files("no-header", "it is data", action="store_const", const=False)
+    add_for_files("header-rows", "the header has N rows, the first with names", "N", type=_count)
+    add_for_files("skip", "ignore the first N lines", "N", type=_count)
+    add_for_files("encoding", "such as utf-16 or cp1252 (default: utf-8)", "NAME")
+    for noun, default in ("id", "the first"), ("label", "all others"), ("weight", "none"):
+        add_for_files(
+            f"{noun}-column", f"a name, or a number from 1 (default: {default})", "COLUMN"
         )
-        add(
-            f"--{prefix}no-header",
-            action="store_const",
-            const=False,
-            dest=header,
-            help=shown("it is data"),
-        )
-        for noun, default in ("id", "the first"), ("label", "all others"), ("weight", "none"):
-            text = f"a name, or a number from 1 (default: {default})"
-            add(f"--{prefix}{noun}-column", metavar="COLUMN", help=shown(text))
 
-    add = parser.add_argument_group("scoring").add_argument
-    add(
-        "--align",
-        choices=("id", "position"),
-        help="'position' pairs rows, and reads every column as a run",
-    )
-    add("--tables", nargs="+", metavar="FILE", help="sum and score tables from --save-table")
-    add(
-        "--metrics",
-        metavar="NAMES",
-        default=",".join(DEFAULT_METRICS),
-        help="separated by commas, or 'all' (default: %(default)s)",
-    )
-    add("--list-metrics", action="store_true", help="show each metric and its better end")
-    add("--average-method", choices=AVERAGE_METHODS, default="arithmetic", help="of nmi and ami")
-    add("--base", type=float, default=math.e, help="of the logarithm; 2 gives bits (default: e)")
-    add("--noise-true", metavar="LABEL", help="the true label that means 'no cluster'")
-    add("--noise-pred", metavar="LABEL", help="the same for predictions, such as -1")
-    add(
-        "--unassigned",
-        metavar="POLICY",
-        default="raise",
-        help="drop, singletons or cluster; or two, as in drop,singletons (default: refuse)",
-    )
+    group = parser.add_argument_group("scoring")
+    by_position = "'position' pairs rows, and reads every column as a run"
+    add("--align", by_position, choices=("id", "position"))
+    add("--tables", "sum and score tables from --save-table", "FILE", nargs="+")
+    add("--points", f"in place of a truth: gives {', '.join(INDICES)}", "FILE")
+    add("--distance", "of the silhouette, such as cosine (default: euclidean)", "NAME")
+    metrics = "separated by commas, or 'all' (default: %(default)s)"
+    add("--metrics", metrics, "NAMES", default=",".join(DEFAULT_METRICS))
+    add("--list-metrics", "show each metric and its better end", action="store_true")
+    add("--average-method", "of nmi and ami", choices=AVERAGE_METHODS, default="arithmetic")
+    add("--base", "of the logarithm; 2 gives bits (default: e)", type=float, default=math.e)
+    add("--noise-true", "the true label that means 'no cluster'", "LABEL")
+    add("--noise-pred", "the same for predictions, such as -1", "LABEL")
+    policies = "drop, singletons or cluster; or two, as in drop,singletons (default: refuse)"
+    add("--unassigned", policies, "POLICY", default="raise")
 
-    add = parser.add_argument_group("output").add_argument
-    add(
-        "--output",
-        choices=("table", "json", "csv", "tsv"),
-        default="table",
-        help="all but 'table' have full precision",
-    )
-    add(
-        "--sort",
-        nargs="?",
-        const="",
-        metavar="METRIC",
-        help="best run first (default: by the first metric)",
-    )
-    add("--per-cluster", metavar="FILE", help="write a row for each cluster, as CSV or .tsv")
-    add(
-        "--plot",
-        metavar="FILE",
-        help="draw one run's heat map, or a leaderboard (.png, .svg, .pdf)",
-    )
-    add("--save-table", metavar="FILE", help="write one run's contingency table")
-    add("--quiet", action="store_true", help="no progress, and no notes on what was read")
+    group = parser.add_argument_group("output")
+    add("--output", "all but 'table' have full precision", choices=STYLES, default="table")
+    add("-o", "write the scores there; .json, .csv or .tsv sets --output", "FILE", dest="target")
+    add("--keep-failed", "list the failed runs too, with their reasons", action="store_true")
+    add("--sort", "best run first (default: by the first metric)", "METRIC", nargs="?", const="")
+    add("--per-cluster", "write a row for each cluster, as CSV or .tsv", "FILE")
+    add("--plot", "draw one run's heat map, or a leaderboard (.png, .svg, .pdf)", "FILE")
+    add("--save-table", "write one run's contingency table", "FILE")
+    add("--quiet", "no progress, and no notes on what was read", action="store_true")
 
-    add = parser.add_argument_group("resources").add_argument
-    add("--threads", type=int, metavar="N", help="default: every CPU")
-    add(
-        "--memory-limit", metavar="SIZE", help="for joining, such as 500MB; the rest goes to TMPDIR"
-    )
+    group = parser.add_argument_group("resources")
+    add("--threads", "default: every CPU", "N", type=int)
+    memory = f"for joining; the rest goes to TMPDIR (default: {DEFAULT_MEMORY_LIMIT})"
+    add("--memory-limit", memory, "SIZE")
     return parser
 
 
 def parse(words: Sequence[str] | None) -> argparse.Namespace:
-    parser = _parser()
-    arguments = parser.parse_intermixed_args(words)
+    """The flags, with `files` as `FileArgument`s, a `request`, and the memory limit in bytes."""
+    parser, words = _parser(), list(_unambiguous(sys.argv[1:] if words is None else words))
+    # The defaults of these two depend on other flags.
+    arguments = parser.parse_intermixed_args(words, argparse.Namespace(metrics=None, output=None))
     if not arguments.list_metrics:
         try:
-            _check(arguments)
-        except ValueError as error:
+            _settle_files(arguments)
+            _settle_request(arguments)
+            _settle_reading(arguments)
+        except (ValueError, LookupError) as error:
             parser.error(str(error))
+    flags = [word.partition("=")[0] for word in words]
+    arguments.warnings = [
+        f"Only the last {flag} counts. For several runs, write FILE:ONE,TWO."
+        for flag in ("--label-column", "--truth-label-column")
+        if flags.count(flag) > 1
+    ]
     return arguments
 
 
-def _check(arguments: argparse.Namespace) -> None:
-    """Refuse what can be refused before any file is read."""
-    names = arguments.metrics.replace(",", " ").split()
-    rules = [rule.strip() for rule in arguments.unassigned.split(",")]
-    policies = policies_of(None, None, rules if rules[1:] else rules[0])
-    metrics = "all" if names == ["all"] else names
-    arguments.request = Request.of(metrics, policies, arguments.average_method, arguments.base)
-    if arguments.sort is not None:
-        ranked = [name for name in arguments.request.metrics if METRICS[name].best]
-        arguments.sort = arguments.sort or next(iter(ranked), "")
-        if arguments.sort not in ranked:
-            raise ValueError(
-                f"--sort takes one of the --metrics that has a better end, not {arguments.sort!r}."
-            )
-    if bool(arguments.tables) == bool(arguments.files) or len(arguments.files) == 1:
-        raise ValueError("Give a TRUTH file and at least one PRED file, or --tables alone.")
-    if arguments.threads is not None and arguments.threads < 1:
-        raise ValueError("--threads must be at least 1.")
-    if arguments.memory_limit and not re.fullmatch(
-        r"(?i)\d+(\.\d+)? ?[KMGT](i?B)?", arguments.memory_limit
-    ):
-        raise ValueError("--memory-limit must be a size such as 500MB or 4GB.")
-    taken = {os.path.realpath(path) for path in arguments.files or arguments.tables}
-    for path in filter(None, (arguments.save_table, arguments.per_cluster, arguments.plot)):
-        if os.path.realpath(path) in taken:
+def _unambiguous(words: Sequence[str]) -> Iterator[str]:
+    """argparse would take a file for the metric of --sort, and -:COLUMN for a flag."""
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if word == "--sort" and following not in METRICS and _is_file(following):
+            word += "="
+        yield f"={word}" if word.startswith(f"{STANDARD_INPUT}:") else word
+
+
+def _is_file(word: str) -> bool:
+    is_odd_name = not re.fullmatch(r"[\w-]*", word)
+    return word not in INDICES and (is_odd_name or word == STANDARD_INPUT or os.path.exists(word))
+
+
+def _expanded(word: str, lists: list[str]) -> list[str]:
+    if not word.startswith("@") or os.path.lexists(FileArgument.of(word).path):
+        return [word]
+    lists.append(path := word[1:])
+    with blaming(word):
+        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+    lines = [line.strip() for line in os.fsdecode(data).removeprefix("\ufeff").splitlines()]
+    if not any(lines):
+        raise ValueError(f"{word} lists no file.")
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def _settle_files(arguments: argparse.Namespace) -> None:
+    lists: list[str] = []
+    words, arguments.tables = (
+        [line for word in given or () for line in _expanded(word, lists)]
+        for given in (arguments.files, arguments.tables)
+    )
+    words[:0] = filter(None, [arguments.points])
+    if bool(arguments.tables) == bool(words) or len(words) == 1:
+        raise ValueError(
+            "Give a TRUTH file or --points, and at least one PRED file; or --tables alone."
+        )
+    arguments.files = list(map(FileArgument.of, words))
+    inputs = [*lists, *arguments.tables, *(file.path for file in arguments.files)]
+    taken = set(map(_identity, inputs))
+    outputs = arguments.target, arguments.save_table, arguments.per_cluster, arguments.plot
+    for path in filter(None, outputs):
+        folders = map(str, Path(path).resolve().parents if os.path.isfile(path) else ())
+        if taken & set(map(_identity, [path, *folders])):
             raise ValueError(f"Writing {path} would overwrite another of the files. Rename it.")
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise ValueError(f"The folder of {path} does not exist. Create it.")
-        taken.add(os.path.realpath(path))
+        taken.add(_identity(path))
+    style = Path(arguments.target or "").suffix.lower()[1:]
+    arguments.output = arguments.output or (style if style in STYLES else "table")
+
+
+def _identity(path: str) -> object:
+    """The same under any name of a file: a link, or another letter case."""
+    try:
+        status = os.stat(0 if path == STANDARD_INPUT else path)
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def _settle_request(arguments: argparse.Namespace) -> None:
+    default, known = (DEFAULT_INDICES, INDICES) if arguments.points else (DEFAULT_METRICS, METRICS)
+    typed = " ".join(default) if arguments.metrics is None else arguments.metrics
+    names = typed.replace(",", " ").split()
+    names = list(known) if names == ["all"] else names
+    if arguments.sort and arguments.sort not in _RANKED:
+        raise ValueError(f"--sort takes a metric that has a better end, not {arguments.sort!r}.")
+    names += [arguments.sort] if arguments.sort else []
+    rules = [rule.strip() for rule in arguments.unassigned.split(",")]
+    if not arguments.points:
+        if arguments.distance or set(names) & set(INDICES):
+            raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
+        policies = policies_of(None, None, rules if rules[1:] else rules[0])
+        request = Request.of(names, policies, arguments.average_method, arguments.base)
+    else:
+        for name in "noise_true", "weight_column", "per_cluster", "save_table":
+            if getattr(arguments, name) is not None:
+                raise ValueError(f"--{name.replace('_', '-')} needs a truth, not --points.")
+        request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))
+    arguments.request = request
+    if arguments.sort == "":
+        arguments.sort = next((name for name in request.metrics if name in _RANKED), None)
+        if not arguments.sort:
+            raise ValueError("--sort needs one of the --metrics to have a better end.")
+
+
+def _settle_reading(arguments: argparse.Namespace) -> None:
+    for prefix in "", "truth_":
+        header, n_rows = (getattr(arguments, prefix + x) for x in ("header", "header_rows"))
+        if None not in (header, n_rows) and header != bool(n_rows):
+            raise ValueError("--header-rows contradicts --header or --no-header. Give one.")
+        io.TextIOWrapper(io.BytesIO(), getattr(arguments, f"{prefix}encoding") or "utf-8")
+    if arguments.threads is not None and arguments.threads < 1:
+        raise ValueError("--threads must be at least 1.")
+    limit = (arguments.memory_limit or DEFAULT_MEMORY_LIMIT).upper()
+    if not (size := re.fullmatch(r"(\d+(?:\.\d+)?) ?([KMGT])(?:(I)?B)?", limit)):
+        raise ValueError("--memory-limit must be a size such as 500MB or 4GB.")
+    arguments.memory_limit = float(size[1]) * (1024 if size[3] else 1000) ** " KMGT".index(size[2])

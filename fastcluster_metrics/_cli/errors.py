@@ -1,21 +1,57 @@
 """What the command says about bad input."""
 
-from fastcluster_metrics._errors import OptionError
+import errno
+import zlib
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+
+from fastcluster_metrics._errors import OptionError, shortened
 
 
-class InputError(Exception):
-    """One line that names the file, the place and the remedy."""
+class InputError(ValueError):
+    """One line that names the file, the place and the remedy. Other runs may still be scored."""
 
     def __init__(self, path: str, message: str) -> None:
         super().__init__(f"{path}: {message}")
         self.path = path
 
 
-def in_flags(error: Exception) -> str:
-    """The first line of an error, with its option spelled as the command's flag."""
+class FatalError(Exception):
+    """No further run could be scored."""
+
+
+@contextmanager
+def blaming(path: str, is_fatal: bool = False) -> Iterator[None]:
+    """Turn an error of a reader, the system or the library into one line about this file."""
+    try:
+        yield
+    except BrokenPipeError:
+        raise
+    except (ValueError, TypeError, OSError, MemoryError, RuntimeError, zlib.error) as error:
+        blamed = error if isinstance(error, InputError) else InputError(path, explained(error))
+        raise (FatalError(blamed) if is_fatal else blamed) from None
+
+
+def explained(error: Exception) -> str:
+    """The first line of an error, with any option spelled as the command's flag."""
     if isinstance(error, OptionError):
         return error.worded(f"--{error.option.replace('_', '-')}", " ", str)
-    return str(error).splitlines()[0]
+    if isinstance(error, MemoryError):
+        return "there is too little memory. Lower --memory-limit or --threads."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return f"{error.strerror}. Free some, or point TMPDIR at a larger disk."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}. Check the path."
+    return str(error).partition("\n")[0]
+
+
+def missing(module: str, extra: str) -> str:
+    return f'{module} is missing. In the clone, run: pip install ".[{extra}]"'
+
+
+def listed(values: Sequence[object], most: int = 20) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(shortened, values[:most])) + more
 
 
 def printable(text: object) -> str:

@@ -1,9 +1,12 @@
-"""Whether a file's first row names its columns. A guess is made only on evidence."""
+"""What a file's first rows are: names, data, or neither. A guess is made only on evidence."""
 
 import re
 from collections.abc import Sequence
 
 NULLS = "", "NA", "NaN", "nan"
+MOST_TITLES = 10  # rows
+
+Column = Sequence[str]
 
 _ID_WORDS = re.compile(
     r"(id|ids|index|idx|key|name|node|vertex|item|sample|member|barcode|cell|contig|read|record|row"
@@ -15,46 +18,61 @@ _LABEL_WORDS = re.compile(
     r"|partition|category|topic|type|family|assignment|membership|target|representative|centroid)"
     r"([ _.-]?(id|name|true|pred))?|x|y"
 )
-_NOISE_WORDS = re.compile(r"(?i)noise|outlier|other|none|null|n/a|singleton|un[a-z]+(ed|own)")
+_NOISE_WORDS = re.compile(r"(?i)-1|noise|outlier|other|none|null|n/a|singleton|un[a-z]+(ed|own)")
+_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|\.\d++)([eE][-+]?\d++)?")
+_CODE = re.compile(r"[0-9a-fA-F-]{16,}+|[ACGT]{8,}+(-\d++)?")  # a hash or a barcode
+_DIGITS = re.compile(r"\d+")
+_LONGEST_NAME = 200  # characters
 
 
 def names_ids(cell: str) -> bool:
-    word = cell.lstrip("# ").lower()
-    return bool(_ID_WORDS.fullmatch(word)) and not names_labels(cell)
+    return _is_among(_ID_WORDS, cell) and not names_labels(cell)
 
 
 def names_labels(cell: str) -> bool:
-    return bool(_LABEL_WORDS.fullmatch(cell.lstrip("# ").lower()))
+    return _is_among(_LABEL_WORDS, cell)
+
+
+def _is_among(words: re.Pattern[str], cell: str) -> bool:
+    return len(cell) <= _LONGEST_NAME and bool(words.fullmatch(cell.lstrip("# ").lower()))
+
+
+def is_number(cell: str) -> bool:
+    return bool(_NUMBER.fullmatch(cell))
 
 
 def reads_as_header(row: Sequence[str]) -> bool:
     """Whether a row is a header by its words alone."""
-    filled = [cell for cell in row if cell]
-    return any(map(names_ids, filled)) and any(len(x) > 1 and names_labels(x) for x in filled)
+    return any(map(names_ids, row)) and any(len(x) > 1 and names_labels(x) for x in row)
 
 
 def _pattern(cell: str) -> str:
-    """What cells such as seq12 and seq345 have in common."""
-    if re.fullmatch(r"[-+]?(\d+[.,]?\d*|\.\d+)([eE][-+]?\d+)?", cell):
+    """What cells such as seq12 and seq345 have in common. That of a number is "0"."""
+    if is_number(cell):
         return "0"
-    if re.fullmatch(r"[0-9a-fA-F-]{16,}|[ACGT]{8,}(-\d+)?", cell):  # hashes and barcodes
+    if _CODE.fullmatch(cell):
         return "0" * len(cell)
-    return "?" if len(cell) == 1 else re.sub(r"\d+", "0", cell)
+    return "?" if len(cell) == 1 else _DIGITS.sub("0", cell)
 
 
-def first_row_is_header(ids: Sequence[str] | None, labels: Sequence[Sequence[str]]) -> bool | None:
+def _fits(cell: str, others: Column) -> bool:
+    return cell in others or _pattern(cell) in map(_pattern, dict.fromkeys(others))
+
+
+def first_row_is_header(ids: Column | None, labels: Sequence[Column]) -> bool | None:
     """Judge by the top cells of the columns in use. None if the evidence is lacking or mixed."""
 
-    def fits(column: Sequence[str]) -> bool:
-        return column[0] in NULLS or _pattern(column[0]) in map(_pattern, column[1:])
+    def fits(column: Column) -> bool:
+        return column[0] in NULLS or _fits(column[0], column[1:])
 
-    def tops_numbers(column: Sequence[str]) -> bool:
-        return not fits(column) and {_pattern(x) for x in column[1:] if x not in NULLS} == {"0"}
+    def tops_numbers(column: Column) -> bool:
+        below = set(column[1:]).difference(NULLS)
+        return bool(below) and all(map(is_number, below)) and not fits(column)
 
-    def is_name(column: Sequence[str]) -> bool:
+    def is_name(column: Column) -> bool:
         """A word such as "type" is no evidence among labels such as "wild type"."""
-        is_usual = any(names_labels(x) or x.lower() == "false" for x in set(column[1:]))
-        return names_labels(column[0]) and not is_usual
+        others = (x for x in set(column[1:]) if names_labels(x) or x.lower() == "false")
+        return names_labels(column[0]) and not any(others)
 
     columns = [*labels] if ids is None else [ids, *labels]
     if len(columns) > 1 and [x[0] for x in columns] == [str(n) for n in range(len(columns))]:
@@ -65,11 +83,31 @@ def first_row_is_header(ids: Sequence[str] | None, labels: Sequence[Sequence[str
             return None if fits(ids) else True
         named = named or names_ids(ids[0])
         # A row without labels may be a title, and a number that never recurs may name a run.
-        is_known = any(
-            x[0] not in NULLS and (x[0] in x[1:] or _pattern(x[0]) != "0") for x in labels
-        )
+        is_known = any(x[0] not in NULLS and (x[0] in x[1:] or not is_number(x[0])) for x in labels)
         as_data = fits(ids) or (as_data and is_known)
     # Alone in its row, any word above numbers might be a label.
     if len(columns) > 1 and not as_data:
         named = named or any(tops_numbers(x) and not _NOISE_WORDS.fullmatch(x[0]) for x in labels)
     return None if named == as_data else named
+
+
+def n_odd_rows(columns: Sequence[Column]) -> int:
+    """How many rows at the top look like no items: up to the last that is unlike those below."""
+    start = min(MOST_TITLES, len(columns[0]) // 2)
+
+    def is_odd(row: int) -> bool:
+        cells = [(x[row], x) for x in columns if x[row] not in NULLS]
+        if any(x.count(cell) > 1 or _fits(cell, x[start:]) for cell, x in cells):
+            return False
+        return any(_breaks_a_rule(cell, x[start:]) for cell, x in cells)
+
+    if start < 3 or not is_odd(0):
+        return 0
+    return 1 + max(filter(is_odd, range(start)))
+
+
+def _breaks_a_rule(cell: str, others: Column) -> bool:
+    """Whether the others are all numbered alike, or the cell is a number among words."""
+    patterns = set(map(_pattern, set(others).difference(NULLS)))
+    is_numbered = len(patterns) == 1 and "0" in min(patterns)
+    return (is_numbered or is_number(cell)) and not _NOISE_WORDS.fullmatch(cell)

@@ -1,216 +1,182 @@
-"""Pairing a prediction file's items with the truth's, and counting each of its runs."""
+"""Pairing a file's items with the truth's, and counting each of its runs."""
 
-from collections.abc import Callable
-from typing import Any, NamedTuple
+import itertools
+from collections.abc import Iterator
+from typing import Any
 
-from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.dispatch import count_anywhere
+import numpy as np
+import pyarrow as pa
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
+from fastcluster_metrics._errors import RepeatedIdError, warn
+from fastcluster_metrics._labels.findings import REPEATED, UNMATCHED, Findings
+from fastcluster_metrics._labels.ids import check_shared, join
+from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.numbering import number
+from fastcluster_metrics._labels.pairing import NAMES, Paired
+from fastcluster_metrics._labels.text import arrow_keys
+from fastcluster_metrics._labels.values import label_array
+from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
 
-from .database import Database, literal
-from .errors import InputError
-from .formats import ArrayFile
-from .sheet import Sheet
-from .vocabulary import Vocabulary
+from .errors import FatalError, InputError
+from .files import File
+from .first_row import advice_on_lengths, settle
+from .store import ALL_SHARDS, IDS, WEIGHTS
 
-_WEIGHT = "weight::DECIMAL(38, 0)::BIGINT"
-# A number may be a run's name as well as a label, so only a word's recurring is evidence.
-_IS_WORD = "TRY_CAST(label0 AS DOUBLE) IS NULL"
+_OTHER_WEIGHTS = "To use the truth's alone, pass --truth-weight-column."
 
 
-class Source(NamedTuple):
-    """A file that was read, with a vocabulary for each run; or why that run has none."""
+class Pairing:
+    """Two files that were found to fit each other."""
 
-    file: Sheet | ArrayFile
-    vocabularies: list[Vocabulary | InputError]
+    def __init__(self, truth: File, pred: File, align: str | None) -> None:
+        if truth.rows.has_ids != pred.rows.has_ids and align != "id":
+            truth, pred = truth.without_row_numbers, pred.without_row_numbers
+        self.truth, self.pred = self._files = truth, pred
+        self._all_ids: list[dict[str, Any]] = []
+        lacking = [file.path for file in self._files if not file.rows.has_ids]
+        if len(lacking) == 1 or (lacking and align == "id"):
+            raise ValueError(
+                f"it cannot be joined by id with {truth.path}, as {lacking[0]} has no ids. Add "
+                "them; or, if both have one order, pass --align position and choose the columns."
+            )
+        settle(truth, pred)
+        settle(pred, truth)
+        if "" != truth.rows.sample != pred.rows.sample != "":
+            samples = f"{pred.rows.sample!r}, but the truth's is {truth.rows.sample!r}"
+            warn(f"{pred.path}: its sample is {samples}. Check that they belong together.")
+        if lacking and truth.shape != pred.shape:
+            sizes = [" x ".join(f"{side:,}" for side in file.shape) for file in (pred, truth)]
+            raise ValueError(
+                f"it has {sizes[0]} labels and {truth.path} has {sizes[1]}, but they pair by "
+                f"position. Check that both are whole. {advice_on_lengths(truth, pred)}".rstrip()
+            )
+        if not lacking and pred.runs[1:]:
+            self._check_repeats()
 
-    @classmethod
-    def of(cls, database: Database, file: Sheet | ArrayFile, noise: str | None) -> "Source":
-        def vocabulary(sheet: Sheet, run: int) -> Vocabulary | InputError:
-            try:
-                return Vocabulary.of(database, sheet.table, f"label{run}", sheet.runs[run], noise)
-            except InputError as error:
-                return error
+    def _check_repeats(self) -> None:
+        """An id with two labels in one run casts doubt on the ids of all."""
+        for shards in self._groups():
+            _, ids = self._numbered(shards)
+            has_repeats = np.bincount(ids["id_numbers"]).max(initial=0) > 1
+            for run in range(len(self.pred.runs) * int(has_repeats)):
+                cells = np.asarray(self.pred.sheet.column(run, shards))
+                self._join([Labelling(cells, name=self.pred.path, **ids)] * 2)
 
-        if isinstance(file, ArrayFile):
-            return cls(file, [])
-        return cls(file, [vocabulary(file, run) for run in range(len(file.runs))])
+    def table(self, run: int) -> Contingency:
+        """Only codes are counted. They become labels if those are ever needed."""
+        sides = (self.truth, 0), (self.pred, run)
+        legends = [file.legend(x) if file.array is None else None for file, x in sides]
+        if self.truth.rows.has_ids:
+            table = count_pieces(None, self.joined(run), self.truth.context)
+        else:
+            table = self._by_position(run)
+        (cells, *axes), findings = table._parts, table._findings
+        paths = (
+            file.path
+            for file, x in zip(self._files, NAMES, strict=True)
+            if x in findings.fractional
+        )
+        findings = findings._replace(fractional=frozenset(paths))
+        for side, (file, legend) in enumerate(zip(self._files, legends, strict=True)):
+            if legend:
+                decode = label_array if file.rows.omits_singletons else legend.decode
+                axes[side] = Axis.of_codes(axes[side].labels, 0, decode)
+                findings = findings.plus(legend.findings)
+        return Contingency(cells, axes[0], axes[1], findings)
 
-    def vocabulary(self, run: int) -> Vocabulary | None:
-        found = self.vocabularies[run] if self.vocabularies else None
-        if isinstance(found, InputError):
-            raise found
+    def _by_position(self, run: int) -> Contingency:
+        def codes(file: File, run: int) -> Any:
+            if file.array is not None:
+                return file.array
+            chunks = (file.codes(run, chunk) for chunk in file.sheet.chunks(run))
+            return chunks if file.sheet.is_spilled else next(chunks)
+
+        weighed = [file.sheet for file in self._files if file.rows.has_weights]
+        if weighed[1:] and not weighed[0].column(WEIGHTS).equals(weighed[1].column(WEIGHTS)):
+            raise InputError(self.pred.path, f"its weights are not the truth's. {_OTHER_WEIGHTS}")
+        weights = map(np.asarray, weighed[0].chunks(WEIGHTS)) if weighed else None
+        true, pred = codes(self.truth, 0), codes(self.pred, run)
+        return count_anywhere(true, pred, weights, None, self.truth.context)
+
+    def joined(self, run: int) -> Iterator[Paired]:
+        """The codes of the truth and of a run, as many items at a time as fit in memory."""
+        truth, pred = self._files
+        n_items, found = 0, Findings()
+        unused_codes = itertools.count(1 + max(file.sheet.n_rows for file in self._files))
+        for shards in self._groups():
+            *sides, weights, findings = self._join(self._labellings(run, shards))
+            n_items, found = n_items + len(sides[0].codes), found.plus(findings)
+            for file, side in zip(self._files, sides, strict=True):
+                if file.rows.omits_singletons:
+                    absent = np.flatnonzero(side.codes == 0)
+                    side.codes[absent] = np.fromiter(unused_codes, np.int64, len(absent))
+            yield Paired(Labelling(sides[0].codes), Labelling(sides[1].codes), weights)
+        self._warn(found)
+        if truth.sheet.n_rows and pred.sheet.n_rows:
+            check_shared(
+                [truth.path, pred.path], n_items, found, "007 is not 7. Check --id-column too"
+            )
+        complete = [file.path for file in self._files if not file.rows.omits_singletons]
+        ids = {key: x for key, x in found.ids.items() if key[0] == UNMATCHED and key[2] in complete}
+        nothing = Labelling(np.empty(0, np.int32))
+        yield Paired(nothing, nothing, findings=Findings(ids=ids))
+
+    def _groups(self) -> list[range]:
+        """The shards that are joined together."""
+        sheets = [file.sheet for file in self._files]
+        if not any(sheet.is_spilled for sheet in sheets):
+            return [ALL_SHARDS]
+        for sheet in sheets:
+            sheet.spill()
+        share = min(1, self.truth.memory / (1 + sum(sheet.n_bytes for sheet in sheets)))
+        size = max(1, int(share * len(ALL_SHARDS)))
+        return [ALL_SHARDS[start : start + size] for start in ALL_SHARDS[::size]]
+
+    def _labellings(self, run: int, shards: range) -> list[Labelling]:
+        """The truth, the run and any weights. Those of both files are one, so must agree."""
+        sides = list(zip(self._files, (0, run), self._numbered(shards), strict=True))
+        found = [
+            Labelling(file.codes(x, file.sheet.column(x, shards)), null=0, name=file.path, **ids)
+            for file, x, ids in sides
+        ]
+        if weighed := [(file, ids) for file, _, ids in sides if file.rows.has_weights]:
+            weights = np.concatenate([file.sheet.column(WEIGHTS, shards) for file, _ in weighed])
+            texts = pa.chunked_array(
+                [x for _, ids in weighed for x in ids["ids"].chunks], pa.string()
+            )
+            numbers = np.concatenate([ids["id_numbers"] for _, ids in weighed])
+            found.append(Labelling(weights, name=WEIGHTS, ids=texts, id_numbers=numbers))
         return found
 
-    def code(self, run: int) -> str:
-        found = self.vocabularies[run]
-        return "NULL" if isinstance(found, InputError) else found.code(f"label{run}")
+    def _numbered(self, shards: range) -> list[dict[str, Any]]:
+        """Both files' ids, and their common numbers. If these are all, the runs share them."""
+        if found := self._all_ids:
+            return found
+        ids = [file.sheet.column(IDS, shards) for file in self._files]
+        numbers = np.split(number(list(map(arrow_keys, ids)), self.truth.context)[0], [len(ids[0])])
+        found = [{"ids": x, "id_numbers": y} for x, y in zip(ids, numbers, strict=True)]
+        self._all_ids = found if shards == ALL_SHARDS else []
+        return found
 
+    def _warn(self, found: Findings) -> None:
+        """The format of a file may tell why its ids repeat, or are unmatched."""
+        sentences = found.warnings()
+        for file, other in itertools.permutations(self._files):
+            if sentence := sentences.get((REPEATED, file.path, "label")):
+                warn(f"{sentence} {file.rows.if_ids_repeat}".rstrip())
+            if file.rows.if_unmatched and (UNMATCHED, file.path, other.path) in found.ids:
+                warn(f"{file.path}: {file.rows.if_unmatched}")
 
-class Pairing(NamedTuple):
-    truth: Source
-    prediction: Source
-    columns: Callable[[int], tuple[Any, Any, Any]]  # a run's true and predicted codes, and weights
-    unmatched: str = ""
-
-    def table(self, run: int, context: Context) -> Contingency:
-        vocabularies = self.truth.vocabulary(0), self.prediction.vocabulary(run)
-        true, pred, weights = self.columns(run)
-        table = count_anywhere(true, pred, weights, None, context)
-        table._findings.warn()
-        cells, *axes = table._parts
-        true, pred = (
-            x.named(axis) if x else axis for x, axis in zip(vocabularies, axes, strict=True)
-        )
-        return Contingency(cells, true, pred)
-
-
-def pair_files(database: Database, truth: Source, prediction: Source, align: str | None) -> Pairing:
-    files = truth.file, prediction.file
-    keyed = [file for file in files if isinstance(file, Sheet) and file.has_ids]
-    if len(keyed) < 2 and (keyed or align == "id"):
-        lacking = next(file for file in files if not any(file is other for other in keyed))
-        raise InputError(
-            files[1].path,
-            f"it cannot be joined by id with the truth, as {lacking.path} has no ids. "
-            "Add them, or pass --align position and choose the label columns.",
-        )
-    _settle_first_row(database, *files)
-    _settle_first_row(database, *files[::-1])
-    _check_header(database, *files)
-    _check_header(database, *files[::-1])
-    if keyed:
-        return _by_id(database, truth, prediction, *keyed)
-    return _by_position(database, truth, prediction)
-
-
-def _shape(file: Sheet | ArrayFile) -> tuple[int, ...]:
-    return (file.n_rows,) if isinstance(file, Sheet) else file.labels.shape
-
-
-def _settle_first_row(
-    database: Database, file: Sheet | ArrayFile, other: Sheet | ArrayFile
-) -> None:
-    """An unclear first row is data if its label recurs, or the other file surely has its item."""
-    if isinstance(file, ArrayFile) or not file.header_question:
-        return
-    label, id_ = (f"(SELECT {x} FROM {file.table} WHERE rowid = 0)" for x in ("label0", "id"))
-    if database.row(f"FROM {file.table} WHERE rowid > 0 AND label0 = {label} AND {_IS_WORD}"):
-        return
-    if file.has_ids and isinstance(other, Sheet):
-        sure = "rowid > 0" if other.header_question else "true"
-        if database.row(f"FROM {other.table} WHERE {sure} AND id = {id_}"):
-            return
-    elif _shape(file) == _shape(other) and not (isinstance(other, Sheet) and other.header_question):
-        return
-    raise InputError(file.path, file.header_question)
-
-
-def _check_header(database: Database, file: Sheet | ArrayFile, other: Sheet | ArrayFile) -> None:
-    """A guessed header is unclear after all if it recurs as a label, or is the other file's id."""
-    if isinstance(file, ArrayFile) or not file.guess:
-        return
-    cells, question = file.guess
-    listed = ", ".join(map(literal, cells))
-    if database.row(f"FROM {file.table} WHERE label0 IN ({listed}) AND {_IS_WORD}"):
-        raise InputError(file.path, question)
-    if (
-        isinstance(other, Sheet)
-        and other.has_ids
-        and database.row(f"FROM {other.table} WHERE id = {literal(cells[0])}")
-    ):
-        raise InputError(file.path, question)
-
-
-def _by_position(database: Database, truth: Source, prediction: Source) -> Pairing:
-    true, pred = truth.file, prediction.file
-    if _shape(true) != _shape(pred):
-        sizes = [" x ".join(f"{side:,}" for side in _shape(file)) for file in (pred, true)]
-        raise InputError(
-            pred.path,
-            f"it has {sizes[0]} labels and {true.path} has {sizes[1]}, but they pair by position. "
-            "Check that both are whole. A blank line at the end is no item: write NA there.",
-        )
-    weighed = [file for file in (true, pred) if isinstance(file, Sheet) and file.has_weights]
-    weights = [(file.table, _WEIGHT, file.n_rows) for file in weighed]
-    if len(weights) == 2 and any(
-        (x != y).any() for x, y in zip(*(database.slices(*x) for x in weights), strict=True)
-    ):
-        raise InputError(
-            pred.path,
-            f"its weights differ from those of {true.path}. Use --truth-weight-column alone.",
-        )
-
-    def labels(source: Source, run: int) -> Any:
-        file = source.file
-        return (
-            file.labels
-            if isinstance(file, ArrayFile)
-            else database.slices(file.table, source.code(run), file.n_rows)
-        )
-
-    def columns(run: int) -> tuple[Any, Any, Any]:
-        return (
-            labels(truth, 0),
-            labels(prediction, run),
-            database.slices(*weights[0]) if weights else None,
-        )
-
-    return Pairing(truth, prediction, columns)
-
-
-def _by_id(
-    database: Database, truth: Source, prediction: Source, true: Sheet, pred: Sheet
-) -> Pairing:
-    def coded(source: Source, sheet: Sheet, prefix: str) -> str:
-        codes = ", ".join(f"{source.code(run)} AS {prefix}{run}" for run in range(len(sheet.runs)))
-        weight = f", {_WEIGHT} AS {prefix}_weight" if sheet.has_weights else ""
-        return f"(SELECT id, {codes}{weight} FROM {sheet.table}) AS {prefix}"
-
-    # An id is kept only where it is unmatched, for the report.
-    joined = database.create(f"""SELECT t.* EXCLUDE (id), p.* EXCLUDE (id),
-        CASE WHEN p.id IS NULL THEN t.id END AS only_true, CASE WHEN t.id IS NULL
-        THEN p.id END AS only_pred
-        FROM {coded(truth, true, "t")} FULL JOIN {coded(prediction, pred, "p")} ON t.id = p.id""")
-    n_rows, n_true, true_ids, n_pred, pred_ids = database.row(
-        f"""SELECT count(*), count(only_true), min(only_true, 3), count(only_pred), min(only_pred,
-            3) FROM {joined}"""
-    )
-    unmatched = " ".join(
-        f"Ids only in {path}: {count:,} ({', '.join(map(repr, examples))}{', ...' * (count > 3)})."
-        for path, count, examples in ((true.path, n_true, true_ids), (pred.path, n_pred, pred_ids))
-        if count
-    )
-    if n_rows == n_true + n_pred:
-        raise InputError(
-            pred.path,
-            f"it shares no id with the truth. {unmatched} Ids are text, so 007 is not 7; "
-            "check --id-column and --format.",
-        )
-    sides = [
-        f"{prefix}_weight" for prefix, sheet in (("t", true), ("p", pred)) if sheet.has_weights
-    ]
-    weight = f"coalesce({', '.join(sides)})"
-    if sides:
-        n_missing, n_different = database.row(
-            f"SELECT count(*) - count({weight}), count(*) FILTER ({sides[0]} != {sides[-1]}) FROM "
-            f"{joined}"
-        )
-        if n_missing:
-            raise InputError(
-                pred.path,
-                f"{n_missing:,} items have no weight, as only the other file has weights. "
-                f"{unmatched} Give both files the column.",
-            )
-        if n_different:
-            raise InputError(
-                pred.path,
-                f"{n_different:,} of its weights differ from the truth's. Use "
-                "--truth-weight-column alone.",
-            )
-
-    def columns(run: int) -> tuple[Any, Any, Any]:
-        true_codes, pred_codes = (database.slices(joined, x, n_rows) for x in ("t0", f"p{run}"))
-        return true_codes, pred_codes, database.slices(joined, weight, n_rows) if sides else None
-
-    return Pairing(truth, prediction, columns, unmatched)
+    def _join(self, sides: list[Labelling]) -> tuple[Labelling, Labelling, Array | None, Findings]:
+        try:
+            return join(sides, self.truth.context)
+        except RepeatedIdError as error:
+            if error.argument == WEIGHTS:
+                raise InputError(self.pred.path, f"{error} {_OTHER_WEIGHTS}") from None
+            file = self.pred if error.argument == self.pred.path else self.truth
+            cause = str(error).replace(file.path, "it", 1)
+            blamed = InputError(file.path, f"{cause} {file.rows.if_ids_repeat}".rstrip())
+            raise (blamed if file is self.pred else FatalError(blamed)) from None

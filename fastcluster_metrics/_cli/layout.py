@@ -1,175 +1,246 @@
-"""What the first lines of a text file say about its layout.
+"""What the first lines of a text file say about its layout. Nothing here reads a file."""
 
-DuckDB's sniffer is never asked: it splits ids on "|" and takes headerless text for a header.
-"""
-
-import csv
-import re
 from collections import Counter
-from typing import NamedTuple
+from collections.abc import Sequence
+from typing import Literal, NamedTuple
 
-from .arguments import FileOptions
-from .errors import InputError
-from .header import first_row_is_header, names_labels, reads_as_header
-from .text import LONGEST_LINE, Text
+from .cells import Dialect, Row
+from .errors import listed
+from .header import MOST_TITLES, first_row_is_header, n_odd_rows, names_labels, reads_as_header
+from .options import Options
+from .selection import Columns, Selection, check_width, select
+from .separators import (
+    SEPARATORS,
+    WHOLE_LINE,
+    in_one_row,
+    look_like_members,
+    other_format,
+    separator_of,
+    split,
+)
 
-SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons"}
-SPACES = " "
-_MOST_TITLES = 10
+_MOST_IN_ONE_ROW = 20  # cells, where that row is the whole file
+_MOST_COMPARED = 8  # columns
+
+Reading = Literal["data", "unclear", "guessed header", "given header", "header"]
+
+
+class FirstRow(NamedTuple):
+    """The row that may be a header. The rest of the file, or the other file, can settle that."""
+
+    reading: Reading  # An unclear row is read as data.
+    cells: list[str]
+    id: str | None
+    label: str
+    question: str  # to ask if it is not settled
+    warning: str  # to give if it is
 
 
 class Layout(NamedTuple):
-    separator: str
-    rows: list[list[str]]  # the top ones that are not blank, all of one width
-    lines: list[int]  # the number of each, from 1
-    has_header: bool | None = None  # where the layout alone shows it
-
-    @property
-    def width(self) -> int:
-        return len(self.rows[0])
+    dialect: Dialect
+    columns: Columns
+    selection: Selection
+    line: int  # of the first item, from 1
+    first_row: FirstRow
+    summary: str
 
 
-def format_of(text: Text, options: FileOptions) -> str:
-    if options.format:
-        return options.format
-    filled = [line for line in text.head if line.strip()]
-    if re.match(r">Cluster \d+", filled[0]):
-        return "cdhit"
-    if any(line.upper().startswith("@@SEQUENCEID") for line in filled):
-        return "cami"
-    if separator_of(text) or options.id_column:
-        return "table"
-    rows = [line.split() for line in filled if line[0] != "#"] or [x.split() for x in filled]
-    width, n_rows = Counter(map(len, rows)).most_common(1)[0]
-    # A title or one ragged row must not turn a table into labels, each different from the others.
-    has_ids = n_rows >= max(4, 0.7 * len(rows)) and len({x[0] for x in rows}) >= 0.9 * len(rows)
-    if width > 1 and (n_rows == len(rows) or has_ids):
-        flag = options.flag("format")
-        raise InputError(
-            text.path,
-            f"its lines split on spaces into {width} fields. Pass {flag} table if "
-            f"those are columns, or {flag} labels if each line is one label.",
+def guess_layout(head: Sequence[str], options: Options, separator: str | None = None) -> Layout:
+    """`head` is the file's first lines, below those that `options` skips."""
+    separator = separator or separator_of(head, options)
+    rows, is_table = split(head, options, separator), separator != WHOLE_LINE
+    if is_table:
+        rows, width, reading = _table(head, rows, options, separator)
+    else:
+        rows, width, reading = _single_column(rows, options)
+    if options.header is not None:
+        reading = (reading or "given header") if options.header else "data"
+    reading = reading or _judge_first_row(rows, width, options)
+    n_header = (options.header_rows or 1) if reading.endswith("header") else 0
+    top, first, items = rows[0].line, rows[0].cells[:width], rows[n_header:]
+    columns = _columns([x.lstrip("# ") for x in first] if n_header else None, width, items)
+    selection = select(columns, options) if is_table else Selection(None, [0])
+
+    warning = _about_odd_rows(columns, items, n_header, options)
+    question = warning or (
+        f"line {top} ({listed(first)}) could be a header or data. Pass {options.flags('header')} "
+        f"or {options.flag('no-header')}; or {options.flag(f'skip {top}')} if it is a title."
+    )
+    if not (is_table or options.format) and look_like_members(head):
+        warning = f"its lines look like lists of ids, not labels. {other_format(head, options)}"
+        if all(any(map(str.isdigit, word)) for x in head if x[:1] != "#" for word in x.split()):
+            raise ValueError(warning)
+    id_ = None if selection.id is None else first[selection.id]
+    first_row = FirstRow(reading, first, id_, first[selection.labels[0]], question, warning)
+
+    header = {0: "no header", 1: "a header"}.get(n_header, f"a header of {n_header} rows")
+    header += f" below {top - 1} skipped lines" if top > 1 else ""
+    how = (
+        f"separated by {SEPARATORS.get(separator, 'spaces')}" if is_table else "one label per line"
+    )
+    which = selection.described(columns, options) if is_table else "by position"
+    line = rows[:n_header][-1].next_line if n_header else top
+    return Layout(
+        Dialect(separator, width), columns, selection, line, first_row, f"{how}, {header}; {which}"
+    )
+
+
+def _columns(names: list[str] | None, width: int, rows: list[Row]) -> Columns:
+    return Columns(names, width, lambda place: tuple([row.cells[place] for row in rows]))
+
+
+def _single_column(rows: list[Row], options: Options) -> tuple[list[Row], int, Reading | None]:
+    """Every line is an item, even a blank one, so nothing above the labels is skipped unasked."""
+    cells, wanted = [row.cells[0] for row in rows], options.label_column
+    if wanted not in (None, "1", cells[0]) and not options.inherits_label_column:
+        raise ValueError(f"it has one label per line, and no column {wanted!r}. Name it as FILE:1.")
+    if options.header is not None:
+        n_blank = next((place for place, cell in enumerate(cells) if cell and options.header), 0)
+        return rows[n_blank:], 1, None
+    if wanted == cells[0] and not wanted.isdecimal():
+        return rows, 1, "header"
+    n_above = next((place for place, cell in enumerate(cells) if not cell.startswith("# ")), 0)
+    for place, cell in enumerate(cells[1:6], 1):
+        is_name = len(cell) > 1 and names_labels(cell)
+        if is_name and all(cells.count(x) == 1 for x in cells[: place + 1] if x):
+            n_above = place
+    if n_above:
+        line = options.skip + n_above
+        raise ValueError(
+            f"it seems to have titles or comments up to line {line}, but each line is an item. "
+            f"Pass {options.flags(f'skip {line}')}, or {options.flag('no-header')} if all are."
         )
-    return "labels"
+    return rows, 1, None
 
 
-def cells_of(line: str, separator: str) -> list[str]:
-    if separator == SPACES and '"' not in line:
-        return line.split()
-    csv.field_size_limit(LONGEST_LINE)
-    line = line.strip() if separator == SPACES else line
-    return [
-        x.strip() for x in next(csv.reader([line], delimiter=separator, skipinitialspace=True), [])
-    ]
-
-
-def separator_of(text: Text) -> str | None:
-    """The character that splits most of the lines alike."""
-    lines = [line for line in text.head if line.strip()]
-    lines = [line for line in lines if line[0] != "#"] or lines
-    votes = {}
-    for separator in SEPARATORS:
-        widths = Counter(n for line in lines if (n := len(cells_of(line, separator))) > 1)
-        if 2 * widths.total() > len(lines) or (
-            separator == "\t" and len(lines) < 3 * widths.total()
-        ):
-            votes[separator] = max(widths.values())
-    if "\t" in votes or len(votes) < 2:
-        return next(iter(votes), None)
-    if votes[","] == votes[";"]:
-        raise InputError(
-            text.path,
-            "every line has both commas and semicolons, so either could separate "
-            "the columns. Add a header, quote the cells or save it with tabs.",
-        )
-    return max(votes, key=votes.__getitem__)
-
-
-def table_layout(text: Text, options: FileOptions, separator: str | None = None) -> Layout:
-    separator = separator or separator_of(text) or SPACES
-    numbered = [(line, cells_of(x, separator)) for line, x in enumerate(text.head, 1)]
+def _table(
+    head: Sequence[str], rows: list[Row], options: Options, separator: str
+) -> tuple[list[Row], int, Reading | None]:
+    """The rows from the header or the first item on, their width, and what their names show."""
     # By position, a row of empty cells is an unassigned item.
-    numbered = [(line, x) for line, x in numbered if any(x) or (options.by_position and len(x) > 1)]
-    if not any(any(row) for _, row in numbered):
-        raise InputError(text.path, "the file has only empty cells. Check the step that wrote it.")
-    usual = Counter(len(row) for _, row in reversed(numbered)).most_common(1)[0][0]
-    numbered = numbered[_n_titles(text, options, numbered, usual) :]
-    lines, rows = [line for line, _ in numbered], [row for _, row in numbered]
-
-    has_header = None
-    is_short = len(rows[0]) == usual - 1 and any(row[-1] for row in rows if len(row) == usual)
-    if is_short and (options.header or any(map(names_labels, rows[0]))):
-        rows[0], has_header = ["", *rows[0]], True  # R gives its row names no name.
+    rows = [x for x in rows if any(x.cells) or (options.by_position and len(x.cells) > 1)]
+    if not any(any(row.cells) for row in rows):
+        raise ValueError("the file has only empty cells. Check the step that wrote it.")
+    usual = Counter([len(row.cells) for row in reversed(rows)]).most_common(1)[0][0]
+    check_width(usual)
+    if len(rows) == 1 and usual > _MOST_IN_ONE_ROW and not options.label_column:
+        raise in_one_row(usual)
+    wanted = _wanted_names(options)
+    rows = _below_titles(_below_comments(rows, usual, wanted, options), options)
+    line, first = rows[0]
+    is_short = len(first) == usual - 1 and any(x[-1] for _, x in rows if len(x) == usual)
+    if is_short and (options.header or any(map(names_labels, first)) or wanted & set(first)):
+        rows[0] = Row(line, first := ["", *first])  # R gives its row names no name.
     # A separator at the end of each line makes no column.
-    regular = [row[:usual] for row in rows if any(row)]
-    width = max(max(place for place, cell in enumerate(row, 1) if cell) for row in regular)
-    for line, row in zip(lines, rows, strict=True):
-        if len(row) < width or any(row[width:]):
-            if is_short and line == lines[0] and len(row) > 1:
-                flag = options.flag("header")
-                raise InputError(
-                    text.path,
-                    f"line {line} has one cell too few. Pass {flag} if it is R's header above row "
-                    "names, or else remove it.",
-                )
-            raise ragged(text.path, options, f"line {line}", len(row), width)
-    return Layout(separator, [row[:width] for row in rows], lines, has_header)
+    width = next((n for n in range(usual, 1, -1) if any(any(x[n - 1 : n]) for _, x in rows)), 1)
+    dialect = Dialect(separator, width)
+    for row in [row for row in rows if len(row.cells) != width and not dialect.fits(row.cells)]:
+        if row is rows[-1] and row.next_line > row.line + 1 and rows[1:]:
+            rows.pop()  # The head ends within a quoted cell.
+        elif row is rows[0] and len(row.cells) < width:
+            as_r = f", or {options.flags('header')} if it is R's header above row names" * is_short
+            remedy = f"Pass {options.flags(f'skip {line}')} if it is a title{as_r}."
+            raise dialect.ragged(row, f"{remedy} {other_format(head, options)}")
+        else:
+            raise dialect.ragged(row, f"Fix that row. {other_format(head, options)}")
+    is_named = is_short or wanted & {x.lstrip("# ") for x in first} or reads_as_header(first)
+    is_named = is_named or (_tops_an_index(rows, width) and not options.by_position)
+    return rows, width, "header" if is_named or "*" in (options.label_column or "") else None
 
 
-def _n_titles(
-    text: Text, options: FileOptions, rows: list[tuple[int, list[str]]], width: int
-) -> int:
-    """How many rows lie above the table: comments, and titles over what is clearly a header."""
-    marked = [row[0].startswith("#") for _, row in rows]
-    n_comments = marked.index(False) if False in marked else 0
-    if any(marked[n_comments:]) or options.header is False:  # Ids may start with "#".
-        n_comments = next((n for n in range(n_comments) if len(rows[n][1]) == width), n_comments)
-    elif n_comments and not reads_as_header(rows[n_comments][1]):
-        while n_comments and _is_full_row(rows[n_comments - 1][1], width):
-            n_comments -= 1
-    if options.header is False:
-        return n_comments
+def _wanted_names(options: Options) -> set[str]:
+    wanted = filter(None, [options.id_column, options.label_column, options.weight_column])
+    pieces = (text.split(",") for text in wanted)
+    return {
+        x for each in pieces if not all(map(str.isdecimal, each)) for x in (",".join(each), *each)
+    }
 
-    top = rows[n_comments : n_comments + _MOST_TITLES]
-    for place, (line, row) in enumerate(top):
-        only_titles = all(sum(map(bool, above)) <= 1 for _, above in top[:place])
-        is_header = reads_as_header(row) or (
-            place > 0 and _heads_columns(rows[n_comments + place :])
+
+def _tops_an_index(rows: list[Row], width: int) -> bool:
+    """pandas leaves the first cell of its header empty."""
+    corner, *names = rows[0].cells[:width]
+    return not corner and width > 1 and all(names) and all(row.cells[0] for row in rows[1:])
+
+
+def _below_comments(rows: list[Row], width: int, wanted: set[str], options: Options) -> list[Row]:
+    """A header, or an id, may start with "#" too."""
+    n_marked = next((n for n, row in enumerate(rows) if not row.cells[0].startswith("#")), 0)
+    if not n_marked:
+        return rows
+    line, (mark, *names) = rows[n_marked - 1]
+    if mark == "#" and len(names) == width and wanted & set(names):  # as Infomap writes it
+        return [Row(line, names), *rows[n_marked:]]
+    if options.header is False or any(row.cells[0].startswith("#") for row in rows[n_marked:]):
+        return rows[next((n for n in range(n_marked) if len(rows[n].cells) == width), n_marked) :]
+    while n_marked and not reads_as_header(rows[n_marked].cells):
+        cells = rows[n_marked - 1].cells
+        if len(cells) != width or not all(cells) or " " in cells[0].lstrip("# "):
+            break
+        n_marked -= 1
+    return rows[n_marked:]
+
+
+def _below_titles(rows: list[Row], options: Options) -> list[Row]:
+    """Titles are skipped only above what is clearly a header."""
+    for place, (line, cells) in enumerate([] if options.header is False else rows[:MOST_TITLES]):
+        only_titles = all(sum(map(bool, above.cells)) <= 1 for above in rows[:place])
+        is_header = reads_as_header(cells) or (
+            place > 0 and _heads_columns(rows[place : place + 50])
         )
-        if is_header or (options.header and only_titles and sum(map(bool, row)) > 1):
-            if place and not options.header and not only_titles:
-                raise InputError(
-                    text.path,
-                    f"line {line} looks like the header, but has rows above it. "
-                    f"Remove those, or pass {options.flag('no-header')} if all are data.",
+        if is_header or (options.header and only_titles and sum(map(bool, cells)) > 1):
+            if not options.header and not only_titles:
+                raise ValueError(
+                    f"line {line} looks like the header, but has rows above it. Pass "
+                    f"{options.flags(f'skip {line - 1}')}, or {options.flag('no-header')} if all "
+                    "are data."
                 )
-            is_index = place and not top[0][1][0] and any(top[0][1])  # pandas: ",label"
-            return n_comments + (0 if is_index or not only_titles else place)
-    return n_comments
+            is_index = not rows[0].cells[0] and any(rows[0].cells)  # pandas: ",label"
+            return rows if is_index or not only_titles else rows[place:]
+    return rows
 
 
-def _is_full_row(row: list[str], width: int) -> bool:
-    return len(row) == width and all(row) and " " not in row[0].lstrip("# ")
+def _heads_columns(rows: list[Row]) -> bool:
+    alike = (cells[:_MOST_COMPARED] for _, cells in rows if len(cells) == len(rows[0].cells))
+    ids, *labels = zip(*alike, strict=True)
+    is_table = len(ids) > 3 and labels and all(rows[0].cells[:2])
+    return bool(is_table and first_row_is_header(ids, labels))
 
 
-def _heads_columns(rows: list[tuple[int, list[str]]]) -> bool:
-    ids, *labels = zip(
-        *(row[:8] for _, row in rows[:50] if len(row) == len(rows[0][1])), strict=True
+def _judge_first_row(rows: list[Row], width: int, options: Options) -> Reading:
+    """By the patterns of the cells, where no flag and no name tells."""
+    columns = _columns(None, width, rows)
+    # A column that is wanted by name is not in this row, and `select` will say so later.
+    by_number = options._replace(
+        role="run" if options.role == "truth" else options.role,
+        id_column=options.id_column if (options.id_column or "").isdecimal() else None,
+        label_column=None
+        if options.label_column in _wanted_names(options)
+        else options.label_column,
     )
+    id_, labels, _ = select(columns, by_number) if width > 1 else Selection(None, [0])
+    ids = None if id_ is None else columns.top(id_)
+    is_header = first_row_is_header(ids, list(map(columns.top, labels)))
+    if is_header is None or (not is_header and _tops_an_index(rows, width)):
+        return "unclear"
+    return "guessed header" if is_header else "data"
+
+
+def _about_odd_rows(columns: Columns, items: list[Row], n_header: int, options: Options) -> str:
+    if options.header is False or options.header_rows is not None:
+        return ""
+    if not (n_odd := n_odd_rows(list(map(columns.top, range(min(columns.width, _MOST_COMPARED)))))):
+        return ""
+    line, cells = items[n_odd - 1]
+    if n_header and columns.width > 1:
+        remedy = f"{options.flags(f'header-rows {n_header + n_odd}')} if the header ends there"
+    elif n_header or n_odd > 1:
+        flags = options.flags(f"skip {line}", *["no-header"] * bool(options.header))
+        remedy = f"{flags} if the items begin below it"
+    else:
+        flags, skip = options.flags("header"), options.flag("skip N")
+        remedy = f"{flags} if it is a header, or {skip} if a title of N lines begins there"
+    as_item = options.flag("header-rows 1" if n_header else "no-header")
     return (
-        len(ids) > 3
-        and bool(labels)
-        and all(rows[0][1][:2])
-        and bool(first_row_is_header(ids, labels))
-    )
-
-
-def ragged(
-    path: str, options: FileOptions, place: str, found: object, expected: object
-) -> InputError:
-    return InputError(
-        path,
-        f"{place} is ragged: the number of its cells is {found}, not {expected}. Fix that "
-        f"row, or remove it if it is a title or a note; pass {options.flag('format')} labels if "
-        "each line is one label.",
+        f"line {line} ({listed(cells, 50)}) is unlike the rows below. Pass {remedy}; {as_item} "
+        "keeps it as an item."
     )

@@ -1,14 +1,17 @@
 """The entry point."""
 
+import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
+from contextlib import ExitStack
 from importlib.util import find_spec
 
 from fastcluster_metrics._metrics.registry import METRICS
 
 from .arguments import parse
+from .errors import missing
 
 _BETTER = {
     "max": "higher is better",
@@ -18,30 +21,43 @@ _BETTER = {
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
+    try:
+        with ExitStack() as handlers:
+            _stop_as_on_ctrl_c(handlers)
+            status = _run(words)
+            sys.stdout.flush()
+            return status
+    except KeyboardInterrupt:
+        print("Interrupted.", file=sys.stderr)
+        return 130
+    except OSError as error:  # The job has dealt with those of every other file.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again.
+        if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has seen enough.
+            return 141
+        print(f"error: standard output: {error.strerror}.", file=sys.stderr)
+        return 2
+
+
+def _stop_as_on_ctrl_c(handlers: ExitStack) -> None:
+    """Unwinding the stack removes the temporary files. A signal that `nohup` ignores stays so."""
+    for number in signal.SIGTERM, getattr(signal, "SIGHUP", None):
+        if number and signal.getsignal(number) != signal.SIG_IGN:
+            earlier = signal.signal(number, signal.default_int_handler)
+            handlers.callback(signal.signal, number, earlier)
+
+
+def _run(words: Sequence[str] | None) -> int:
     arguments = parse(words)
     if arguments.list_metrics:
         print("\n".join(f"{name:<18} {_BETTER[metric.best]}" for name, metric in METRICS.items()))
         return 0
-    needs = {"duckdb": "cli", "rich": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
+    needs = {"pyarrow": "cli", "rich": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
     for module, extra in needs.items():
         if not find_spec(module):
-            print(
-                f'error: {module} is missing. In the clone, run: pip install ".[{extra}]"',
-                file=sys.stderr,
-            )
+            print(f"error: {missing(module, extra)}", file=sys.stderr)
             return 2
+    from .job import run
 
-    # Like Ctrl-C, a request to stop unwinds the stack, which removes the temporary files.
-    earlier = signal.signal(signal.SIGTERM, signal.default_int_handler)
-    try:
-        from .job import run
-
-        return run(arguments)
-    except KeyboardInterrupt:
-        print("Interrupted.", file=sys.stderr)
-        return 130
-    except BrokenPipeError:  # The reader, such as `head`, has seen enough.
-        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        return 141
-    finally:
-        signal.signal(signal.SIGTERM, earlier)
+    return run(arguments)

@@ -2,79 +2,101 @@
 
 import csv
 import json
+import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
 from typing import IO, Any
 
-from rich import box
-from rich.console import Console
-from rich.progress import Progress, SpinnerColumn, TextColumn, TimeElapsedColumn
-from rich.table import Table
-from rich.text import Text
+from rich.cells import cell_len
 
 from fastcluster_metrics._api.results import Scores
+from fastcluster_metrics._files import replacing
 
 from .errors import printable
 
-Result = tuple[str, Scores]
-
-_UNBOUNDED = 10**6  # columns
+Outcome = tuple[str, Scores | Exception]  # a run's name, and its scores or why it has none
 
 
 class Messages:
-    """Standard error: a line for each note and error, under a spinner if it is a terminal."""
+    """Standard error: a line for each note, warning and error, and a spinner on a terminal."""
 
     def __init__(self, quiet: bool) -> None:
-        self._quiet, self._console = quiet, Console(stderr=True, soft_wrap=True)
+        self._quiet, self._said = quiet, set[str]()
 
     def say(self, message: object) -> None:
-        self._console.print(Text(printable(message)))
+        """Once, since a fault of a file concerns each of its runs."""
+        if (line := printable(message)) not in self._said:
+            self._said.add(line)
+            print(line, file=sys.stderr)
 
     def note(self, message: object) -> None:
         if not self._quiet:
             self.say(message)
 
-    @contextmanager
-    def working(self, step: str) -> Iterator[None]:
-        columns = (
-            SpinnerColumn(),
-            TextColumn("{task.description}", markup=False),
-            TimeElapsedColumn(),
-        )
-        if self._quiet or not self._console.is_terminal:
-            yield
-            return
-        with Progress(*columns, console=self._console, transient=True) as progress:
-            progress.add_task(printable(step), total=None)
-            yield
+    def working(self, step: str) -> AbstractContextManager[object]:
+        if self._quiet or not sys.stderr.isatty():
+            return nullcontext()
+        from rich.console import Console
+        from rich.text import Text
+
+        return Console(stderr=True, soft_wrap=True).status(Text(printable(step)))
 
 
-def print_results(results: Sequence[Result], style: str) -> None:
+@contextmanager
+def writing(path: str) -> Iterator[IO[str]]:
+    """A file appears whole or not at all. A pipe or a device is written as it is."""
+    is_stream = path.startswith("/dev/") and not path.startswith("/dev/shm/")
+    is_stream = is_stream or (os.path.exists(path) and not os.path.isfile(path))
+    with ExitStack() as stack:
+        draft = path if is_stream else stack.enter_context(replacing(path))
+        with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
+            yield file
+
+
+def write_outcomes(
+    file: IO[str],
+    outcomes: Sequence[Outcome],
+    metrics: Sequence[str],
+    style: str,
+    keeps_failed: bool,
+) -> None:
+    runs = [_record(*outcome, keeps_failed) for outcome in outcomes]
+    if style == "json":
+        text = json.dumps(runs, indent=2, default=lambda label: label.decode(errors="replace"))
+        print(text, file=file)
+        return
+    rows: list[list[Any]] = [["run", "n_items", "coverage", *metrics, *["error"] * keeps_failed]]
+    for run in runs:
+        values = map((run["scores"] or {}).get, metrics)
+        rows.append([printable(run["run"]), run["n_items"], run["coverage"], *values])
+        rows[-1] += [printable(run["error"] or "")] if keeps_failed else []
     if style == "table":
-        _print_table(results)
-    elif style == "json":
-        runs = [
-            {
-                "run": name,
-                "n_items": x.n_items,
-                "coverage": x.coverage,
-                "options": dict(x.options),
-                "scores": dict(x),
-            }
-            for name, x in results
-        ]
-        print(json.dumps(runs, indent=2, default=lambda label: label.decode(errors="replace")))
+        _write_table(file, [row[: 3 + len(metrics)] for row in rows])
     else:
-        header = ["run", "n_items", "coverage", *results[0][1]]
-        rows = ([printable(name), x.n_items, x.coverage, *x.values()] for name, x in results)
-        write_rows(sys.stdout, [header, *rows], style)
-    sys.stdout.flush()
+        write_rows(file, rows, style)
+
+
+def _record(name: str, outcome: Scores | Exception, keeps_failed: bool) -> dict[str, Any]:
+    record = {"run": name, **dict.fromkeys(["n_items", "coverage", "options", "scores"])}
+    if not isinstance(outcome, Scores):
+        return record | {"error": str(outcome)}
+    record |= {"n_items": outcome.n_items, "coverage": outcome.coverage}
+    record |= {"options": dict(outcome.options), "scores": dict(outcome)}
+    return record | {"error": None} if keeps_failed else record
 
 
 def write_rows(file: IO[str], rows: Iterable[Iterable[Any]], style: str) -> None:
-    writer = csv.writer(file, delimiter="\t" if style == "tsv" else ",", lineterminator="\n")
-    writer.writerows(map(_as_cell, row) for row in rows)
+    delimiter = "\t" if style == "tsv" else ","
+    plain, quoting = (
+        csv.writer(file, delimiter=delimiter, lineterminator="\n", quoting=rule)
+        for rule in (csv.QUOTE_MINIMAL, csv.QUOTE_NONNUMERIC)
+    )
+    for row in rows:
+        cells = list(map(_as_cell, row))
+        # The csv module would leave a carriage return unquoted, and a reader ends the row there.
+        has_return = any("\r" in cell for cell in cells if isinstance(cell, str))
+        (quoting if has_return else plain).writerow(cells)
 
 
 def _as_cell(value: Any) -> Any:
@@ -85,17 +107,17 @@ def _as_cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _print_table(results: Sequence[Result]) -> None:
-    rows = [["run", "items", "coverage", *results[0][1]]]
-    for name, scores in results:
-        values = (f"{value:.6f}" for value in (scores.coverage, *scores.values()))
-        rows.append([printable(name), f"{scores.n_items:,}", *values])
+def _write_table(file: IO[str], values: list[list[Any]]) -> None:
+    rows = [["run", "items", *values[0][2:]]]
+    for name, n_items, *numbers in values[1:]:
+        shown = ["-" if x is None else f"{x:.6f}" for x in numbers]
+        rows.append([name, "failed" if n_items is None else f"{n_items:,}", *shown])
     if len(rows[0]) > max(9, len(rows)):  # Many metrics read better down the page.
         rows = [list(column) for column in zip(*rows, strict=True)]
-    table = Table(box=box.SIMPLE_HEAD, show_edge=False, pad_edge=False, collapse_padding=True)
-    for place, title in enumerate(rows[0]):
-        table.add_column(Text(title), justify="right" if place else "left", no_wrap=True)
-    for row in rows[1:]:
-        table.add_row(*map(Text, row))
-    # Fitted to a narrow terminal, the numbers would lose digits.
-    Console(width=_UNBOUNDED).print(table)
+    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
+    lines = []
+    for row in rows:
+        gaps = [" " * (width - cell_len(x)) for x, width in zip(row, widths, strict=True)]
+        lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
+    rule = "─" if (getattr(file, "encoding", None) or "utf").lower().startswith("utf") else "-"
+    print(lines[0], rule * cell_len(lines[0]), *lines[1:], sep="\n", file=file)

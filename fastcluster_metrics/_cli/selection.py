@@ -1,13 +1,58 @@
 """Which columns of a table are its ids, its runs and its weights."""
 
-from collections.abc import Sequence
+from collections import Counter
+from collections.abc import Callable, Sequence
+from fnmatch import fnmatchcase
 from typing import NamedTuple
 
-from .arguments import FileOptions
-from .errors import InputError
-from .header import names_ids
+from .cells import MOST_COLUMNS
+from .errors import listed
+from .header import Column, is_number, names_ids, names_labels
+from .options import Options
 
-_UNNAMED = "", "Unnamed: 0", "...1", "__index_level_0__"
+_UNNAMED = "Unnamed: 0", "...1", "__index_level_0__", "__null_dask_index__"
+
+
+class Columns(NamedTuple):
+    names: Sequence[str] | None
+    width: int
+    top: Callable[[int], Column]  # a column's first cells below any header
+    indexes: Sequence[int] = ()  # those that the file calls its index
+
+    def name(self, place: int) -> str:
+        return self.names[place] if self.names else ""
+
+    def titles(self) -> list[str]:
+        """A column goes by its number unless it has a name of its own."""
+        names = self.names or [""] * self.width
+        counts = Counter(names)
+        return [x if x and counts[x] == 1 else str(place) for place, x in enumerate(names, 1)]
+
+    def repeats(self, place: int) -> bool:
+        cells = self.top(place)
+        return len(set(cells)) < len(cells)
+
+    def find(self, wanted: str | None, how: str, required: bool = True) -> list[int]:
+        """The columns of a name, a number from 1, a pattern with *, or a list of those."""
+        if wanted is None:
+            return []
+        found = {place for place, name in enumerate(self.names or ()) if name == wanted}
+        if wanted.isdecimal() and 1 <= int(wanted) <= self.width:
+            found.add(int(wanted) - 1)
+        if not found and "," in wanted:
+            each = (self.find(piece, how, required) for piece in wanted.split(","))
+            return list(dict.fromkeys(place for places in each for place in places))
+        if not found and "*" in wanted:
+            pattern = wanted.replace("[", "[[]").replace("?", "[?]")
+            if places := [x for x in range(self.width) if fnmatchcase(self.name(x), pattern)]:
+                return places
+        if len(found) == 1 or not (found or required):
+            return list(found)
+        known = listed(self.names) if self.names else f"numbered 1 to {self.width}, with no header"
+        raise ValueError(
+            f"{'several columns are' if found else 'no column is'} {wanted!r}; they are {known}. "
+            f"Choose with {how}."
+        )
 
 
 class Selection(NamedTuple):
@@ -15,95 +60,132 @@ class Selection(NamedTuple):
 
     id: int | None
     labels: list[int]
-    weight: int | None
+    weight: int | None = None
 
+    def described(self, columns: Columns, options: Options) -> str:
+        titles = columns.titles()
 
-def names_a_column(options: FileOptions, first_row: Sequence[str]) -> bool:
-    wanted = options.id_column, options.label_column, options.weight_column
-    return any(name in first_row for name in wanted if name and not name.isdecimal())
+        def shown(places: list[int]) -> str:
+            is_named = any(titles[x] != str(x + 1) for x in places)
+            numbers = f"column {listed([x + 1 for x in places], 8)}"
+            return listed([titles[x] for x in places], 8) if is_named else numbers
 
+        ids = "by position" if self.id is None else f"ids in {shown([self.id])}"
+        noun = "coordinates" if options.role == "points" else "labels"
+        noun = "their matches" if options.format == "pairs" else noun
+        weights = "" if self.weight is None else f", weights in {shown([self.weight])}"
+        return f"{ids}, {noun} in {shown(self.labels)}{weights}"
 
-def select(
-    path: str, options: FileOptions, names: Sequence[str] | None, rows: Sequence[Sequence[str]]
-) -> Selection:
-    """`rows` are the top ones below any header."""
-    width = len(names or rows[0])
-
-    def find(noun: str, required: bool = True) -> int | None:
-        wanted: str | None = getattr(options, f"{noun}_column")
-        if wanted is None:
-            return None
-        found = {place for place, name in enumerate(names or ()) if name == wanted}
-        if wanted.isdecimal() and 1 <= int(wanted) <= width:
-            found.add(int(wanted) - 1)
-        if len(found) == 1 or not (found or required):
-            return next(iter(found), None)
-        listed = (
-            ", ".join(map(repr, names[:20])) if names else f"numbered 1 to {width}, with no header"
-        )
-        raise InputError(
-            path,
-            f"{'several columns are' if found else 'no column is'} {wanted!r}; they are "
-            f"{listed}. Choose one with {options.flag(f'{noun}-column')}.",
+    def if_ids_repeat(self, columns: Columns, options: Options) -> str:
+        """How else the table may have been meant, where its first rows give a reason."""
+        if self.id is None or not columns.repeats(self.id):
+            return ""
+        if (self.id, self.labels, columns.width) == (0, [1], 2):
+            if not columns.repeats(1):
+                return f"If its first column names clusters, pass {options.flag('format mmseqs')}."
+            if any(not is_number(x) for x in set(columns.top(0)) & set(columns.top(1))):
+                return f"If its rows are matches, pass {options.flag('format pairs')}."
+        return (
+            "" if names_ids(columns.name(self.id)) else "If it has no ids, pass --align position."
         )
 
-    # The weights need be in only one of the two files.
-    id_, label, weight = find("id"), find("label"), find("weight", required=False)
-    others = [place for place in range(width) if place not in (id_, label, weight)]
-    chosen = [place for place in (id_, label, weight) if place is not None]
+
+def check_width(width: int) -> None:
+    if width > MOST_COLUMNS:
+        raise ValueError(
+            f"it has more than {MOST_COLUMNS:,} columns, which is the limit. Give each item a row, "
+            "and each run a column."
+        )
+
+
+def select(columns: Columns, options: Options) -> Selection:
+    check_width(columns.width)
+
+    def one(noun: str, wanted: str | None, required: bool) -> int | None:
+        found = columns.find(wanted, options.flag(f"{noun}-column"), required)
+        if found[1:]:
+            raise ValueError(f"several columns are {wanted!r}. The {noun}s must be in one.")
+        return found[0] if found else None
+
+    wanted, how = options.label_column, options.choosing_labels()
+    labels = columns.find(wanted, how, not options.inherits_label_column)
+    names = enumerate(columns.names or ())
+    unnamed = [place for place, name in names if name in _UNNAMED or (place, name) == (0, "")]
+    indexes = list(dict.fromkeys([*columns.indexes, *unnamed]))
+    if options.format == "pairs":
+        return _select_pair(labels or [x for x in range(columns.width) if x not in indexes])
+    id_ = one("id", options.id_column, required=True)
+    weight = one("weight", options.weight_column, required=False)  # The other file may have it.
+    if "*" in (wanted or ""):
+        first = [0] if names_ids(columns.name(0)) else []
+        labels = [x for x in labels if x not in (id_, weight, *indexes, *first)] or labels
+    chosen = [place for place in (id_, *labels, weight) if place is not None]
     if len(set(chosen)) < len(chosen):
-        raise InputError(
-            path, "one column was chosen twice. Ids, labels and weights each need their own."
+        raise ValueError(
+            "one column was chosen twice. Ids, labels and weights each need their own."
         )
-    if names:
-        is_last_resort = id_ is None and not options.by_position
-        indexes = [
-            place for place in others if names[place] in _UNNAMED and (place == 0 or names[place])
-        ]
-        if indexes and is_last_resort:
-            holds_ids = _index_holds_ids(indexes[0], others, label, names, rows)
-            if holds_ids is None:
-                flag = options.flag("id-column")
-                raise InputError(
-                    path,
-                    f"the unnamed index or the next column could hold the ids. Choose with {flag}.",
-                )
-            id_ = indexes[0] if holds_ids else None
-        others = [place for place in others if place not in indexes and names[place] != "_LENGTH"]
-    if id_ is None and not options.by_position and len(others) + (label is not None) > 1:
-        named = [place for place in others if names and names_ids(names[place])]
-        repeats = len({row[others[0]] for row in rows}) < len(rows)
-        id_ = named[0] if repeats and len(named) == 1 else others[0]
-        others.remove(id_)
-    labels = others if label is None else [label]
+
+    taken, indexes = {*chosen, *indexes}, [x for x in indexes if x not in chosen]
+    others = [x for x in range(columns.width) if x not in taken and columns.name(x) != "_LENGTH"]
+    if id_ is None and options.role == "points":
+        id_ = _ids_of_points(columns, others, indexes, options)
+    elif id_ is None and not options.by_position:
+        id_ = _ids_of_items(columns, others, indexes, bool(labels), options)
+    others = [place for place in others if place != id_]
+    if wanted and not labels and len(others) != 1:
+        columns.find(wanted, how)  # Only a truth with one label column may lack it.
+    labels = labels or others
     if not labels:
-        raise InputError(
-            path, f"no column is left for the labels. Name it with {options.flag('label-column')}."
-        )
-    if options.is_truth and len(labels) > 1:
-        raise InputError(
-            path, f"{len(labels)} columns could be the truth. Choose one with --truth-label-column."
-        )
+        raise ValueError(f"no column is left for the labels. Name it with {how}.")
+    if options.role == "truth" and len(labels) > 1:
+        raise ValueError(f"{len(labels):,} columns could be the truth. Choose one with {how}.")
     return Selection(None if options.by_position else id_, labels, weight)
 
 
-def _index_holds_ids(
-    index: int,
-    others: list[int],
-    label: int | None,
-    names: Sequence[str],
-    rows: Sequence[Sequence[str]],
-) -> bool | None:
-    """The unnamed column of pandas or R holds the ids, unless the rows have their own.
+def _select_pair(places: list[int]) -> Selection:
+    if len(places) != 2:
+        raise ValueError(
+            f"pairs take 2 columns, not {len(places):,}. Choose them, as in pairs:FILE:ONE,TWO. "
+            "Every row counts as a match, so first remove those that are none."
+        )
+    return Selection(places[0], places[1:])
 
-    None if the next column could be ids, or a run of singletons.
-    """
-    rest = [place for place in others if place != index]
-    if len(rest) + (label is not None) < 2:
-        return True
-    name, cells = names[rest[0]], {row[rest[0]] for row in rows}
-    if names_ids(name):
-        return False
-    if len(cells) < len(rows) or not all(row[index].isdecimal() for row in rows):
-        return True
-    return None if all(cell.isdecimal() for cell in cells) else False
+
+def _ids_of_items(
+    columns: Columns, others: list[int], indexes: list[int], has_labels: bool, options: Options
+) -> int | None:
+    """The index holds the ids, unless the rows have their own: as a rule, in the first column."""
+    if len(others) + has_labels < 2:
+        return indexes[0] if indexes else None
+    first, named = others[0], [place for place in others if names_ids(columns.name(place))]
+    if len(named) == 1 and names_labels(columns.name(first)) and not columns.repeats(named[0]):
+        return named[0]
+    if indexes and first not in named:
+        if columns.repeats(first) or not all(map(str.isdecimal, columns.top(indexes[0]))):
+            return indexes[0]
+        if all(map(str.isdecimal, columns.top(first))):  # It may be a run of singletons.
+            raise ValueError(
+                "the index or the next column could hold the ids. Choose with "
+                f"{options.flag('id-column')}."
+            )
+    if first in named or not columns.repeats(first):
+        return first
+    return named[0] if len(named) == 1 else None if options.is_truth_and_run else first
+
+
+def _ids_of_points(
+    columns: Columns, others: list[int], indexes: list[int], options: Options
+) -> int | None:
+    """Coordinates are numbers too, so a column of numbers holds ids only if its name says so."""
+    named = [place for place in others if names_ids(columns.name(place))]
+    if named and (named[0] == others[0] or not columns.repeats(named[0])):
+        return named[0]
+    cells = columns.top(0) if others[:1] == [0] else []
+    if indexes or not any(map(is_number, cells)):
+        return indexes[0] if indexes else 0 if cells else None
+    if all(map(str.isdecimal, cells)) and not (columns.repeats(0) or options.by_position):
+        raise ValueError(
+            "its first column could hold ids or coordinates. Pass --truth-id-column 1 for ids, or "
+            "else --align position."
+        )
+    return None

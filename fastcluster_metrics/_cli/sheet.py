@@ -1,111 +1,146 @@
-"""A file's rows in the database, checked."""
+"""A file's rows with their labels as codes, held in memory or, past a limit, on disk."""
 
-from typing import NamedTuple
+import itertools
+from collections import defaultdict
+from collections.abc import Iterator
+from contextlib import ExitStack
+from decimal import Decimal
+from typing import Any
 
-from fastcluster_metrics._errors import warn
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
 
-from .arguments import FileOptions
-from .database import Database, literal
-from .errors import InputError
-from .header import NULLS
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import shortened
+from fastcluster_metrics._labels.numbering import first_items, number
+from fastcluster_metrics._labels.text import arrow_keys
 
+from .rows import Batch, Rows, as_text, is_empty
+from .store import ALL_SHARDS, IDS, WEIGHTS, Name, Store
 
-class Sheet(NamedTuple):
-    """A table with the text columns label0, label1, ..., and perhaps id and weight."""
-
-    path: str
-    table: str
-    runs: list[str]  # the name of each label column
-    has_ids: bool
-    has_weights: bool = False
-    n_rows: int = 0
-    summary: str = ""  # what was understood
-    header_question: str = ""  # to ask, if the first row was read as data without evidence
-    guess: tuple[list[str], str] | None = None  # a row taken for the header, and that question
-
-
-def label_from(cell: str) -> str:
-    """SQL for a cell's label, or NULL."""
-    return f"CASE WHEN {cell} NOT IN ({', '.join(map(literal, NULLS))}) THEN {cell} END"
+_WEIGHT = r"^(\+?\d{1,18}(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?)$"
 
 
-def checked(database: Database, sheet: Sheet, options: FileOptions) -> Sheet:
-    """The sheet with its rows counted: each id once, or else without the blank rows at its end."""
-    table, path = sheet.table, sheet.path
-    labels = [f"label{run}" for run in range(len(sheet.runs))]
-    if sheet.has_weights:
-        # A cast to an integer would round, and one to a float loses large weights.
-        bad = database.row(f"""SELECT rowid + 1, weight FROM {table} WHERE weight IS NULL
-            OR NOT regexp_full_match(weight, '\\+?\\d{{1,18}}(\\.0*)?|\\d(\\.\\d+)?[eE]\\+?\\d\\d?')
-            OR weight::DOUBLE % 1 != 0 OR weight::DOUBLE > 9e18""")
-        if bad:
-            raise InputError(
-                path,
-                f"the weight in data row {bad[0]} is {bad[1] or ''!r}. Weights are repeat counts: "
-                "whole numbers from 0.",
+class Vocabulary:
+    """A column's distinct cells. The position of each is its code, and 0 is that of a null."""
+
+    def __init__(self) -> None:
+        self.cells = pa.nulls(1, pa.large_string())
+
+    def codes_of(self, cells: Any, context: Context) -> Array:
+        n_known = len(self.cells)
+        numbers, keys = number([arrow_keys(self.cells), arrow_keys(cells)], context)
+        first = first_items(numbers, len(keys))
+        new = np.flatnonzero(first >= n_known)
+        new = new[first[new].argsort()]
+        codes = first.astype(np.int32)
+        codes[new] = np.arange(n_known, n_known + len(new))
+        self.cells = pa.concat_arrays([self.cells, *_taken(cells, first[new] - n_known)])
+        return codes.take(numbers[n_known:])
+
+
+def _taken(column: Any, rows: Array) -> Iterator[Any]:
+    """Ascending rows, chunk by chunk: Arrow's own `take` would first copy the whole column."""
+    starts = np.cumsum([0, *map(len, column.chunks)])
+    cuts = rows.searchsorted(starts)
+    for chunk, start, (low, high) in zip(
+        column.chunks, starts, itertools.pairwise(cuts), strict=False
+    ):
+        yield chunk.take(rows[low:high] - start).cast(pa.large_string())
+
+
+class Sheet:
+    def __init__(self, rows: Rows, most_bytes: float, cleanup: ExitStack, context: Context) -> None:
+        self.n_rows, self.n_bytes, self.last_id = 0, 0, ""
+        self.vocabularies = [Vocabulary() for _ in rows.meanings]
+        self._has_ids, self._cleanup, self._context = rows.has_ids, cleanup, context
+        self._held: dict[Name, Any] = {}
+        self._store: Store | None = None
+        pending, n_pending = defaultdict[Name, list[Any]](list), 0
+        for batch in rows.batches:
+            for name, cells in self._checked(batch).items():
+                pending[name] += cells.chunks
+                n_pending += cells.get_total_buffer_size()
+            # Coding reads the vocabularies again, so it waits for at least as much new text.
+            if n_pending > most_bytes and n_pending > sum(
+                x.cells.nbytes for x in self.vocabularies
+            ):
+                self._hold(pending)
+                self.spill()
+                n_pending = 0
+        self._hold(pending)
+        if self.is_spilled:
+            self.spill()
+
+    @property
+    def is_spilled(self) -> bool:
+        return self._store is not None
+
+    def _checked(self, batch: Batch) -> dict[Name, Any]:
+        columns: dict[Name, Any] = dict(enumerate(map(as_text, batch.labels)))
+        if batch.ids is not None:
+            columns[IDS] = ids = as_text(batch.ids)
+            if (row := pc.index(is_empty(ids), True).as_py()) >= 0:
+                row += self.n_rows + 1
+                raise ValueError(
+                    f"data row {row} has a label but no id. Give it one, or remove it."
+                )
+            self.last_id = ids[-1].as_py() if len(ids) else self.last_id
+        if batch.weights is not None:
+            columns[WEIGHTS] = pa.chunked_array(
+                [_whole_numbers(as_text(batch.weights), self.n_rows)]
             )
-    if sheet.has_ids:
-        n_rows, n_ids = database.row(f"SELECT count(*), count(id) FROM {table}")
-        if n_ids < n_rows:
-            (row,) = database.row(f"SELECT min(rowid) + 1 FROM {table} WHERE id IS NULL")
-            raise InputError(
-                path, f"data row {row} has a label but no id. Give it one, or remove it."
-            )
-        is_total = "regexp_full_match(id, '(?i)(grand )?(total|sum):?')"
-        if total := database.row(
-            f"SELECT id FROM {table} WHERE rowid = {n_rows - 1} AND {is_total}"
-        ):
-            warn(
-                f"{path}: the last row, {total[0]!r}, is read as an item. Remove it if it is a sum."
-            )
-        (n_hashes,) = database.row(f"SELECT count(*) FROM (SELECT DISTINCT hash(id) FROM {table})")
-        # Distinct ids can share a hash, so the ids themselves have the last word.
-        if n_hashes < n_rows > database.row(f"SELECT count(DISTINCT id) FROM {table}")[0]:
-            return _without_repeats(
-                database, sheet, labels + ["weight"] * sheet.has_weights, options
-            )
-    else:
-        (n_rows,) = database.row(
-            f"SELECT coalesce(max(rowid) + 1, 0) FROM {table} WHERE NOT is_blank"
-        )
-    if not n_rows:
-        raise InputError(path, "the file has no rows of data. Check the step that wrote it.")
-    return sheet._replace(n_rows=n_rows)
+        self.n_rows += len(columns[0])
+        return columns
+
+    def _hold(self, pending: dict[Name, list[Any]]) -> None:
+        """Use the chunks up, so that the text of the labels is freed."""
+        while pending:
+            name, chunks = pending.popitem()
+            cells = pa.chunked_array(chunks, pa.int64() if name == WEIGHTS else pa.string())
+            if isinstance(name, int):
+                cells = pa.chunked_array([self.vocabularies[name].codes_of(cells, self._context)])
+            self._held[name] = cells
+            self.n_bytes += cells.get_total_buffer_size()
+
+    def spill(self) -> None:
+        self._store = self._store or Store(self._cleanup)
+        self._store.add(self._held, self._context)
+        self._held = {}
+
+    def chunks(self, name: Name, shards: range = ALL_SHARDS) -> Iterator[Any]:
+        """A column as Arrow arrays. Without ids, its rows are in the order of the file."""
+        return self._store.read(name, shards) if self._store else iter(self._held[name].chunks)
+
+    def column(self, name: Name, shards: range = ALL_SHARDS) -> Any:
+        kind = pa.string() if name == IDS else pa.int64() if name == WEIGHTS else pa.int32()
+        return pa.chunked_array(list(self.chunks(name, shards)), kind)
+
+    def count_id(self, id_: str) -> int:
+        return self._count(IDS, id_) if self._has_ids else 0
+
+    def count_label(self, cell: str) -> int:
+        """How many rows have this cell in the first run."""
+        code = pc.index(self.vocabularies[0].cells, cell).as_py()
+        return self._count(0, code) if code >= 0 else 0
+
+    def _count(self, name: Name, value: object) -> int:
+        return sum(pc.equal(chunk, value).true_count for chunk in self.chunks(name))
 
 
-def _other_readings(options: FileOptions, n_runs: int) -> str:
-    """How a file whose ids repeat may have been meant."""
-    if options.format not in (None, "table"):
-        return f"; if it is not a {options.format} file, pass {options.flag('format')} table"
-    hint = "; if it has no ids, pass --align position"
-    if options.format == "table" and n_runs == 1:
-        flag = options.flag("format")
-        hint += f"; if its first column is a cluster's representative, pass {flag} mmseqs"
-        hint += "" if options.is_truth else " (and --truth-format table for a plain truth)"
-    return hint
-
-
-def _without_repeats(
-    database: Database, sheet: Sheet, columns: list[str], options: FileOptions
-) -> Sheet:
-    table = sheet.table
-    distinct = database.create(f"SELECT DISTINCT id, {', '.join(columns)} FROM {table}")
-    repeated = "SELECT id FROM {} GROUP BY id HAVING count(*) > 1 ORDER BY id"
-    if conflict := database.row(repeated.format(distinct)):
-        remedy = f"Keep one row for each id{_other_readings(options, len(sheet.runs))}"
-        different = "labels or weights" if sheet.has_weights else "labels"
-        raise InputError(
-            sheet.path, f"the id {conflict[0]!r} is repeated with different {different}. {remedy}."
-        )
-    n_rows, n_before = database.row(
-        f"SELECT count(*), (SELECT count(*) FROM {table}) FROM {distinct}"
+def _whole_numbers(cells: Any, n_above: int) -> Array:
+    cells = cells.fill_null("")
+    floats = np.asarray(
+        pc.if_else(pc.match_substring_regex(cells, _WEIGHT), cells, "0.5").cast(pa.float64())
     )
-    warn(
-        f"{sheet.path}: {n_before - n_rows:,} rows repeat an id with the same label, such as "
-        f"{database.row(repeated.format(table))[0]!r}. Each id counts once. If each line is one "
-        f"label, pass {options.flag('format')} labels."
-    )
-    if sheet.header_question:  # The new table has no first row, so it could not be settled later.
-        raise InputError(sheet.path, sheet.header_question)
-    database.drop(table)
-    return sheet._replace(table=distinct, n_rows=n_rows)
+    if len(bad := np.flatnonzero((floats % 1 != 0) | (floats > 9e18))):
+        raise ValueError(
+            f"the weight in data row {n_above + bad[0] + 1} is {shortened(cells[bad[0]].as_py())}. "
+            "Weights are repeat counts: whole numbers from 0."
+        )
+    weights = floats.astype(np.int64)
+    for row in np.flatnonzero(floats >= 2**53):  # A float rounds those.
+        weights[row] = int(Decimal(cells[row].as_py()))
+    return weights

@@ -1,95 +1,92 @@
-"""A text file's checked, plain copy for DuckDB.
+"""A text file in blocks of whole lines."""
 
-DuckDB reads cut archives without complaint, trips over mixed line ends and expands globs in a path.
-"""
+import io
+from collections.abc import Generator, Iterator
+from contextlib import closing
+from typing import NamedTuple
 
-import gzip
-import re
-import sys
-import zlib
-from pathlib import Path
-from typing import IO, NamedTuple
+from .options import Options
+from .source import Source
 
-from .errors import InputError
-
-if sys.version_info >= (3, 14):
-    from compression import zstd
-else:
-    from backports import zstd
-
-LONGEST_LINE = 64 * 10**6  # bytes
-_BLOCK = 2**20  # characters
-_HEAD_LINES = 1000
+BLOCK = 2**22  # characters
+LONGEST_LINE = 64 * 10**6
+HEAD_LINES = 1000
+HEAD_BLOCK, _MOST_HEAD = 2**13, 2**20  # characters
+_LEAST_HEAD_LINES = 8
 
 
-class Text(NamedTuple):
-    path: str  # as typed
-    copy: Path  # UTF-8, with "\n" at the end of each line
-    head: list[str]  # its first lines
-    line_bytes: int  # No line is longer.
-    may_have_spaces: bool
+class Block(NamedTuple):
+    line: int  # the number of its first, from 1
+    text: str  # with "\n" at the end of every line
+
+    def lines(self) -> Iterator[tuple[int, str]]:
+        return enumerate(self.text.split("\n")[:-1], self.line)
 
 
-def _open(path: str) -> IO[str]:
-    # An undecodable byte is let through here, so that `copy_text` can say on which line it is.
-    opener = {".gz": gzip.open, ".zst": zstd.open}.get(Path(path).suffix.lower(), open)
-    file: IO[str] = opener(path, "rt", encoding="utf-8-sig", errors="surrogateescape")  # type: ignore[operator]
-    return file
+def blocks_of(
+    source: Source, options: Options, line: int = 0, size: int = 0
+) -> Generator[Block, None, None]:
+    """The text from that line on, or from below the lines to be skipped."""
+    first, n_read = line or options.skip + 1, 0
+    # An undecodable byte is let through here, so that `_check` can say on which line it is.
+    with source.open() as raw, io.TextIOWrapper(raw, options.encoding, "surrogateescape") as file:
+        while text := _read(file, size or BLOCK, options):
+            text = text if n_read else text.removeprefix("\ufeff")
+            block = Block(n_read + 1, text if text.endswith("\n") else f"{text}\n")
+            n_read += block.text.count("\n")
+            if n_read >= first:
+                if block.line < first:
+                    block = Block(first, block.text.split("\n", first - block.line)[-1])
+                _check(block, options)
+                yield block
 
 
-def copy_text(path: str, copy: Path) -> Text:
-    n_lines = longest = 0
-    may_have_spaces = False
-
-    def not_text(block: str, position: int) -> InputError:
-        line = 1 + n_lines + block.count("\n", 0, position)
-        return InputError(
-            path,
-            f"line {line} is not UTF-8 text. Save the file as UTF-8; if it is "
-            "compressed or binary, give it its extension: .gz, .zst, .parquet, .npy or .npz.",
-        )
-
+def _read(file: io.TextIOBase, size: int, options: Options) -> str:
     try:
-        with _open(path) as source, open(copy, "wb") as target:
-            while block := source.read(_BLOCK):
-                block += source.readline(LONGEST_LINE + 1)
-                if "\0" in block:
-                    raise not_text(block, block.index("\0"))
-                try:
-                    data = block.encode()
-                except UnicodeEncodeError as error:
-                    raise not_text(block, error.start) from None
-                last_line = data[data.rfind(b"\n", 0, -1) + 1 :]
-                if len(last_line) > LONGEST_LINE + 1:
-                    line = 1 + n_lines + data.count(b"\n", 0, -1)
-                    raise InputError(
-                        path, f"line {line} is longer than 64 MB. Put each item on its own line."
-                    )
-                longest = max(longest, len(data))
-                n_lines += data.count(b"\n")
-                if " " in block or not block.isascii():
-                    may_have_spaces = True
-                    if " \n" in block or block.endswith(" "):  # A line of spaces is a blank one.
-                        data = re.sub(rb"(?m)^ +$", b"", data)
-                target.write(data)
-    except (EOFError, gzip.BadGzipFile, zlib.error, zstd.ZstdError) as error:
-        raise InputError(
-            path,
-            f"the archive is truncated or corrupt after line {n_lines} ({error}). Copy or "
-            "compress it again.",
-        ) from None
-    return Text(path, copy, _head(copy, path), longest + 2, may_have_spaces)
+        return file.read(size) + file.readline(LONGEST_LINE + 1)
+    except UnicodeError:
+        raise not_text("the file", options) from None
 
 
-def _head(copy: Path, path: str) -> list[str]:
-    lines: list[str] = []
-    n_filled = size = 0
-    with open(copy, encoding="utf-8") as file:
-        for line in file:
-            lines.append(line.removesuffix("\n"))
-            n_filled, size = n_filled + (not line.isspace()), size + len(line)
-            if n_filled >= _HEAD_LINES or (n_filled and size > _BLOCK):
+def _check(block: Block, options: Options) -> None:
+    line, text = block
+    bad = text.find("\0")
+    if bad < 0 and not text.isascii():
+        try:
+            text.encode()
+        except UnicodeEncodeError as error:
+            bad = error.start
+    if bad >= 0:
+        line += text.count("\n", 0, bad)
+        raise not_text(f"line {line}", options)
+    if len(text) - text.rfind("\n", 0, -1) > LONGEST_LINE + 2:
+        line += text.count("\n", 0, -1)
+        raise ValueError(f"line {line} is longer than 64 MB. Put each item on its own line.")
+
+
+def not_text(place: str, options: Options) -> ValueError:
+    return ValueError(
+        f"{place} is not {options.encoding.upper()} text. If the file is text, name its encoding, "
+        f"as in {options.flags('encoding utf-16')}. Else it is corrupt, or of a kind that is not "
+        "read: those are text (save a spreadsheet as CSV), JSON, Parquet, .npy, .npz, HDF5, .h5ad, "
+        "Zarr and TIFF, and gzip, bzip2, xz and zstd archives of them."
+    )
+
+
+def head_of(source: Source, options: Options) -> list[str]:
+    """The first lines below those to be skipped: enough to tell the file's layout."""
+    lines, filled, size = list[str](), list[int](), 0
+    with closing(blocks_of(source, options, size=HEAD_BLOCK)) as blocks:
+        for _, text in blocks:
+            new = text.split("\n")[:-1]
+            filled += [place for place, line in enumerate(new, len(lines)) if line.strip()]
+            lines += new
+            size += len(text)
+            if len(filled) >= HEAD_LINES or (
+                size > _MOST_HEAD and len(filled) >= _LEAST_HEAD_LINES
+            ):
                 break
-    if not n_filled:
-        raise InputError(path, "the file is empty. Check the step that wrote it.")
-    return lines
+    if not filled:
+        below = f" below line {options.skip}" if options.skip else ""
+        raise ValueError(f"the file is empty{below}. Check the step that wrote it.")
+    return lines[: filled[:HEAD_LINES][-1] + 1]

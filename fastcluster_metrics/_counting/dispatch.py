@@ -60,7 +60,7 @@ def count_anywhere(
                     "A Dask collection cannot be paired with an iterator. Pass both in Dask, or "
                     "its blocks as an iterator: iter(array.blocks)."
                 )
-            return _summed(None, chunks.of_iterators(sources, align, size, context), context)
+            return count_pieces(None, chunks.of_iterators(sources, align, size, context), context)
         if has_dask and mode != "batch":
             return count_with_dask(sources, align, context)
 
@@ -68,7 +68,7 @@ def count_anywhere(
         ids = [(name, ids_of(source)) for name, source in sources.items()]
         if not joins_by_id(ids, align):
             findings = check_same_order(ids, align)
-            table = _summed(*chunks.of_arrays(sources, size, context), context)
+            table = count_pieces(*chunks.of_arrays(sources, size, context), context)
             # One container may mix kinds of label, wherever its blocks happen to end.
             table._findings = table._findings.plus(findings)._replace(kinds=frozenset())
             return table
@@ -87,7 +87,7 @@ def _need_a_copy(sources: dict[str, Any]) -> bool:
     return len(large) > 1 and chunks.differ_in_layout(large)
 
 
-def _summed(n_items: int | None, pieces: Iterator[Paired], context: Context) -> Contingency:
+def count_pieces(n_items: int | None, pieces: Iterator[Paired], context: Context) -> Contingency:
     total = Total()
     with context.bar(n_items, "items") as advance:
         for piece in pool.while_wanted(pieces):

@@ -1,6 +1,8 @@
 """The command's options, output and conduct as a process."""
 
 import csv
+import errno
+import gzip
 import io
 import json
 import os
@@ -9,43 +11,36 @@ import shlex
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import numpy as np
 import pytest
+from samples import write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import vocabulary
-from fastcluster_metrics._cli.database import open_database
-from fastcluster_metrics._cli.main import main
+from fastcluster_metrics._cli.options import FileArgument
 
 ROOT = Path(__file__).parents[2]
 TRUE, GOOD, FAIR = [0, 0, 1, 1, 2, 2], [5, 5, 6, 6, 7, 7], [5, 5, 5, 6, 7, 7]
 
 
 @pytest.fixture(autouse=True)
-def files(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
+def files(folder):
     for name, labels in {"truth": TRUE, "good": GOOD, "fair": FAIR, "short": GOOD[1:]}.items():
         Path(name).write_text("".join(f"{label}\n" for label in labels))
 
 
-@pytest.fixture
-def run(capsys):
-    def call(words):
-        try:
-            status = main(shlex.split(words))
-        except SystemExit as error:
-            status = error.code
-        return status, *capsys.readouterr()
-
-    return call
-
-
-def without(modules, *words):
-    code = f"import sys; sys.modules.update(dict.fromkeys({modules}))\n"
-    code += "import fastcluster_metrics.__main__"
-    return subprocess.run([sys.executable, "-c", code, *words], capture_output=True, text=True)
+def process(*words, without=(), **settings):
+    code = f"""import sys
+class Absent:
+    def find_spec(self, name, *_):
+        if name in {without}:
+            raise ModuleNotFoundError(name)
+sys.meta_path.insert(0, Absent())
+import fastcluster_metrics.__main__"""
+    settings = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "text": True, **settings}
+    return subprocess.run([sys.executable, "-c", code, *words], **settings)
 
 
 def test_json_has_full_precision_and_the_options(run):
@@ -105,7 +100,16 @@ def test_plot(run, runs):
         ("truth .", "directory"),
         ("truth good --metrics arj", "'ari'"),
         ("truth good --unassigned keep", "unassigned"),
-        ("truth good --sort vi", "--sort"),
+        ("truth good --sort entropy_true", "--sort"),
+        ("truth good --sort arj", "--sort"),
+        ("truth good --metrics silhouette", "--points"),
+        ("truth good --encoding klingon", "unknown encoding"),
+        ("truth good --skip -1", "--skip"),
+        ("truth good --skip 9", "empty below line 9"),
+        ("truth good --no-header --header-rows 2", "contradicts"),
+        ("truth mmseq:good", "no format"),
+        ("truth members:good:x", "no columns"),
+        ("truth @absent", "No such file"),
         ("truth good --memory-limit lots", "--memory-limit"),
         ("truth good --noise-pred noise", "--noise-pred"),
         ("truth good --per-cluster truth", "overwrite"),
@@ -124,60 +128,142 @@ def test_lists(run):
     assert re.fullmatch(r"fastcluster-metrics [\d.]+\n", run("--version")[1])
 
 
-def test_labels_whose_hashes_collide_stay_apart(run):
-    true = [f"sample_{item // 10 % 10}_clust_{item % 10}" for item in range(200)]
-    pred = [label[:-1] for label in true]
-    for name, labels in ("t.csv", true), ("p.csv", pred):
-        rows = (f"sample_{item // 10}_read_{item % 10},{x}\n" for item, x in enumerate(labels))
-        Path(name).write_text("id,label\n" + "".join(rows))
-    (result,) = json.loads(run("t.csv p.csv --output json")[1])
-    assert (result["n_items"], result["scores"]["ari"]) == (200, 0.091324200913242)
+@pytest.mark.parametrize(
+    ("word", "existing", "parsed"),
+    [
+        ("a.csv", "a.csv", ("a.csv", "", "", "")),
+        ("mcl=members:a.txt", "a.txt", ("a.txt", "", "members", "mcl")),
+        ("k=5=a.csv:x:y", "a.csv", ("a.csv", "x:y", "", "k=5")),
+        ("k=5/a.csv:k=5", "k=5/a.csv", ("k=5/a.csv", "k=5", "", "")),
+        ("pairs:-:1,2", "a", ("-", "1,2", "pairs", "")),
+        ("labels:a.txt", "labels a.txt", ("a.txt", "", "labels", "")),
+        ("n=table:a:b", "n=table:a:b a", ("n=table:a:b", "", "", "")),
+        ("absent:x", "a", ("absent:x", "", "", "")),
+    ],
+)
+def test_a_file_argument(word, existing, parsed):
+    write(dict.fromkeys(existing.split(), ""))
+    assert FileArgument.of(word) == parsed
 
 
-def test_labels_that_no_hash_separates_are_refused(run, monkeypatch):
-    monkeypatch.setattr(vocabulary, "_HASHES", ["length({})"] * 3)
-    status, _, err = run("truth fair --quiet")
-    assert status == 2 and "same hashes" in err
+def names_in(output):
+    return [line.split(",")[0] for line in output.splitlines()[1:]]
 
 
-def test_duckdb_stays_off_the_network_and_out_of_the_working_folder():
-    with open_database(1, "100MB") as database:
-        settings = dict(database.rows("SELECT name, value FROM duckdb_settings()"))
-    assert (
-        settings["autoinstall_known_extensions"] == settings["autoload_known_extensions"] == "false"
+def test_lists_of_files_and_standard_input(run, monkeypatch):
+    write({"list": "\ufeffbest=good\r\n\n# a comment\n-\n", "@fair": Path("fair").read_text()})
+    monkeypatch.setattr(
+        sys, "stdin", io.TextIOWrapper(io.BytesIO(gzip.compress(b"k\n1\n1\n2\n2\n3\n3")))
     )
-    assert "fastcluster-metrics-" in settings["temp_directory"]
+    status, out, _ = run("truth @list @fair -:k --header-rows 0 --output csv")
+    assert (status, names_in(out)) == (1, ["best", "'@fair"])
+    sys.stdin.buffer.seek(0)
+    assert names_in(run("truth - -:k --header --truth-no-header --output csv")[1]) == ["'-", "'-:k"]
 
 
-def test_help_loads_neither_numba_nor_duckdb():
-    assert "--id-column" in without(["numba", "duckdb", "rich"], "--help").stdout
+@pytest.mark.parametrize(
+    "words", ["--sort truth fair good", "truth fair --sort good", "--sort vi truth fair good"]
+)
+def test_sort_wherever_it_stands(run, words):
+    assert names_in(run(f"{words} --output csv")[1]) == ["good", "fair"]
 
 
-def test_without_the_extra_it_says_what_to_install():
-    result = without(["duckdb"], "truth", "good")
-    assert result.returncode == 2 and ".[cli]" in result.stderr
+def test_a_repeated_label_column_warns(run):
+    assert "Only the last" in run("truth good --label-column x --label-column=1")[2]
+
+
+def test_failed_runs_are_listed_on_request(run):
+    status, out, err = run("truth absent short good --keep-failed --output json --sort --quiet")
+    good, absent, short = json.loads(out)
+    assert (status, good["error"], good["scores"]["ari"]) == (1, None, 1)
+    assert absent == dict.fromkeys(good) | {"run": "absent", "error": absent["error"]}
+    assert err.splitlines() == [f"error: {x['error']}" for x in (absent, short)]
+    status, out, _ = run("truth short --keep-failed --output tsv")
+    (row,) = csv.DictReader(io.StringIO(out), delimiter="\t")
+    assert (status, row["ari"], row["error"]) == (2, "", short["error"])
+
+
+@pytest.mark.parametrize("style", ["json", "csv", "tsv", "table"])
+def test_an_output_file_has_the_style_of_its_name(run, style):
+    assert run(f"truth fair -o scores.{style}")[:2] == (0, "")
+    assert Path(f"scores.{style}").read_text("utf-8") == run(f"truth fair --output {style}")[1]
+
+
+@pytest.mark.parametrize("flag", ["-o", "--per-cluster"])
+def test_an_output_file_is_whole_or_as_it_was(run, monkeypatch, flag):
+    def full(*_):
+        raise OSError(errno.ENOSPC, "No space left on device")
+
+    Path("scores").write_text("earlier")
+    before = sorted(os.listdir())
+    monkeypatch.setattr(os, "fsync", full)
+    status, _, err = run(f"truth good {flag} scores --quiet")
+    assert (status, err.count("\n"), sorted(os.listdir())) == (2, 1, before)
+    assert Path("scores").read_text() == "earlier"
+
+
+def test_an_output_is_no_input_under_another_name(run):
+    os.link("good", "link")
+    write({"bins/a.fa": ">a\n", "list": "good"})
+    for words in "good -o link", "good:1 --save-table link", "bins -o bins/a.fa", "@list -o list":
+        assert "overwrite" in run(f"truth {words}")[2]
+
+
+def test_a_carriage_return_in_a_label_starts_no_row(run):
+    np.save("odd.npy", ["a\r=1+1"] * 3 + ["b"] * 3)
+    run("truth odd.npy --per-cluster clusters.csv")
+    with open("clusters.csv", newline="") as file:
+        assert {row["cluster"] for row in csv.DictReader(file)} == {*"012b", "a\r=1+1"}
+
+
+@pytest.mark.skipif(not os.path.exists("/dev/full"), reason="needs a full device")
+@pytest.mark.slow
+def test_a_standard_output_that_is_full_or_narrow():
+    with open("/dev/full", "w") as full:
+        result = process("truth", "good", "--quiet", stdout=full)
+    assert (result.returncode, result.stderr.count("\n")) == (2, 1)
+    result = process("truth", "\u4e2d=good", env={**os.environ, "PYTHONIOENCODING": "ascii"})
+    assert result.returncode == 0 and r"\u4e2d" in result.stdout
+
+
+def test_help_loads_neither_numba_nor_pyarrow():
+    assert "--id-column" in process("--help", without=["numba", "pyarrow", "rich"]).stdout
+
+
+@pytest.mark.parametrize(
+    ("module", "file", "extra"),
+    [("pyarrow", "good", "cli"), ("h5py", "a.h5ad", "volumes"), ("tifffile", "a.tif", "volumes")],
+)
+def test_without_an_extra_it_says_what_to_install(run, monkeypatch, module, file, extra):
+    Path(file).touch()
+    monkeypatch.setitem(sys.modules, module, None)
+    status, _, err = run(f"truth {file}")
+    assert status == 2 and f".[{extra}]" in err
 
 
 @pytest.mark.slow
-def test_without_pandas_or_arrow():
+def test_without_pandas():
     paths = ROOT / "examples" / "truth.tsv", ROOT / "examples" / "runs.csv"
-    result = without(["pandas", "pyarrow"], *paths, "--per-cluster", "clusters.tsv")
+    result = process(*paths, "--per-cluster", "clusters.tsv", without=["pandas", "duckdb"])
     assert result.returncode == 0, result.stderr
 
 
 @pytest.mark.skipif(os.name != "posix", reason="needs signals and named pipes")
-@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM"])
+@pytest.mark.parametrize("name", ["SIGINT", "SIGTERM", "SIGHUP"])
 @pytest.mark.slow
 def test_an_interrupt_leaves_no_temporary_file(tmp_path, name):
     os.mkfifo("pipe")
     os.mkdir("temporary")
     code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)\n"
+    code += "signal.signal(signal.SIGHUP, signal.SIG_DFL)\n"
     command = [sys.executable, "-c", code + "import fastcluster_metrics.__main__", "truth", "pipe"]
     environment = {**os.environ, "TMPDIR": str(tmp_path / "temporary")}
     with subprocess.Popen(command, env=environment, stderr=subprocess.PIPE) as child:
         # The pipe is closed after the signal, which may come just before a read that would block.
         with open("pipe", "w"):
-            assert os.listdir("temporary")
+            while not any(Path("temporary").glob("*/copy")):
+                assert child.poll() is None
+                time.sleep(0.01)
             child.send_signal(getattr(signal, name))
         assert b"Traceback" not in child.communicate(timeout=30)[1]
     assert (child.returncode, os.listdir("temporary")) == (130, [])

@@ -1,74 +1,55 @@
 """Files as people save them give the clean file's result, or one line that names the cause."""
 
+import bz2
+import csv
 import gzip
 import io
+import itertools
 import json
+import lzma
+import random
+import re
+import shlex
 from pathlib import Path
 
-import duckdb
 import numpy as np
-import pandas as pd
 import pytest
+from samples import CLEAN, EXPECTED, PRED, TRUE, WEIGHTED, column, lines, saved, write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import database, text
-from fastcluster_metrics._cli.main import main
+from fastcluster_metrics._cli import cells, source, text
 
-IDS = [f"s{number}" for number in range(1, 9)]
-TRUE, PRED = [0, 0, 0, 1, 1, 1, 2, 2], [5, 5, 6, 6, 6, 6, 7, 7]
-EXPECTED = dict(fcm.evaluate(TRUE, PRED))
+CASES = json.loads((Path(__file__).parents[1] / "data" / "file_cases.json").read_text())
 
 
-def lines(pattern, labels=PRED, step=-1):
-    rows = zip(IDS, labels, strict=True)
-    return "".join(f"{pattern.format(*row, n=n)}\n" for n, row in list(enumerate(rows))[::step])
+def outcome(run, words):
+    _, out, err = run([*words, "--output", "json", "--quiet"])
+    return [
+        {"n_items": x["n_items"], "ari": x["scores"]["ari"]} for x in json.loads(out or "[]")
+    ], err
 
 
-def column(labels, pattern="{}"):
-    return "".join(f"{pattern.format(label)}\n" for label in labels)
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+def test_what_tools_write(run, case):
+    write(case["files"], case.get("encoding", "utf-8"))
+    found, said = outcome(run, case["arguments"])
+    if "says" in case:
+        assert case["says"] in said
+    elif found == case["right"]:
+        assert not said
+    else:
+        assert case["or_says"] in said
 
 
-TRUTH, CLEAN = lines("{}\t{}", TRUE, 1), lines("{},{}")
-
-
-@pytest.fixture(autouse=True)
-def folder(tmp_path, monkeypatch):
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(database, "SLICE", 3)
-    return tmp_path
-
-
-@pytest.fixture
-def command(capsys, folder):
-    def run(pred, *options, truth=TRUTH, name="pred.txt"):
-        for path, content in ("truth.txt", truth), (name, pred):
-            (folder / path).parent.mkdir(exist_ok=True)
-            (folder / path).write_bytes(content.encode() if isinstance(content, str) else content)
-        status = main(["truth.txt", name, "--output", "json", *options])
-        out, err = capsys.readouterr()
-        return status, json.loads(out or "[]"), err.splitlines()
-
-    return run
-
-
-@pytest.fixture
-def scores(command):
-    def run(*arguments, **files):
-        status, runs, notes = command(*arguments, **files)
-        assert status == 0, notes
-        return runs[0]["scores"]
-
-    return run
-
-
-@pytest.fixture
-def refusal(command):
-    def run(pred, *options, **files):
-        status, runs, notes = command(pred, "--quiet", *options, **files)
-        assert (status, runs, len(notes)) == (2, [], 1)
-        return notes[0]
-
-    return run
+@pytest.mark.parametrize("case", [x for x in CASES if "or_says" in x], ids=lambda x: x["name"])
+def test_following_the_first_advice_ends_at_the_right_score(run, case):
+    write(case["files"])
+    words = list(case["arguments"])
+    for _ in range(3):
+        found, said = outcome(run, words)
+        if advice := re.search(r"[Pp]ass ((--[a-z-]+ ?\d* ?)+)", said):
+            words += shlex.split(advice[1])
+    assert (found, said) == (case["right"], "")
 
 
 SAME_AS_CLEAN = {
@@ -92,13 +73,19 @@ SAME_AS_CLEAN = {
     "pandas index": ",id,cluster\n" + lines("{n},{},{}"),
     "ids in the pandas index": ",0\n" + CLEAN,
     "R row names": '"id"\t"cluster"\n' + lines('"{n}"\t"{}"\t{}'),
+    "a stray separator": CLEAN.replace("\n", ",\n", 3),
+    "spaces around quotes": lines(' "{}" , "{}" '),
+    "a label named inf": lines("{},{}", ["a"] * 2 + ["inf"] * 4 + ["c"] * 2),
+    "a line break in the header": '"id","the\ncluster"\n' + CLEAN,
     "whole floats": lines("{},{}.0"),
     "headerless text": lines("{},group {}"),
 }
 
 
+@pytest.mark.parametrize("block", [1, 2**22])
 @pytest.mark.parametrize("variant", SAME_AS_CLEAN)
-def test_a_table_as_people_save_it(scores, variant):
+def test_a_table_as_people_save_it(scores, monkeypatch, variant, block):
+    monkeypatch.setattr(text, "BLOCK", block)
     assert scores(SAME_AS_CLEAN[variant]) == EXPECTED
 
 
@@ -121,12 +108,21 @@ REFUSED = {
     "UTF-16": (CLEAN.encode("utf-16-le"), "line 1 is not UTF-8"),
     "no id": (CLEAN + ",5\n", "row 9 has a label but no id"),
     "columns swapped": (lines("{1},{0}"), "--format mmseqs"),
-    "unmatched ids": (CLEAN.replace("s1", "z1"), "only in truth.txt: 1 ('s1')"),
-    "no shared id": (lines("x{},{}"), "shares no id"),
+    "unmatched ids": (CLEAN.replace("s1", "z1"), "of truth.txt not in pred.txt: 1 ('s1')"),
+    "no shared id": (lines("x{},{}"), "share no id"),
     "spaces": (lines("{} {}"), "--format table"),
     "spaces below a title": ("The results of May\n" + lines("{} {}"), "--format table"),
     "no ids": (column(PRED), "--align position"),
     "a number in two spellings": (CLEAN.replace("5", "5.0", 2), "one cluster or two"),
+    "infinity": (CLEAN.replace(",7", ",inf"), "infinite label"),
+    "a spreadsheet": (b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml", "spreadsheet as CSV"),
+    "labels in one row": (",".join("12" * 1000), "single row of 2,000 cells"),
+    "labels in one line": (" ".join("12" * 1000), "single row of 2,000 cells"),
+    "too many columns": (2 * ("1," * 100_000 + "1\n"), "more than 100,000 columns"),
+    "text after a quote": (CLEAN + 's9,"a"b\n', "line 9 has a quote"),
+    "members": ("s1\ts2\ns3\ts4\ts5\ts6\ns7\ts8\n", "--format members --truth-format table"),
+    "matches": ("s1,s2\ns1,s3\ns2,s3\ns4,s3\n", "--format pairs --truth-format table"),
+    "an id twice in one of two runs": (lines("{},{},1") + "s1,5,2\n", "'s1' two different"),
     "NA": (CLEAN.replace(",7", ",NA"), "--unassigned drop"),
 }
 
@@ -189,7 +185,6 @@ def test_a_blank_line_is_unassigned_and_lengths_must_agree(scores, refusal):
 
 @pytest.mark.slow
 def test_rows_keep_their_order_across_threads_and_slices(scores, monkeypatch):
-    monkeypatch.setattr(database, "SLICE", 300_000)
     labels = np.random.default_rng(0).integers(0, 50, 1_000_000)
     array = io.BytesIO()
     np.save(array, labels)
@@ -212,51 +207,42 @@ def test_columns_by_name_number_and_position(command, scores, refusal):
 
 def test_weights(scores, refusal):
     weighted = "id,cluster,size\n" + lines("{},{},{n}")
-    expected = dict(fcm.evaluate(TRUE, PRED, sample_weight=range(8)))
-    assert scores(weighted, "--weight-column", "size") == expected
+    assert scores(weighted, "--weight-column", "size") == WEIGHTED
+    assert scores(lines("{},{},{n}e0"), "--weight-column", "3") == WEIGHTED
+    truth = "id,label,size\n" + lines("{},{},{n}.0", TRUE)
+    for pred in CLEAN, weighted:
+        assert scores(pred, "--weight-column", "size", truth=truth) == WEIGHTED
+    other = weighted.replace(",1\n", ",9\n")
+    assert "two different weights" in refusal(other, "--weight-column", "size", truth=truth)
     assert "'1.5'" in refusal(weighted.replace(",1\n", ",1.5\n"), "--weight-column", "size")
     assert "'mass'" in refusal(weighted, "--weight-column", "mass")
 
 
-CDHIT = "".join(
-    f">Cluster {label}\n"
-    + "".join(
-        f"0\t455aa, >{id_}... at +/98.5%\n" for id_, x in zip(IDS, PRED, strict=True) if x == label
-    )
-    for label in (5, 6, 7)
-)
-CAMI = "#CAMI\n@Version:0.9\n@SampleID:a\n\n@@SEQUENCEID\tBINID\t_LENGTH\n" + lines("{}\tb{}\t{n}")
+def widest_zstd(data):
+    packer = source.zstd.ZstdCompressor(options={source.zstd.CompressionParameter.window_log: 31})
+    return packer.compress(data) + packer.flush()
 
 
-@pytest.mark.parametrize(
-    ("content", "options"),
-    [
-        (lines("{1}\t{0}", ["NA"] * 2 + ["s3"] * 4 + ["s7"] * 2), ["--format", "mmseqs"]),
-        ("s1 s2\n\ns3\ts4  s5 s6\ns7 s8\n", ["--format", "members"]),
-        (CDHIT.replace("at +/98.5%", "*", 1), []),
-        (CAMI, []),
-    ],
-)
-def test_named_formats(command, content, options):
-    status, runs, _ = command(content, *options, "--truth-format", "table")
-    assert (status, [run["scores"] for run in runs]) == (0, [EXPECTED])
+def in_two_members(data):
+    return gzip.compress(data[:9]) + gzip.compress(data[9:]) + gzip.compress(b"")
 
 
-def test_cami_lengths_and_samples(scores, refusal):
-    expected = dict(fcm.evaluate(TRUE, PRED, sample_weight=range(8)))
-    assert scores(CAMI, "--weight-column", "_LENGTH") == expected
-    assert "2 @SampleID" in refusal(CAMI + CAMI)
-    assert "line 11" in refusal(CDHIT[:-9])
+ARCHIVES = {
+    "gz": gzip.compress,
+    "bgz": in_two_members,
+    "bz2": bz2.compress,
+    "xz": lzma.compress,
+    "zst": source.zstd.compress,
+    "zstd": widest_zstd,
+}
 
 
-@pytest.mark.parametrize(
-    ("suffix", "compress"), [("gz", gzip.compress), ("zst", text.zstd.compress)]
-)
-def test_archives_are_verified(scores, refusal, suffix, compress):
-    name, whole = f"pred.csv.{suffix}", compress(CLEAN.encode())
-    assert scores(whole, name=name) == EXPECTED
-    for damaged in whole[:-3], b"x" + whole[1:]:
-        assert "truncated or corrupt" in refusal(damaged, name=name)
+@pytest.mark.parametrize("suffix", ARCHIVES)
+def test_archives_are_verified(scores, refusal, suffix):
+    name, whole = f"pred.csv.{suffix}", ARCHIVES[suffix](CLEAN.encode())
+    assert scores(whole, name=name) == scores(whole, name="pred") == EXPECTED
+    assert "truncated or corrupt" in refusal(whole[:-3], name=name)
+    assert "corrupt" in refusal(b"x" + whole[1:], name=name)
 
 
 def test_a_wrong_gzip_checksum(refusal):
@@ -265,25 +251,10 @@ def test_a_wrong_gzip_checksum(refusal):
 
 
 @pytest.mark.parametrize("name", ["run[1].{}", "k=5/run.{}", "it's *.{}"])
-@pytest.mark.parametrize("suffix", ["csv", "parquet"])
-def test_a_path_is_not_a_pattern(folder, command, name, suffix):
-    def content(labels):
-        if suffix == "csv":
-            return lines("{},{}", labels).encode()
-        duckdb.execute(
-            f"COPY (SELECT unnest({IDS}) AS id, unnest({labels}) AS x) TO 'made.parquet'"
-        )
-        return (folder / "made.parquet").read_bytes()
-
-    (folder / f"run1.{suffix}").write_bytes(content(TRUE))
-    _, runs, _ = command(content(PRED), name=name.format(suffix))
-    assert [(run["run"], run["scores"]) for run in runs] == [(name.format(suffix), EXPECTED)]
-
-
-def saved(save, *arrays):
-    file = io.BytesIO()
-    save(file, *arrays)
-    return file.getvalue()
+def test_a_path_is_not_a_pattern(command, name):
+    write({"run1.csv": lines("{},{}", TRUE)})
+    _, runs, _ = command(CLEAN, name=name.format("csv"))
+    assert [(run["run"], run["scores"]) for run in runs] == [(name.format("csv"), EXPECTED)]
 
 
 @pytest.mark.parametrize("dtype", [int, float, str, bytes, "text", "float text"])
@@ -295,23 +266,6 @@ def test_the_noise_label_matches_in_text_and_in_arrays(scores, dtype):
         content, name = saved(np.savez, np.array(noisy).astype(dtype)), "pred.npz"
     options = "--noise-pred", "-1", "--unassigned", "drop,singletons"
     assert scores(content, *options, truth=column(TRUE), name=name) == expected
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("p.npy", saved(np.save, PRED)[:-5], "truncated"),
-        ("p.npy", b"", "empty"),
-        ("p.npy", saved(np.save, np.array(PRED, object)), "objects"),
-        ("p.npy", saved(np.save, np.zeros((2, 4))), "2 x 4"),
-        ("p.npz", saved(np.savez, PRED)[:-30], "truncated"),
-        ("p.npz", saved(np.savez, PRED, PRED), "2 arrays"),
-        ("p.parquet", b"PAR1 and no more", "truncated"),
-    ],
-    ids=range(7),
-)
-def test_bad_binary_files(refusal, name, content, cause):
-    assert cause in refusal(content, truth=column(TRUE), name=name)
 
 
 @pytest.mark.slow
@@ -357,45 +311,89 @@ def test_the_other_file_settles_a_first_row(command, refusal):
     assert "--no-header" in refusal("alice\tstray\nbob\t1\ncarl\t1\ndan\t2\n", truth=truth)
 
 
-def test_a_named_pandas_index_in_parquet(scores):
-    frame = pd.DataFrame({"k3": PRED}, pd.Index(IDS, name="obs_names"))
-    assert scores(frame.to_parquet(), name="pred.parquet") == EXPECTED
-
-
 def test_an_inherited_format_names_the_way_out(refusal):
     assert "--truth-format table" in refusal(lines("{1}\t{0}"), "--format", "mmseqs")
 
 
-@pytest.mark.slow
-def test_a_join_larger_than_memory_spills_and_leaves_nothing(folder, monkeypatch, capsys):
-    n_items, spilled, create = 3_000_000, [], database.Database.create
+def test_a_large_weight_is_exact(command):
+    pred = lines("{},{},0").replace(",0\n", f",{2**53 + 1}\n", 1)
+    assert command(pred, "--weight-column", "3")[1][0]["n_items"] == 2**53 + 1
 
-    def noting(self, query):
-        table = create(self, query)
-        spilled.extend(self.rows("SELECT path FROM duckdb_temporary_files()"))
-        return table
 
-    monkeypatch.setattr(database, "SLICE", 2**20)
-    monkeypatch.setattr(database.Database, "create", noting)
-    for name, label, order in ("truth", "range % 10", "ASC"), ("pred", "range % 4", "DESC"):
-        rows = f"SELECT md5(range::TEXT), {label} FROM range({n_items}) ORDER BY range {order}"
-        duckdb.sql(f"COPY ({rows}) TO '{name}.csv' (HEADER false)")
-    assert (
-        main(
-            [
-                "truth.csv",
-                "pred.csv",
-                "--memory-limit",
-                "200MB",
-                "--threads",
-                "1",
-                "--output",
-                "json",
-            ]
-        )
-        == 0
+def test_skip_header_rows_and_encoding_have_a_form_for_the_truth(scores):
+    pred = ("é\nb\nc\nid,k\ntext,number\n" + CLEAN).encode("cp1252")
+    flags = "--skip 3 --header-rows 2 --encoding cp1252"
+    flags += " --truth-skip 1 --truth-no-header --truth-encoding utf-16"
+    truth = ("s0\t0\n" + lines("{}\t{}", TRUE)).encode("utf-16")
+    assert scores(pred, *flags.split(), truth=truth) == EXPECTED
+
+
+def test_a_header_flag_that_takes_an_item_warns(command):
+    _, _, notes = command("id,k\n" + CLEAN, "--header", "--unassigned", "drop", "--quiet")
+    assert "truth.txt: its header has 's1'" in notes[0] and "--truth-no-header" in notes[0]
+
+
+def test_the_ids_are_found_behind_a_thousand_singletons(scores):
+    labels = [*range(1000), *[1000] * 5]
+    pred = "cluster_id,unique_id\n" + "".join(f"{x},{n}\n" for n, x in enumerate(labels))
+    truth = "".join(f"{n}\t{x}\n" for n, x in enumerate(labels))
+    assert scores(pred, truth=truth)["ari"] == 1
+
+
+def test_columns_of_one_file_need_no_ids(run):
+    write(
+        {
+            "runs.csv": "truth,k3,k1\n"
+            + "".join(f"{x},{y},0\n" for x, y in zip(TRUE, PRED, strict=True))
+        }
     )
-    (run,) = json.loads(capsys.readouterr().out)
-    items = np.arange(n_items)
-    assert run["scores"]["ari"] == fcm.adjusted_rand_score(items % 10, items % 4)
-    assert spilled and not any(Path(path).exists() for (path,) in spilled)
+    _, out, _ = run("runs.csv:truth runs.csv:k3,k1 --output json")
+    assert [(x["run"], x["scores"] == EXPECTED) for x in json.loads(out)] == [
+        ("runs.csv:k3", True),
+        ("runs.csv:k1", False),
+    ]
+
+
+def test_long_cells_take_linear_time_and_are_quoted_in_short(command):
+    for long in "1" * 2_000_000 + "x", "a_" * 1_000_000, "ACGT" * 500_000 + "x":
+        status, _, notes = command(column([long, *PRED[1:]]), truth=column(TRUE))
+        assert status == 0 and "warning" in notes[-1] and max(map(len, notes)) < 500
+
+
+def test_cells_are_those_of_the_csv_module_whichever_way_they_are_parsed(monkeypatch):
+    rng, n_regular, parse = random.Random(0), [0, 0], cells._parse_regular
+
+    def counted(*arguments):
+        columns = parse(*arguments)
+        n_regular[columns is not None] += 1
+        return columns
+
+    monkeypatch.setattr(cells, "_parse_regular", counted)
+    for _ in range(400):
+        separator, width = rng.choice(",;\t"), rng.randint(2, 4)
+        alphabet = rng.choice(["ab1", "aé ", 'a",;\t\n '])
+        rows = [
+            [
+                f"x{n}",
+                *("".join(rng.choices(alphabet, k=rng.randrange(4))) for _ in range(width - 1)),
+            ]
+            for n in range(rng.randint(1, 8))
+        ]
+        file = io.StringIO()
+        for row in rows:
+            quoting = rng.choice([csv.QUOTE_MINIMAL, csv.QUOTE_ALL])
+            end = rng.choice(["\n"] * 8 + ["\n\n", f"{separator}\n", "\n  \n"])
+            csv.writer(file, delimiter=separator, quoting=quoting, lineterminator="\n").writerow(
+                row
+            )
+            file.seek(file.tell() - 1)
+            file.write(end)
+        every = file.getvalue().splitlines(keepends=True)
+        cuts = sorted({0, rng.randrange(len(every)), rng.randrange(len(every)), len(every)})
+        blocks = [text.Block(a + 1, "".join(every[a:b])) for a, b in itertools.pairwise(cuts)]
+        parsed = cells.columns_of(blocks, cells.Dialect(separator, width), range(width))
+        found = [
+            list(x) for part in parsed for x in zip(*(y.to_pylist() for y in part), strict=True)
+        ]
+        assert found == [[cell.strip() for cell in row] for row in rows], file.getvalue()
+    assert min(n_regular) > 100

@@ -1,0 +1,67 @@
+"""The registry of formats. A reader takes a `Source` and `Options`, and gives `Rows` or a `Volume`.
+
+Readers are named, not imported, so that the help loads none of their libraries.
+"""
+
+from typing import NamedTuple
+
+ARCHIVE_SUFFIX = r"(\.(gz|gzip|bgz|bz2|xz|zst|zstd))?"
+FASTA_SUFFIX = rf"\.(fa|fas|fasta|fna|faa|ffn){ARCHIVE_SUFFIX}"
+
+
+class Format(NamedTuple):
+    reader: str
+    # A binary file or a folder says what it is, whatever a flag says. These are patterns:
+    magic: bytes = b""  # of its first bytes
+    name: str = ""  # of the end of its name, which also identifies a damaged file
+    entry: str = ""  # of a name in the folder
+    # Text is recognised only without a flag, by a pattern of its first lines or of its name.
+    head: str = ""
+    text_name: str = ""
+    has_parts: bool = True
+    needs: tuple[str, ...] = ()  # modules from the extra "volumes"
+
+    @property
+    def is_text(self) -> bool:
+        return not (self.magic or self.entry)
+
+
+FORMATS = {
+    "labels": Format("tables:read_table"),
+    "table": Format("tables:read_table"),
+    "mmseqs": Format("tables:read_mmseqs", has_parts=False),
+    "members": Format("members:read_members", has_parts=False),
+    "pairs": Format("pairs:read_pairs"),
+    "cdhit": Format("sequences:read_cdhit", head=r"\A\s*+>Cluster \d", has_parts=False),
+    "cami": Format("tables:read_cami", head=r"(?i)\n@@SEQUENCEID"),
+    "uc": Format(
+        "sequences:read_uc",
+        head=r"\A\n(#.*\n)*+[SHNL]\t[\d*]+\t[\d*]+\t[\d.*]+\t[-+.*](\t[^\t\n]*){5}\n",
+        has_parts=False,
+    ),
+    # Lines such as [1] may be labels, so the first must be a lone bracket, or the only one.
+    "json": Format("documents:read_json", head=r"\A\s*+[\[{]( *\n|.*+\s*+\Z)", text_name=r"\.json"),
+    "parquet": Format(
+        "parquet:read_parquet",
+        rb"PAR1[\x10-\x1f]",
+        r"\.(parquet|pq)",
+        r"(?i).*\.(parquet|pq|parq)|[^=.]+=[^.]*",
+    ),
+    "npy": Format("volumes:read_npy", rb"\x93NUMPY", r"\.npy", has_parts=False),
+    "npz": Format("volumes:read_npz", rb"(?s)PK\x03\x04.{26}[^\0\x01]*\.npy", r"\.npz"),
+    "hdf5": Format("volumes:read_hdf5", rb"\x89HDF", r"\.(h5|hdf5?|h5ad)", needs=("h5py",)),
+    "zarr": Format(
+        "volumes:read_zarr",
+        name=r"\.zarr(\.zip)?",
+        entry=r"\.zarray|\.zgroup|zarr\.json",
+        needs=("zarr",),
+    ),
+    "tiff": Format(
+        "volumes:read_tiff", rb"II[*+]\0|MM\0[*+]", r"\.tiff?", needs=("tifffile", "zarr")
+    ),
+    "fasta": Format(
+        "sequences:read_bins",
+        entry=f"(?i).+{FASTA_SUFFIX}",
+        has_parts=False,
+    ),
+}

@@ -1,0 +1,89 @@
+"""JSON: a list of labels, a mapping from id to label, or lists of members."""
+
+import json
+from collections import Counter
+from typing import Any
+
+import pyarrow as pa
+
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import shortened
+from fastcluster_metrics._labels.pairing import encode
+
+from ..errors import listed
+from ..meanings import as_codes_of, as_names
+from ..options import Options
+from ..rows import Batch, Rows
+from ..source import Source
+from ..text import not_text
+from .members import batch_of
+
+
+def read_json(source: Source, options: Options) -> Rows:
+    document = _chosen(_load(source, options), options)
+    names = list(document) if isinstance(document, dict) else None
+    values = document if names is None else list(document.values())
+    kinds = set(map(type, values))
+    keys = (
+        f" If one key has the clustering, choose it as FILE:KEY; they are {listed(names)}."
+        if names
+        else ""
+    )
+    if kinds == {list}:
+        clusters = zip(names or map(str, range(len(values))), map(_ids, values), strict=True)
+        overlap = f"An item must be in one cluster.{keys}"
+        summary = "JSON, with a list of members for each cluster"
+        if any(len(set(x)) < len(x) for x in map(_ids, values)):
+            raise ValueError(f"a list repeats a value, so it holds no cluster's members.{keys}")
+        return Rows([batch_of(clusters)], summary, [as_names], if_ids_repeat=overlap)
+    if kinds & {list, dict}:
+        raise ValueError(
+            "it is not a list of labels, a mapping from id to label, or lists of members." + keys
+        )
+    labelling = encode(values, "it", Context(1))
+    ids = None if names is None else pa.array(names, pa.string())
+    summary = "JSON, a list of labels; by position" if ids is None else "JSON, a label for each id"
+    batch = Batch(ids, [pa.array(labelling.codes)])
+    return Rows([batch], summary, [as_codes_of(labelling)], has_ids=ids is not None)
+
+
+def _load(source: Source, options: Options) -> Any:
+    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+        if len(mapping := dict(pairs)) < len(pairs):
+            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+            raise ValueError(f"an object has the key {shortened(key)} twice. Keep one.")
+        return mapping
+
+    with source.open() as file:
+        data = file.read()
+    try:
+        text = data.decode(options.encoding).removeprefix("\ufeff")
+        return json.loads(text.split("\n", options.skip)[-1], object_pairs_hook=checked)
+    except UnicodeError:
+        raise not_text("the file", options) from None
+    except (json.JSONDecodeError, RecursionError) as error:
+        raise ValueError(
+            f"it is not one JSON document ({error}). Check that it is whole; for one label per "
+            f"line, pass {options.flag('format labels')}."
+        ) from None
+
+
+def _chosen(document: Any, options: Options) -> Any:
+    """The value of the key that was asked for, or of cdlib's."""
+    keys = list(document) if isinstance(document, dict) else []
+    if options.part and options.part not in keys:
+        raise ValueError(f"it has no key {options.part!r}, only {listed(keys) or 'a list'}.")
+    if options.part:
+        document = document[options.part]
+    elif "communities" in keys and isinstance(document["communities"], list):
+        is_nested = all(isinstance(x, list) for x in document["communities"])
+        document = document["communities"] if is_nested else document
+    if not isinstance(document, list | dict):
+        raise ValueError("it holds a single value, not a list or a mapping.")
+    return document
+
+
+def _ids(members: list[Any]) -> list[str]:
+    if odd := [x for x in members if type(x) not in (str, int)]:
+        raise ValueError(f"a list holds {shortened(odd[0])}, but an id is text or a whole number.")
+    return list(map(str, members))

@@ -1,0 +1,122 @@
+"""Arrays of any dimension. All but .npz stay on disk, and are read as they are counted."""
+
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from typing import Any
+
+import numpy as np
+
+from ..errors import listed
+from ..options import Options
+from ..rows import Rows, Volume
+from ..source import Source
+from .annotated import is_annotated, read_annotated
+
+
+@contextmanager
+def _opening(kind: str, remedy: str = "Write it again.") -> Iterator[None]:
+    try:
+        yield
+    except (MemoryError, PermissionError):
+        raise
+    except Exception:  # Damaged bytes make these libraries raise a dozen types.
+        raise ValueError(f"the {kind} is empty, truncated or corrupt. {remedy}") from None
+
+
+def _chosen(part: str, names: Callable[[], list[str]], has: Callable[[str], bool]) -> str:
+    """The array that was asked for, or else the only one."""
+    if part and has(part):
+        return part
+    if len(found := names()) == 1 and not part:
+        return found[0]
+    problem = f"it has no array {part!r}, but" if part else "it holds"
+    raise ValueError(f"{problem} {len(found):,} arrays: {listed(found)}. Choose one as FILE:NAME.")
+
+
+_NO_OBJECTS = "Or it holds Python objects: save it with np.save, as numbers or fixed-width text."
+
+
+def read_npy(source: Source, options: Options) -> Volume:
+    path = source.uncompressed()
+    with _opening("array", _NO_OBJECTS):
+        return Volume(np.lib.format.open_memmap(path, "r"))
+
+
+def read_npz(source: Source, options: Options) -> Volume:
+    file = source.cleanup.enter_context(source.uncompressed().open("rb"))
+    with _opening("array", _NO_OBJECTS):
+        arrays = source.cleanup.enter_context(np.load(file, allow_pickle=False))
+    if options.role == "points" and {"format", "shape", "data"} <= set(arrays.files):
+        from scipy.sparse import load_npz
+
+        return Volume(load_npz(file.name))
+    name = _chosen(options.part, lambda: arrays.files, arrays.__contains__)
+    with _opening("array", _NO_OBJECTS):
+        return Volume(np.asarray(arrays[name]))
+
+
+def read_hdf5(source: Source, options: Options) -> Rows | Volume:
+    import h5py
+
+    path = source.uncompressed()
+    with _opening("HDF5 file"):
+        root = source.cleanup.enter_context(h5py.File(path, "r"))
+    return _from_group(root, options)
+
+
+def read_zarr(source: Source, options: Options) -> Rows | Volume:
+    import zarr
+
+    with _opening("Zarr store"):
+        is_zip = source.entries is None and zipfile.is_zipfile(source.file)
+        store = (
+            zarr.storage.ZipStore(source.file)
+            if is_zip
+            else zarr.storage.LocalStore(source.file, read_only=True)
+        )
+        root = zarr.open(store, mode="r")
+        source.cleanup.callback(store.close)
+    if isinstance(root, zarr.Array) and options.part:
+        raise ValueError(f"it is a single array. Leave out :{options.part}.")
+    return Volume(root) if isinstance(root, zarr.Array) else _from_group(root, options)
+
+
+def _from_group(root: Any, options: Options) -> Rows | Volume:
+    def arrays(group: Any, prefix: str = "", depth: int = 16) -> Iterator[str]:
+        for name in sorted(group) if depth else ():  # Links may lead in a circle.
+            if hasattr(member := group.get(name), "shape"):
+                yield prefix + name
+            elif hasattr(member, "keys"):
+                yield from arrays(member, f"{prefix}{name}/", depth - 1)
+
+    if is_annotated(root):
+        return read_annotated(root, options)
+    name = _chosen(
+        options.part, lambda: list(arrays(root)), lambda x: hasattr(root.get(x), "shape")
+    )
+    return Volume(root[name])
+
+
+def read_tiff(source: Source, options: Options) -> Volume:
+    import tifffile
+    import zarr
+
+    path = source.uncompressed()
+    with _opening("TIFF file"):
+        file = source.cleanup.enter_context(tifffile.TiffFile(path))
+        series = {str(number): x for number, x in enumerate(file.series, 1)}
+    image = series[_chosen(options.part, lambda: list(series), series.__contains__)]
+    if (
+        image.axes.endswith("YXS")
+        and len(image.axes) > 2
+        and image.keyframe.photometric != 1
+        and image.dtype.itemsize == 1
+    ):
+        raise ValueError(
+            "it is a colour picture, and each channel would count as an item. Save one number for "
+            "each pixel."
+        )
+    with _opening("TIFF file"):
+        store = source.cleanup.enter_context(image.aszarr(level=0))
+        return Volume(zarr.open(store, mode="r"))

@@ -1,0 +1,65 @@
+"""What a reader gives: rows of ids and labels, or an array."""
+
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any, NamedTuple
+
+import pyarrow as pa
+import pyarrow.compute as pc
+
+from fastcluster_metrics._labels.labelling import Labelling
+
+from .layout import FirstRow
+
+# From a column's distinct cells, its name and the noise label, to the label of each cell.
+Meaning = Callable[[Any, str, str | None], Labelling]
+
+
+class Batch(NamedTuple):
+    """Some rows, as Arrow columns of any plain type."""
+
+    ids: Any  # or None
+    labels: Sequence[Any]
+    weights: Any = None
+
+
+class Rows(NamedTuple):
+    batches: Iterable[Batch]
+    summary: str  # what was understood
+    meanings: Sequence[Meaning]  # of each label column
+    columns: Sequence[str] = ()  # their names
+    has_ids: bool = True
+    has_weights: bool = False
+    format: str = ""  # if it was guessed
+    first_row: FirstRow | None = None
+    if_ids_repeat: str = ""  # what that may mean in this format
+    if_unmatched: str = ""  # why its ids may differ from those of another file
+    sample: str = ""  # the name of what was clustered, if the file gives it
+    omits_singletons: bool = False
+    has_row_numbers: bool = False  # Its ids count up, so they can be left out.
+
+
+class Volume(NamedTuple):
+    """An array of any dimension, which may be on disk."""
+
+    array: Any
+    ids: Any = None  # of its rows, where it holds points
+
+
+def as_text(column: Any) -> Any:
+    """An Arrow column as text, in chunks."""
+    if pa.types.is_dictionary(column.type):
+        column = column.cast(column.type.value_type)
+    try:
+        if not pa.types.is_timestamp(column.type) and not isinstance(
+            column.type, pa.BaseExtensionType
+        ):
+            column = column.cast(pa.string())
+    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
+        pass
+    if column.type != pa.string():
+        column = pa.array([x if x is None else str(x) for x in column.to_pylist()], pa.string())
+    return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])
+
+
+def is_empty(column: Any) -> Any:
+    return pc.equal(pc.binary_length(column), 0).fill_null(True)

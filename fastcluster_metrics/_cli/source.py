@@ -1,0 +1,88 @@
+"""A file's bytes, wherever they come from and however they are compressed."""
+
+import bz2
+import gzip
+import lzma
+import os
+import re
+import shutil
+import sys
+import zlib
+from collections.abc import Callable, Iterator
+from contextlib import ExitStack, contextmanager
+from functools import partial
+from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO, Any
+
+from .options import STANDARD_INPUT
+
+if sys.version_info >= (3, 14):
+    from compression import zstd
+else:
+    from backports import zstd
+
+_WIDEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # as from zstd --long=31
+_ARCHIVES: dict[bytes, Callable[[Path], Any]] = {
+    rb"\x1f\x8b": gzip.open,
+    rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
+    rb"\xfd7zXZ": lzma.open,
+    rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_WIDEST_WINDOW),
+}
+_START = 512  # bytes
+
+
+class Source:
+    """A file that can be read more than once, or a folder. Closing `cleanup` releases it."""
+
+    def __init__(self, path: str, file: Path, cleanup: ExitStack) -> None:
+        self.path, self.file, self.cleanup = path, file, cleanup
+        self.entries = sorted(os.listdir(file)) if file.is_dir() else None
+        self._decompress, self.start = None, b""
+        if self.entries is None:
+            with open(file, "rb") as raw:
+                start = raw.read(_START)
+            found = (opener for magic, opener in _ARCHIVES.items() if re.match(magic, start))
+            self._decompress = next(found, None)
+            with self.open() as plain:
+                self.start = plain.read(_START)
+
+    @contextmanager
+    def open(self) -> Iterator[IO[bytes]]:
+        if not self._decompress:
+            with open(self.file, "rb") as file:
+                yield file
+            return
+        try:
+            with self._decompress(self.file) as file:
+                yield file
+        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+            if getattr(error, "errno", None):
+                raise
+            raise ValueError(
+                f"the archive is truncated or corrupt ({error}). Copy or compress it again."
+            ) from None
+
+    def uncompressed(self) -> Path:
+        """For the libraries that seek."""
+        if not self._decompress:
+            return self.file
+        with self.open() as file:
+            return _copy(file, self.cleanup)
+
+
+def rereadable(path: str, cleanup: ExitStack) -> Path:
+    """The path itself, or a copy of what a pipe gives."""
+    if path == STANDARD_INPUT:
+        return _copy(sys.stdin.buffer, cleanup)
+    if os.path.isfile(path) or os.path.isdir(path):
+        return Path(path)
+    with open(path, "rb") as pipe:
+        return _copy(pipe, cleanup)
+
+
+def _copy(file: IO[bytes], cleanup: ExitStack) -> Path:
+    path = Path(cleanup.enter_context(TemporaryDirectory(prefix="fastcluster-metrics-")), "copy")
+    with open(path, "wb") as copy:
+        shutil.copyfileobj(file, copy)
+    return path
