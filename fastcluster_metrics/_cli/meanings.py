@@ -20,7 +20,7 @@ from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import Label, infinite, label_array
 
 from .header import NULLS
-from .rows import Meaning
+from .rows import Meaning, is_empty
 
 # As people, pandas and np.savetxt write whole numbers. 007 is not one.
 _INTEGER = re.compile(r"0|-?[1-9]\d{0,29}", re.ASCII)
@@ -48,7 +48,7 @@ def as_names(cells: Any, name: str = "", noise: str | None = None) -> Labelling:
         return label_array(list(map(label_of, cells.take(used).to_pylist())))
 
     codes = np.arange(len(cells))
-    codes[np.asarray(cells.is_null())] = -1
+    codes[np.asarray(is_empty(cells))] = -1
     return Labelling(codes, decode, -1)
 
 

@@ -88,4 +88,4 @@ def look_like_members(head: Sequence[str]) -> bool:
     rows = [line.replace(",", " ").split(None, MOST_COLUMNS) for line in lines]
     words = [word for row in rows for word in row]
     are_lists = sum(len(row) > 1 for row in rows) >= max(2, len(rows) / 10)
-    return are_lists and len(set(lines)) == len(lines) and len(set(words)) > len(words) / 2
+    return are_lists and len(set(lines)) == len(lines) and len(set(words)) > 0.75 * len(words)

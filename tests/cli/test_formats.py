@@ -113,6 +113,21 @@ def test_a_bad_text_format(refusal, prefix, content, cause):
     assert cause in refusal(content, argument=prefix + "{}")
 
 
+def test_a_member_with_no_representative_is_unassigned(scores, refusal):
+    pred = lines("{1}\t{0}", [*PRED[:6], "", ""])
+    assert scores(pred, *SINGLETONS, argument="mmseqs:{}") == WITHOUT_LAST
+    assert "--unassigned" in refusal(pred, argument="mmseqs:{}")
+
+
+@pytest.mark.parametrize("tool", ["mmseqs", "MCL", "CD-HIT", "CAMI", "uc", "pairs", "JSON by id"])
+def test_a_format_of_ids_has_no_positions(refusal, tool):
+    prefix, content = TEXTS[tool]
+    flags = "--align", "position"
+    assert "Leave out --align" in refusal(
+        content, *flags, truth=column(TRUE), argument=prefix + "{}"
+    )
+
+
 def test_cami_lengths(scores):
     assert scores(CAMI, "--weight-column", "_LENGTH") == WEIGHTED
 

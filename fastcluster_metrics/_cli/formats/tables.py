@@ -112,7 +112,7 @@ def read_mmseqs(source: Source, options: Options) -> Rows:
     if not any(map(str.strip, head)) or (has_header and sum(map(bool, head)) == 1):
         head.append("representative\tmember")
     columns = options._replace(
-        header=has_header, id_column="2", label_column="1", weight_column=None
+        header=has_header, id_column="2", label_column="1", weight_column=None, by_position=False
     )
     try:
         layout = guess_layout(head, columns, "\t")
