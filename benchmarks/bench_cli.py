@@ -1,4 +1,4 @@
-"""The command on two shuffled TSV files with string ids and labels, each run a new process."""
+"""The command on two large files and on many small ones, each run a new process."""
 
 import json
 
@@ -19,6 +19,26 @@ true, pred = (pd.read_csv(path, sep="\\t", names=["id", "label"]) for path in {p
 both = true.merge(pred, on="id")
 codes = [pd.factorize(both[column])[0] for column in ("label_x", "label_y")]
 print([adjusted_rand_score(*codes), normalized_mutual_info_score(*codes)])
+"""
+BARE = """
+import duckdb, json
+import fastcluster_metrics as fcm
+layout = "delim = '\t', header = false, auto_detect = false, columns = {{id: 'TEXT', x: 'TEXT'}}"
+true, pred = (f"read_csv('{{path}}', {{layout}})" for path in {paths})
+query = f"SELECT hash(t.x) AS a, hash(p.x) AS b FROM {{true}} AS t JOIN {{pred}} AS p USING (id)"
+duckdb.sql("SET enable_progress_bar = false")
+print(json.dumps(dict(fcm.evaluate(*duckdb.sql(query).fetchnumpy().values()))))
+"""
+LOOP = """
+import pandas as pd
+from sklearn import metrics
+names = "adjusted_rand", "adjusted_mutual_info", "normalized_mutual_info"
+truth, *paths = {paths}
+true, found = pd.read_csv(truth), []
+for path in paths:
+    both = true.merge(pd.read_csv(path), on="id")
+    found += [getattr(metrics, f"{{x}}_score")(both["label_x"], both["label_y"]) for x in names]
+print([float(x) for x in found])
 """
 
 
@@ -49,19 +69,56 @@ def scores(paths):
     return json.loads(in_new_process(command(paths)))[0]["scores"]
 
 
+def test_beside_a_bare_script(race, files):
+    paths, expected = files
+    rivals = {"a bare script": lambda: in_new_process(BARE.format(paths=paths))}
+    ours, theirs = race("sparse as two files", lambda: scores(paths), rivals, rounds=3, within=1.5)
+    assert ours == expected == json.loads(theirs)
+
+
 def test_beside_pandas(race, files):
     paths, expected = files
     rivals = {"pandas and scikit-learn": lambda: in_new_process(PANDAS.format(paths=paths))}
-    ours, theirs = race("sparse as two files", lambda: scores(paths), rivals, rounds=2, faster=5)
+    ours, theirs = race("the same", lambda: scores(paths), rivals, rounds=2, faster=5)
     assert ours == expected
     assert json.loads(theirs) == approx([ours["ari"], ours["nmi"]], abs=1e-8)
+
+
+def test_many_small_files(race, tmp_path):
+    rng, paths = np.random.default_rng(0), [str(tmp_path / f"{n}.csv") for n in range(301)]
+    true = rng.integers(0, 20, 4000)
+    for path in paths:
+        labels = np.where(rng.random(4000) < 0.2, rng.integers(0, 20, 4000), true)
+        order = rng.permutation(4000)
+        pl.DataFrame({"id": [f"cell_{x}" for x in order], "label": labels[order]}).write_csv(path)
+    rivals = {"pandas and scikit-learn": lambda: in_new_process(LOOP.format(paths=paths))}
+    ours, theirs = race(
+        "300 files of 4,000 rows",
+        lambda: in_new_process(command(paths)),
+        rivals,
+        rounds=3,
+        faster=1.5,
+    )
+    found = [run["scores"][name] for run in json.loads(ours) for name in ("ari", "ami", "nmi")]
+    assert json.loads(theirs) == approx(found, abs=1e-8)
+
+
+def test_a_thousand_columns(race, tmp_path):
+    rng, path = np.random.default_rng(0), tmp_path / "wide.csv"
+    runs = {f"run{n}": rng.integers(0, 5, 30) for n in range(1001)}
+    pl.DataFrame({"id": range(30), **runs}).write_csv(path)
+    code = command([f"{path}:run0", str(path)])
+    (ours,) = race("1,000 columns of 30 rows", lambda: in_new_process(code), {}, rounds=3)
+    assert json.loads(ours)[7]["scores"] == dict(fcm.evaluate(runs["run0"], runs["run7"]))
 
 
 def test_a_memory_limit(rows, files):
     megabytes = peak_megabytes_of(command(files[0], "--memory-limit", "500MB"))
     target = verdict("under 1,200 MB", megabytes < 1200)
     rows.append(
-        Row("its peak with `--memory-limit 500MB`", f"{figure(megabytes)} MB", target=target)
+        Row(
+            "sparse: the peak with `--memory-limit 500MB`", f"{figure(megabytes)} MB", target=target
+        )
     )
 
 

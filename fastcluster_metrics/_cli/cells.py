@@ -105,11 +105,12 @@ def columns_of(blocks: Iterable[Block], dialect: Dialect, places: Sequence[int])
 def _parse_regular(text: str, dialect: Dialect, places: Sequence[int]) -> list[Any] | None:
     """None unless all rows have one width, and every quote is where Arrow expects it."""
     separator, width = dialect
-    data, has_quotes = text.encode(), '"' in text
+    # Arrow's threads may drop their input as Python exits, which aborts unless Arrow owns it.
+    data, has_quotes = pa.scalar(text.encode(), pa.binary()), '"' in text
     if has_quotes:
         plain = rf'(?:[^"{separator}\n ][^{separator}\n]*| [^"{separator}\n]*)?'
         pattern = rf'^(?:(?:"(?:[^"]|"")*"|{plain})[{separator}\n])*$'
-        if not pc.match_substring_regex(pa.scalar(data), pattern).as_py():
+        if not pc.match_substring_regex(data, pattern).as_py():
             return None
     elif separator != SPACES:
         width = max(width, 1 + text.count(separator, 0, text.index("\n")))
@@ -119,7 +120,7 @@ def _parse_regular(text: str, dialect: Dialect, places: Sequence[int]) -> list[A
     wanted = [names[place] for place in places] + names[dialect.width :]
     try:
         table = arrow_csv.read_csv(
-            pa.BufferReader(data),
+            pa.BufferReader(data.as_buffer()),
             arrow_csv.ReadOptions(column_names=names, block_size=max(2**20, 1000 * width)),
             arrow_csv.ParseOptions(
                 delimiter=separator,

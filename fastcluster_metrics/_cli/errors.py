@@ -12,8 +12,9 @@ class InputError(ValueError):
     """One line that names the file, the place and the remedy. Other runs may still be scored."""
 
     def __init__(self, path: str, message: str) -> None:
+        if message.startswith((f"{path} gives ", f"{path} holds ")):  # as the library words it
+            message = message.replace(path, "it", 1)
         super().__init__(f"{path}: {message}")
-        self.path = path
 
 
 class FatalError(Exception):

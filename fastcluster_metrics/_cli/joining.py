@@ -177,6 +177,5 @@ class Pairing:
             if error.argument == WEIGHTS:
                 raise InputError(self.pred.path, f"{error} {_OTHER_WEIGHTS}") from None
             file = self.pred if error.argument == self.pred.path else self.truth
-            cause = str(error).replace(file.path, "it", 1)
-            blamed = InputError(file.path, f"{cause} {file.rows.if_ids_repeat}".rstrip())
+            blamed = InputError(file.path, f"{error} {file.rows.if_ids_repeat}".rstrip())
             raise (blamed if file is self.pred else FatalError(blamed)) from None

@@ -76,7 +76,7 @@ def in_one_row(width: int) -> ValueError:
 def other_format(head: Sequence[str], options: Options) -> str:
     """Advice, only where it fits: labels recur, and ids rarely do."""
     lines = _without_comments(head)
-    if len(set(lines)) < len(lines):
+    if len(set(lines)) < 0.9 * len(lines):
         return f"If each line is one label, pass {options.flag('format labels')}."
     if look_like_members(lines):
         return f"If each line lists a cluster's members, pass {options.flags('format members')}."

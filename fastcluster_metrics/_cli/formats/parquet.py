@@ -1,6 +1,7 @@
 """A Parquet file, or a folder of parts as Spark and Dask write it."""
 
 import json
+import os
 import re
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -54,7 +55,7 @@ class _Part:
     @contextmanager
     def _opened(self) -> Iterator[Any]:
         try:
-            with open(self.path, "rb") as raw:
+            with pa.OSFile(os.fsencode(self.path)) as raw:
                 yield pq.ParquetFile(
                     raw, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
                 )
