@@ -167,8 +167,12 @@ def _settle_files(arguments: argparse.Namespace) -> None:
             "Give a TRUTH file or --points, and at least one PRED file; or --tables alone."
         )
     arguments.files = list(map(FileArgument.of, words))
+    first, *runs = arguments.files or [None]
+    if arguments.points and first and not first.part and any(x.path == first.path for x in runs):
+        raise ValueError(f"{first.path} has runs too. Choose its coordinates, as in FILE:x,y.")
     inputs = [*lists, *arguments.tables, *(file.path for file in arguments.files)]
     taken = set(map(_identity, inputs))
+    arguments.target = None if arguments.target == "-" else arguments.target
     outputs = arguments.target, arguments.save_table, arguments.per_cluster, arguments.plot
     for path in filter(None, outputs):
         folders = map(str, Path(path).resolve().parents if os.path.isfile(path) else ())
@@ -178,6 +182,8 @@ def _settle_files(arguments: argparse.Namespace) -> None:
             raise ValueError(f"The folder of {path} does not exist. Create it.")
         taken.add(_identity(path))
     style = Path(arguments.target or "").suffix.lower()[1:]
+    if style in ("gz", "bz2", "xz", "zst", "xlsx", "parquet"):
+        raise ValueError(f"-o writes plain text, not .{style}. Name it .csv, .tsv or .json.")
     arguments.output = arguments.output or (style if style in STYLES else "table")
 
 
@@ -205,7 +211,13 @@ def _settle_request(arguments: argparse.Namespace) -> None:
         policies = policies_of(None, None, rules if rules[1:] else rules[0])
         request = Request.of(names, policies, arguments.average_method, arguments.base)
     else:
-        for name in "noise_true", "weight_column", "per_cluster", "save_table":
+        for name in (
+            "noise_true",
+            "weight_column",
+            "truth_weight_column",
+            "per_cluster",
+            "save_table",
+        ):
             if getattr(arguments, name) is not None:
                 raise ValueError(f"--{name.replace('_', '-')} needs a truth, not --points.")
         request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))

@@ -79,6 +79,9 @@ def columns_of(blocks: Iterable[Block], dialect: Dialect, places: Sequence[int])
     """
     held, failure = "", None  # the text that is left for the next block, and why
     for line, text in blocks:
+        if failure and '"' not in text and len(held) < LONGEST_LINE:  # The quote is still open.
+            held += text
+            continue
         line, text = line - held.count("\n"), held + text
         n_filled = len(text.rstrip(f" \t\n{dialect.separator}"))
         end = n_filled and text.index("\n", n_filled) + 1

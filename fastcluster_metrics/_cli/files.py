@@ -1,7 +1,7 @@
 """Opening a file with the reader of its format."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import closing
 from functools import cached_property
 from importlib.util import find_spec
@@ -12,7 +12,9 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.chunks import CHUNK_SIZE, block_shape
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.labelling import Labelling, compact
 
 from .errors import missing
@@ -69,23 +71,20 @@ class File:
     """An array, or rows that were read to their end. `memory` is the most bytes of them to hold."""
 
     def __init__(
-        self,
-        source: Source,
-        options: Options,
-        content: Rows | Volume,
-        memory: float,
-        context: Context,
+        self, source: Source, options: Options, memory: float, context: Context, content: Any = None
     ) -> None:
         self.path, self.options, self._source = source.path, options, source
         self.memory, self.context, self._legends = memory, context, dict[int, Labelling]()
+        content = content or read(source, options)
         self.array: Any = None
         if isinstance(content, Volume):
-            self.array = content.array[:, 0] if content.array.shape[1:] == (1,) else content.array
+            self.array = content.array
             summary = f"an array of {self.array.dtype}, shape {self.array.shape}; by position"
             content = Rows([], summary, [], has_ids=False)
         self.rows, self.sheet = content, Sheet(content, memory, source.cleanup, context)
         self.runs, n_rows = options.argument.run_names(content.columns), self.sheet.n_rows
-        self.shape = (n_rows,) if self.array is None else tuple(self.array.shape)
+        shape = (n_rows,) if self.array is None else self.array.shape or ()
+        self.shape = tuple(side for side in shape if side != 1) or tuple(shape[:1])
         self.summary = f"{n_rows:,} rows, {content.summary}" if n_rows else content.summary
         if self.array is None and not n_rows and not content.omits_singletons:
             raise ValueError("the file has no rows of data. Check the step that wrote it.")
@@ -97,24 +96,23 @@ class File:
     @cached_property
     def without_row_numbers(self) -> "File":
         """To be paired with a file that has no ids."""
-        if not self.rows.has_row_numbers:
+        if (first := self.rows.first_number) is None:
             return self
+        if first > 1:
+            warn(f"{self.path}: its index, from {first}, is ignored, as the other file has none.")
         options = self.options._replace(by_position=True)
-        return File(self._source, options, read(self._source, options), self.memory, self.context)
+        return File(self._source, options, self.memory, self.context)
 
-    def flags_to_keep(self) -> dict[str, str]:
+    def flags_to_keep(self) -> tuple[str, ...]:
         """For the truth: the flags that keep its reading while advice changes that of a run."""
-        options, first = self.options, self.rows.first_row
-        flags = {
-            "format": f"--truth-format {self.rows.format}",
-            "skip": f"--truth-skip {options.skip}",
-            "encoding": f"--truth-encoding {options.encoding}",
-        }
-        if first:
-            n_rows = options.header_rows or int(first.reading.endswith("header"))
-            flags["header"] = f"--truth-header-rows {n_rows}" if n_rows else "--truth-no-header"
+        options, first, format_ = self.options, self.rows.first_row, self.rows.format
         is_in_doubt = first and (first.reading == "unclear" or first.warning)
-        return flags if FORMATS[self.rows.format or "npy"].is_text and not is_in_doubt else {}
+        if is_in_doubt or not format_ or not FORMATS[format_].is_text:
+            return ()
+        has_header = first.reading.endswith("header") if first else options.header
+        header = f"header-rows {options.header_rows}" if options.header_rows else "header"
+        flags = f"format {format_}", f"skip {options.skip}", f"encoding {options.encoding}"
+        return *flags, header if has_header else "no-header"
 
     def legend(self, run: int) -> Labelling:
         """The label of each distinct cell. Several cells may be one label, and null has code 0."""
@@ -123,6 +121,13 @@ class File:
             labels = self.rows.meanings[run](cells, self.runs[run], self.options.noise)
             self._legends[run] = compact(labels, self.context)
         return self._legends[run]
+
+    def slabs(self) -> Iterator[Array]:
+        """The array, a few stored chunks at a time, without its axes of length 1."""
+        axis = self.array.shape.index(self.shape[0])
+        height = block_shape(self.array.shape, [self.array], CHUNK_SIZE)[axis]
+        for span in pool.spans(self.shape[0], height):
+            yield self.array[(*[0] * axis, span)].reshape(-1, *self.shape[1:])
 
     def codes(self, run: int, cells: Any) -> Array:
         """The codes of `legend` for some of a run's column in the sheet."""

@@ -37,6 +37,8 @@ def _is_surely_data(first: FirstRow, file: File, other: File) -> bool:
     unclear_ids = [others.id] if others and others.reading == "unclear" else []
     if _n_as_label(first.label, file) > 1:
         return True
+    if file.options.role == "points":  # Its header 0,1 would go with the header 0 of a run.
+        return False
     if first.id is None or not other.rows.has_ids:
         return file.shape == other.shape and not unclear_ids
     return other.sheet.count_id(first.id) > unclear_ids.count(first.id)

@@ -46,7 +46,7 @@ def reads_as_header(row: Sequence[str]) -> bool:
     return any(map(names_ids, row)) and any(len(x) > 1 and names_labels(x) for x in row)
 
 
-def _pattern(cell: str) -> str:
+def pattern_of(cell: str) -> str:
     """What cells such as seq12 and seq345 have in common. That of a number is "0"."""
     if is_number(cell):
         return "0"
@@ -56,7 +56,7 @@ def _pattern(cell: str) -> str:
 
 
 def _fits(cell: str, others: Column) -> bool:
-    return cell in others or _pattern(cell) in map(_pattern, dict.fromkeys(others))
+    return cell in others or pattern_of(cell) in map(pattern_of, dict.fromkeys(others))
 
 
 def first_row_is_header(ids: Column | None, labels: Sequence[Column]) -> bool | None:
@@ -79,7 +79,7 @@ def first_row_is_header(ids: Column | None, labels: Sequence[Column]) -> bool | 
         return False if ids is not None and ids[1:2] == ("1",) else None  # pandas' default names?
     named, as_data = any(map(is_name, labels)), all(map(fits, labels))
     if ids is not None:
-        if tops_numbers(ids) or (names_ids(ids[0]) and all("0" in _pattern(x) for x in ids[1:])):
+        if tops_numbers(ids) or (names_ids(ids[0]) and all("0" in pattern_of(x) for x in ids[1:])):
             return None if fits(ids) else True
         named = named or names_ids(ids[0])
         # A row without labels may be a title, and a number that never recurs may name a run.
@@ -108,6 +108,6 @@ def n_odd_rows(columns: Sequence[Column]) -> int:
 
 def _breaks_a_rule(cell: str, others: Column) -> bool:
     """Whether the others are all numbered alike, or the cell is a number among words."""
-    patterns = set(map(_pattern, set(others).difference(NULLS)))
+    patterns = set(map(pattern_of, set(others).difference(NULLS)))
     is_numbered = len(patterns) == 1 and "0" in min(patterns)
     return (is_numbered or is_number(cell)) and not _NOISE_WORDS.fullmatch(cell)

@@ -2,6 +2,7 @@
 
 import itertools
 from collections.abc import Iterator
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -23,6 +24,7 @@ from fastcluster_metrics._table.contingency import Contingency
 from .errors import FatalError, InputError
 from .files import File
 from .first_row import advice_on_lengths, settle
+from .formats import FORMATS
 from .store import ALL_SHARDS, IDS, WEIGHTS
 
 _OTHER_WEIGHTS = "To use the truth's alone, pass --truth-weight-column."
@@ -35,15 +37,20 @@ class Pairing:
         if truth.rows.has_ids != pred.rows.has_ids and align != "id":
             truth, pred = truth.without_row_numbers, pred.without_row_numbers
         self.truth, self.pred = self._files = truth, pred
-        self._all_ids: list[dict[str, Any]] = []
+        self._all_rows: list[Labelling] = []
         lacking = [file.path for file in self._files if not file.rows.has_ids]
         if len(lacking) == 1 or (lacking and align == "id"):
+            formats = [FORMATS[x.rows.format or "table"] for x in self._files if x.rows.has_ids]
+            by_position = "; or, if both have one order, pass --align position and choose columns"
             raise ValueError(
                 f"it cannot be joined by id with {truth.path}, as {lacking[0]} has no ids. Add "
-                "them; or, if both have one order, pass --align position and choose the columns."
+                f"them{by_position * all(x.is_table for x in formats)}."
             )
         settle(truth, pred)
         settle(pred, truth)
+        weights = pred.options.weight_column
+        if weights and not (truth.rows.has_weights or pred.rows.has_weights):
+            raise ValueError(f"neither it nor the truth has {weights!r}. Check --weight-column.")
         if "" != truth.rows.sample != pred.rows.sample != "":
             samples = f"{pred.rows.sample!r}, but the truth's is {truth.rows.sample!r}"
             warn(f"{pred.path}: its sample is {samples}. Check that they belong together.")
@@ -59,11 +66,11 @@ class Pairing:
     def _check_repeats(self) -> None:
         """An id with two labels in one run casts doubt on the ids of all."""
         for shards in self._groups():
-            _, ids = self._numbered(shards)
-            has_repeats = np.bincount(ids["id_numbers"]).max(initial=0) > 1
-            for run in range(len(self.pred.runs) * int(has_repeats)):
-                cells = np.asarray(self.pred.sheet.column(run, shards))
-                self._join([Labelling(cells, name=self.pred.path, **ids)] * 2)
+            _, rows = self._numbered(shards)
+            if np.bincount(rows.codes).max(initial=0) > 1:
+                for run in range(len(self.pred.runs)):
+                    cells = np.asarray(self.pred.sheet.column(run, shards))
+                    self._join([replace(rows, codes=cells)] * 2)
 
     def table(self, run: int) -> Contingency:
         """Only codes are counted. They become labels if those are ever needed."""
@@ -74,12 +81,8 @@ class Pairing:
         else:
             table = self._by_position(run)
         (cells, *axes), findings = table._parts, table._findings
-        paths = (
-            file.path
-            for file, x in zip(self._files, NAMES, strict=True)
-            if x in findings.fractional
-        )
-        findings = findings._replace(fractional=frozenset(paths))
+        paths = dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True))
+        findings = findings._replace(fractional=frozenset(paths[x] for x in findings.fractional))
         for side, (file, legend) in enumerate(zip(self._files, legends, strict=True)):
             if legend:
                 decode = label_array if file.rows.omits_singletons else legend.decode
@@ -88,9 +91,12 @@ class Pairing:
         return Contingency(cells, axes[0], axes[1], findings)
 
     def _by_position(self, run: int) -> Contingency:
+        shapes = {x.shape if x.array is None else x.array.shape for x in self._files}
+
         def codes(file: File, run: int) -> Any:
             if file.array is not None:
-                return file.array
+                is_alike = len(shapes) == 1 or file.array.shape == file.shape
+                return file.array if is_alike else file.slabs()
             chunks = (file.codes(run, chunk) for chunk in file.sheet.chunks(run))
             return chunks if file.sheet.is_spilled else next(chunks)
 
@@ -102,7 +108,10 @@ class Pairing:
         return count_anywhere(true, pred, weights, None, self.truth.context)
 
     def joined(self, run: int) -> Iterator[Paired]:
-        """The codes of the truth and of a run, as many items at a time as fit in memory."""
+        """The codes of the truth and of a run, as many items at a time as fit in memory.
+
+        The last piece has no items, but tells of the unmatched ids.
+        """
         truth, pred = self._files
         n_items, found = 0, Findings()
         unused_codes = itertools.count(1 + max(file.sheet.n_rows for file in self._files))
@@ -116,9 +125,7 @@ class Pairing:
             yield Paired(Labelling(sides[0].codes), Labelling(sides[1].codes), weights)
         self._warn(found)
         if truth.sheet.n_rows and pred.sheet.n_rows:
-            check_shared(
-                [truth.path, pred.path], n_items, found, "007 is not 7. Check --id-column too"
-            )
+            check_shared([truth.path, pred.path], n_items, found, "as text, 007 is not 7")
         complete = [file.path for file in self._files if not file.rows.omits_singletons]
         ids = {key: x for key, x in found.ids.items() if key[0] == UNMATCHED and key[2] in complete}
         nothing = Labelling(np.empty(0, np.int32))
@@ -137,28 +144,27 @@ class Pairing:
 
     def _labellings(self, run: int, shards: range) -> list[Labelling]:
         """The truth, the run and any weights. Those of both files are one, so must agree."""
-        sides = list(zip(self._files, (0, run), self._numbered(shards), strict=True))
-        found = [
-            Labelling(file.codes(x, file.sheet.column(x, shards)), null=0, name=file.path, **ids)
-            for file, x, ids in sides
-        ]
-        if weighed := [(file, ids) for file, _, ids in sides if file.rows.has_weights]:
-            weights = np.concatenate([file.sheet.column(WEIGHTS, shards) for file, _ in weighed])
-            texts = pa.chunked_array(
-                [x for _, ids in weighed for x in ids["ids"].chunks], pa.string()
-            )
-            numbers = np.concatenate([ids["id_numbers"] for _, ids in weighed])
-            found.append(Labelling(weights, name=WEIGHTS, ids=texts, id_numbers=numbers))
+        found, weighed = [], []
+        for file, column, rows in zip(self._files, (0, run), self._numbered(shards), strict=True):
+            found.append(replace(rows, codes=file.codes(column, file.sheet.column(column, shards))))
+            if file.rows.has_weights:
+                weighed.append((file.sheet.column(WEIGHTS, shards), rows.ids.chunks, rows.codes))
+        if weighed:
+            weights, ids, numbers = zip(*weighed, strict=True)
+            both = Labelling(np.concatenate(weights), id_numbers=np.concatenate(numbers))
+            texts = pa.chunked_array(list(itertools.chain(*ids)), pa.string())
+            found.append(replace(both, name=WEIGHTS, ids=texts))
         return found
 
-    def _numbered(self, shards: range) -> list[dict[str, Any]]:
-        """Both files' ids, and their common numbers. If these are all, the runs share them."""
-        if found := self._all_ids:
+    def _numbered(self, shards: range) -> list[Labelling]:
+        """Each file's rows, with common numbers for the ids. If these are all, they are kept."""
+        if found := list(self._all_rows):
             return found
         ids = [file.sheet.column(IDS, shards) for file in self._files]
         numbers = np.split(number(list(map(arrow_keys, ids)), self.truth.context)[0], [len(ids[0])])
-        found = [{"ids": x, "id_numbers": y} for x, y in zip(ids, numbers, strict=True)]
-        self._all_ids = found if shards == ALL_SHARDS else []
+        for file, texts, own in zip(self._files, ids, numbers, strict=True):
+            found.append(Labelling(own, null=0, name=file.path, ids=texts, id_numbers=own))
+        self._all_rows = found if shards == ALL_SHARDS else []
         return found
 
     def _warn(self, found: Findings) -> None:

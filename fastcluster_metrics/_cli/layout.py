@@ -70,6 +70,7 @@ def guess_layout(head: Sequence[str], options: Options, separator: str | None = 
         warning = f"its lines look like lists of ids, not labels. {other_format(head, options)}"
         if all(any(map(str.isdigit, word)) for x in head if x[:1] != "#" for word in x.split()):
             raise ValueError(warning)
+    warning = warning or selection.about_ids(columns, options)
     id_ = None if selection.id is None else first[selection.id]
     first_row = FirstRow(reading, first, id_, first[selection.labels[0]], question, warning)
 
@@ -145,7 +146,8 @@ def _table(
             raise dialect.ragged(row, f"Fix that row. {other_format(head, options)}")
     is_named = is_short or wanted & {x.lstrip("# ") for x in first} or reads_as_header(first)
     is_named = is_named or (_tops_an_index(rows, width) and not options.by_position)
-    return rows, width, "header" if is_named or "*" in (options.label_column or "") else None
+    has_pattern = "*" in (options.label_column or "") and not options.inherits_label_column
+    return rows, width, "header" if is_named or has_pattern else None
 
 
 def _wanted_names(options: Options) -> set[str]:

@@ -1,5 +1,7 @@
 """The label that a cell stands for. Each rule is given a column's distinct cells, as Arrow text."""
 
+import itertools
+import math
 import re
 import unicodedata
 from collections.abc import Iterable
@@ -17,7 +19,9 @@ from fastcluster_metrics._labels.arrays import with_nulls
 from fastcluster_metrics._labels.findings import fractional
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._labels.values import Label, infinite, label_array
+from fastcluster_metrics._labels.values import Label, infinite, kinds, label_array
+from fastcluster_metrics._table.cells import Axis
+from fastcluster_metrics._table.policy import Policy
 
 from .header import NULLS
 from .rows import Meaning, is_empty
@@ -41,9 +45,26 @@ def label_of(text: str) -> Label:
     return text
 
 
-def as_names(cells: Any, name: str = "", noise: str | None = None) -> Labelling:
-    """For the names that a tool gave its clusters: one called NA is like any other."""
+def with_noise(policy: Policy, text: str | None, axis: Axis) -> Policy:
+    """With the label that was typed, in the form in which this side holds its labels."""
+    if text is None:
+        return policy
+    forms: list[Label] = [label_of(text), text, text.encode()]
+    forms += [float(text)] if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else []
+    present = (form for form in forms if axis.position(form) is not None)
+    # If it does not occur, any form of the right kind says so without an error.
+    fitting = (form for form in forms if kinds(label_array([form])) & kinds(axis.labels))
+    return policy._replace(noise=next(itertools.chain(present, fitting, forms)))
 
+
+def as_names(cells: Any, name: str, noise: str | None) -> Labelling:
+    """For the names that a tool gave its clusters: one called NA is like any other."""
+    if pc.any(pc.match_substring_regex(cells, r"^-?\d+\.0")).as_py():
+        _check_spellings(cells.drop_null().to_pylist())
+    return _as_labels(cells)
+
+
+def _as_labels(cells: Any) -> Labelling:
     def decode(used: Any) -> Any:
         return label_array(list(map(label_of, cells.take(used).to_pylist())))
 
@@ -55,16 +76,15 @@ def as_names(cells: Any, name: str = "", noise: str | None = None) -> Labelling:
 def as_written(cells: Any, name: str, noise: str | None) -> Labelling:
     """For text, which has no null of its own and no type."""
     is_null = pc.is_in(cells, pa.array([*NULLS, None]))
-    labelling, filled = as_names(cells), cells.filter(pc.invert(is_null))
+    labelling, filled = _as_labels(cells), cells.filter(pc.invert(is_null))
     labelling.codes[np.asarray(is_null)] = -1
     if len(zeros := np.flatnonzero(pc.is_in(cells, pa.array(_ZEROS)))):
         labelling.codes[zeros] = zeros[0]
     is_short = len(filled) <= _MOST_INSPECTED
     if is_short or pc.any(pc.match_substring_regex(filled, r"(?i)^[-+]?(\d*\.\d|inf)")).as_py():
         labels = sorted({x.lstrip("-") if x in _ZEROS else x for x in filled.to_pylist()})
-        has_fractions = _check_numbers(labels, name, noise)
-        labelling.findings = fractional(name, has_fractions)
-        if is_short and (slip := _slip([x for x in labels if x != noise], has_fractions)):
+        labelling.findings = fractional(name, _check_numbers(labels, name, noise))
+        if is_short and (slip := _slip([x for x in labels if x != noise])):
             warn(f"{name}: {slip}")
     return labelling
 
@@ -92,9 +112,8 @@ def as_codes_of(labelling: Labelling) -> Meaning:
     def meaning(cells: Any, name: str, noise: str | None) -> Labelling:
         codes = np.array(cells.fill_null("0").cast(pa.int64()))
         found = fractional(name, bool(labelling.findings.fractional))
-        return with_nulls(
-            replace(labelling, codes=codes, findings=found), np.arange(len(codes)) == 0, Context(1)
-        )
+        labels = replace(labelling, codes=codes, findings=found)
+        return with_nulls(labels, np.asarray(cells.is_null()), Context(1))
 
     return meaning
 
@@ -107,10 +126,7 @@ def _check_numbers(labels: list[str], name: str, noise: str | None) -> bool:
         raise infinite(name)
     if not any("." in x for x in numbers):
         return False
-    if twice := _spelled_twice(numbers, map(label_of, numbers)):
-        raise ValueError(
-            f"the labels {twice} could be one cluster or two. Write each number in one way."
-        )
+    _check_spellings(numbers)
     decimals = [x for x in numbers if "." in x]
     # These are two clusters in a hierarchy, as 1.1 and 1.10.
     if twice := _spelled_twice(decimals, map(Decimal, decimals)):
@@ -118,27 +134,31 @@ def _check_numbers(labels: list[str], name: str, noise: str | None) -> bool:
     return not others and not all(float(x).is_integer() for x in decimals)
 
 
+def _check_spellings(labels: list[str]) -> None:
+    if twice := _spelled_twice(labels, map(label_of, labels)):
+        raise ValueError(
+            f"the labels {twice} could be one cluster or two. Write each number in one way."
+        )
+
+
 def _spelled_twice(labels: list[str], meanings: Iterable[object]) -> str:
     spellings: dict[object, str] = {}
     for label, meaning in zip(labels, meanings, strict=True):
         if (other := spellings.setdefault(meaning, label)) != label:
-            return " and ".join(
-                shortened(x).encode("ascii", "backslashreplace").decode() for x in (other, label)
-            )
+            both = f"{shortened(other)} and {shortened(label)}"
+            return both.encode("ascii", "backslashreplace").decode()  # They may look alike.
     return ""
 
 
-def _slip(labels: list[str], has_fractions: bool) -> str:
+def _slip(labels: list[str]) -> str:
     folded = (unicodedata.normalize("NFKC", x).casefold().strip(". \t") for x in labels)
     if twice := _spelled_twice(labels, folded):
         return f"{twice} are two clusters. If they are one, spell them alike."
     words, known = [x for x in labels if not _NUMBER.fullmatch(x)], set(labels)
     for word in words:
         pieces = re.split(r"[ ,;|]+", word, maxsplit=100)
-        if pieces[1:] and (
-            known.issuperset(pieces)
-            or (" " in word and len(words) < len(labels) and all(map(str.isdecimal, pieces)))
-        ):
+        are_numbers = len(words) < len(labels) and " " in word and all(map(str.isdecimal, pieces))
+        if pieces[1:] and (are_numbers or known.issuperset(pieces)):
             return (
                 f"{shortened(word)} is read as one label. If it lists several, the clusters "
                 "overlap, but an item must be in one."

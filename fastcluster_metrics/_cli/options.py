@@ -3,7 +3,7 @@
 import argparse
 import itertools
 import os
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from .formats import FORMATS
@@ -66,8 +66,9 @@ class Options(NamedTuple):
     weight_column: str | None = None
     noise: str | None = None
     inherits_label_column: bool = False  # The truth has it from a flag that is meant for the runs.
-    is_truth_and_run: bool = False  # Both are columns of this file.
-    truth_flags: Mapping[str, str] = {}  # by a flag's noun, the one that keeps the truth as it is
+    is_only_file: bool = False  # The truth and all runs are its columns, so they need no ids.
+    has_other_runs: bool = False  # in other files
+    truth_flags: Sequence[str] = ()  # that say how the truth was read
 
     @classmethod
     def of(cls, arguments: argparse.Namespace, file: FileArgument, role: Role) -> "Options":
@@ -80,36 +81,36 @@ class Options(NamedTuple):
             header, n_rows = given[f"{prefix}header"], given[f"{prefix}header_rows"]
             if header is not None or n_rows is not None:
                 chosen |= {"header": header or bool(n_rows), "header_rows": n_rows}
-        if file.part or role == "points":
-            chosen["label_column"] = None if file.part in ("", "*") else file.part
+        if role == "points":
+            chosen["label_column"] = arguments.truth_label_column
+        if file.part:
+            chosen["label_column"] = None if file.part == "*" else file.part
         if file.format:
             chosen["format"] = file.format
-        truth, *runs = arguments.files
-        return cls(
-            file,
-            role,
-            arguments.align == "position",
-            noise=arguments.noise_pred if role == "run" else arguments.noise_true,
-            inherits_label_column=role == "truth"
-            and not (file.part or arguments.truth_label_column),
-            is_truth_and_run=bool(file.part)
-            and file.path == truth.path
-            and any(run.path == truth.path for run in runs),
-            **chosen,
+        chosen["is_only_file"] = all(
+            x.path == file.path and x.part not in ("", "*") and not x.format
+            for x in arguments.files
         )
+        chosen["has_other_runs"] = role == "run" and len(arguments.files) > 2
+        if role == "truth":
+            chosen["inherits_label_column"] = not (file.part or arguments.truth_label_column)
+        noise = arguments.noise_pred if role == "run" else arguments.noise_true
+        return cls(file, role, arguments.align == "position", noise=noise, **chosen)
 
     @property
     def part(self) -> str:
         return self.argument.part
 
     def flag(self, *flags: str) -> str:
-        """Flags such as "skip 2", spelled so that they leave the other side's reading as it is."""
+        """Flags such as "skip 2", spelled so that they leave the other files' reading as it is."""
+        if flags[0].startswith("format ") and (self.has_other_runs or self.argument.format):
+            return f"it as {flags[0].split()[1]}:{self.argument.path}"
         if self.role != "run":
             return " ".join(f"--truth-{x}" for x in flags)
-        kept = [
-            x for noun, x in self.truth_flags.items() if any(noun in y.split()[0] for y in flags)
-        ]
-        return " ".join([*(f"--{x}" for x in flags), *kept])
+        nouns = {x.split()[0].removeprefix("no-").removesuffix("-rows") for x in flags}
+        kept = [x for x in self.truth_flags if x not in flags and any(noun in x for noun in nouns)]
+        alone = ["(in a call without the other runs)"] * self.has_other_runs
+        return " ".join([*(f"--{x}" for x in flags), *(f"--truth-{x}" for x in kept), *alone])
 
     def flags(self, *flags: str) -> str:
         """`flag`, and for the truth, the spelling for files that are all alike."""

@@ -1,6 +1,5 @@
 """The points that stand in for a truth, and each run as a labelling of them."""
 
-import math
 from dataclasses import replace
 from typing import Any
 
@@ -8,68 +7,89 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastcluster_metrics._api.request import Request
+from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened, warn
-from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import label_array
+from fastcluster_metrics._table.cells import Axis
+from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
 
 from .files import File, read
+from .formats import FORMATS
 from .header import names_labels
 from .joining import Pairing
-from .meanings import as_stored
+from .meanings import as_stored, with_noise
 from .options import Options
+from .output import Outcome
 from .rows import Batch, Rows, Volume, as_text
 from .source import Source
-
-_TABLES = "table", "labels", "parquet"
 
 
 class PointsFile(File):
     """It pairs with runs as a truth would whose labels are the numbers of the rows."""
 
-    def __init__(self, source: Source, options: Options, context: Context) -> None:
-        # Any other --format is meant for the runs.
-        content = read(
-            source, options if options.format in _TABLES else options._replace(format=None)
-        )
+    def __init__(self, source: Source, options: Options, memory: float, context: Context) -> None:
+        if not FORMATS[options.format or "table"].is_table:  # It is meant for the runs.
+            options = options._replace(format=None)
+        content = read(source, options)
         matrix, ids = content if isinstance(content, Volume) else _matrix_of(content, options)
         matrix = matrix if hasattr(matrix, "tocsr") else np.asarray(matrix)
         self.points = Points(matrix[:, None] if matrix.ndim == 1 else matrix)
-        summary = f"each a point of {self.points.n_features:,} coordinates"
         rows = content if isinstance(content, Rows) else Rows([], "an array", [])
-        self._numbered = rows._replace(
-            batches=[
-                Batch(None if options.by_position else ids, [pa.array(range(matrix.shape[0]))])
-            ],
-            summary=f"{summary}; {rows.summary}",
+        rows = rows._replace(
+            summary=f"each a point of {self.points.n_features:,} coordinates; {rows.summary}",
             meanings=[as_stored(pa.int64())],
             columns=[],
-            has_ids=ids is not None and not options.by_position,
             if_ids_repeat="Each point needs an id of its own.",
         )
-        super().__init__(source, options, self._numbered, math.inf, context)
-        # A run with no ids has its labels in the order of the points.
-        batches = [batch._replace(ids=None) for batch in self._numbered.batches]
-        unnamed = self._numbered._replace(batches=batches, has_ids=False)
-        self.without_row_numbers = File(source, options, unnamed, math.inf, context)
 
-    def labelling_by(self, pairing: Pairing, run: int) -> Labelling:
+        def numbered(ids: Any) -> Rows:
+            batch = Batch(ids, [pa.array(np.arange(self.points.n_points))])
+            return rows._replace(batches=[batch], has_ids=ids is not None)
+
+        ids = None if options.by_position else ids
+        super().__init__(source, options, memory, context, numbered(ids))
+        # A run with no ids has its labels in the order of the points.
+        self.without_row_numbers = File(source, options, memory, context, numbered(None))
+
+    def partition(self, request: Request, pairing: Pairing, run: int) -> tuple[Partition, Request]:
+        """The request that comes back has the noise label in the form that this run holds it."""
+        labels = compact(self._labelling(pairing, run), self.context)
+        labels.findings.warn()
+        axis = Axis.of_codes(np.unique(labels.codes).astype(int), labels.null, labels.decode)
+        policy = with_noise(request.policies[0], pairing.pred.options.noise, axis)
+        as_flag = policy._replace(option="noise_pred")
+        partition = partition_of(labels, self.points.n_points, as_flag, self.context)
+        return partition, request._replace(policies=[policy])
+
+    def score(self, request: Request, partitions: list[tuple[str, Any]]) -> list[Outcome]:
+        """The runs that did not fail come together, so that they share each distance."""
+        outcomes: list[Outcome] = list(partitions)
+        good = {place: x for place, (_, x) in enumerate(partitions) if not isinstance(x, Exception)}
+        every = request.score_points(self.points, [x for x, _ in good.values()], self.context)
+        for (place, (_, own)), x in zip(good.items(), every, strict=True):
+            outcomes[place] = outcomes[place][0], Scores(x, x.n_items, x.coverage, own.options)
+        return outcomes
+
+    def _labelling(self, pairing: Pairing, run: int) -> Labelling:
         """The label of each point."""
         file = pairing.pred
         if file.array is not None:
-            return encode(file.array, file.path, self.context)
+            return encode(np.asarray(file.array).reshape(-1), file.path, self.context)
         codes, legend = np.zeros(self.points.n_points, np.int64), file.legend(run)
         if not file.rows.has_ids:
             return replace(legend, codes=file.codes(run, file.sheet.column(run)), name=file.path)
-        n_pointless, unmatched = 0, ""
+        all_have_points = True
         for piece in pairing.joined(run):
             has_point, unmatched = piece.true.codes > 0, piece.findings.unmatched
-            n_pointless += int(np.count_nonzero(~has_point))
+            all_have_points &= bool(has_point.all())
             codes[self.legend(0).decode(piece.true.codes[has_point])] = piece.pred.codes[has_point]
-        if n_pointless:
+        if not all_have_points:
             raise ValueError(f"every id needs a point. {unmatched}")
         if unmatched:
             warn(unmatched)
@@ -78,10 +98,10 @@ class PointsFile(File):
 
 
 def _matrix_of(rows: Rows, options: Options) -> Volume:
-    if rows.format not in _TABLES:
+    if not FORMATS[rows.format].is_table:
         raise ValueError(f"points are a table or an array, but it is read as {rows.format}.")
     suspects = [name for name in rows.columns if len(name) > 1 and names_labels(name)]
-    if suspects and not options.part:
+    if suspects and not (options.part or options.label_column):
         raise ValueError(
             f"its column {suspects[0]!r} looks like labels, not a coordinate. Choose the columns, "
             "as in FILE:x,y or FILE:PC*; FILE:* takes them all."

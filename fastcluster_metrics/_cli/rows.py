@@ -1,8 +1,10 @@
 """What a reader gives: rows of ids and labels, or an array."""
 
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from typing import Any, NamedTuple
 
+import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
@@ -35,7 +37,7 @@ class Rows(NamedTuple):
     if_unmatched: str = ""  # why its ids may differ from those of another file
     sample: str = ""  # the name of what was clustered, if the file gives it
     omits_singletons: bool = False
-    has_row_numbers: bool = False  # Its ids count up, so they can be left out.
+    first_number: int | None = None  # if its ids only count the rows, and so can be left out
 
 
 class Volume(NamedTuple):
@@ -45,17 +47,26 @@ class Volume(NamedTuple):
     ids: Any = None  # of its rows, where it holds points
 
 
+def batch_of(clusters: Iterable[tuple[str | None, Iterable[str]]]) -> Batch:
+    """From each cluster's label and members. An id listed twice in one counts once."""
+    labels, sizes, ids = [], [], list[str]()
+    for label, members in clusters:
+        n_before = len(ids)
+        ids += dict.fromkeys(members)
+        labels.append(label)
+        sizes.append(len(ids) - n_before)
+    rows = np.repeat(np.arange(len(labels)), sizes)
+    return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string()).take(rows)])
+
+
 def as_text(column: Any) -> Any:
     """An Arrow column as text, in chunks."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
-    try:
-        if not pa.types.is_timestamp(column.type) and not isinstance(
-            column.type, pa.BaseExtensionType
-        ):
+    # Python writes times and UUIDs as they stand in a CSV file.
+    if not isinstance(column.type, pa.TimestampType | pa.BaseExtensionType):
+        with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):
             column = column.cast(pa.string())
-    except (pa.ArrowInvalid, pa.ArrowNotImplementedError):
-        pass
     if column.type != pa.string():
         column = pa.array([x if x is None else str(x) for x in column.to_pylist()], pa.string())
     return column if isinstance(column, pa.ChunkedArray) else pa.chunked_array([column])

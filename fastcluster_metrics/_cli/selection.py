@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from .cells import MOST_COLUMNS
 from .errors import listed
-from .header import Column, is_number, names_ids, names_labels
+from .header import Column, is_number, names_ids, names_labels, pattern_of
 from .options import Options
 
 _UNNAMED = "Unnamed: 0", "...1", "__index_level_0__", "__null_dask_index__"
@@ -76,14 +76,32 @@ class Selection(NamedTuple):
         weights = "" if self.weight is None else f", weights in {shown([self.weight])}"
         return f"{ids}, {noun} in {shown(self.labels)}{weights}"
 
+    def about_ids(self, columns: Columns, options: Options) -> str:
+        """A warning if the ids only count the rows, as after reset_index, and others exist."""
+        if self.id is None or options.id_column or columns.name(self.id).lower() == "id":
+            return ""
+        named = (x for x in range(columns.width) if x != self.id and names_ids(columns.name(x)))
+        other = next((x for x in named if not columns.repeats(x)), None)
+        if other is None or any(
+            x not in (str(n), str(n + 1)) for n, x in enumerate(columns.top(self.id))
+        ):
+            return ""
+        name = columns.name(other)
+        return (
+            f"its ids are read from column {self.id + 1}, which only counts the rows. If {name!r} "
+            f"has them, pass {options.flags(f'id-column {name}')}."
+        )
+
     def if_ids_repeat(self, columns: Columns, options: Options) -> str:
         """How else the table may have been meant, where its first rows give a reason."""
         if self.id is None or not columns.repeats(self.id):
             return ""
         if (self.id, self.labels, columns.width) == (0, [1], 2):
-            if not columns.repeats(1):
+            one, other = set(columns.top(0)), set(columns.top(1))
+            are_alike = {pattern_of(x) for x in one} == {pattern_of(x) for x in other} != {"0"}
+            if not columns.repeats(1) and (one <= other or not are_alike):
                 return f"If its first column names clusters, pass {options.flag('format mmseqs')}."
-            if any(not is_number(x) for x in set(columns.top(0)) & set(columns.top(1))):
+            if are_alike or any(not is_number(x) for x in one & other):
                 return f"If its rows are matches, pass {options.flag('format pairs')}."
         return (
             "" if names_ids(columns.name(self.id)) else "If it has no ids, pass --align position."
@@ -155,10 +173,15 @@ def _ids_of_items(
     columns: Columns, others: list[int], indexes: list[int], has_labels: bool, options: Options
 ) -> int | None:
     """The index holds the ids, unless the rows have their own: as a rule, in the first column."""
+    if options.is_only_file:
+        return None
     if len(others) + has_labels < 2:
         return indexes[0] if indexes else None
     first, named = others[0], [place for place in others if names_ids(columns.name(place))]
-    if len(named) == 1 and names_labels(columns.name(first)) and not columns.repeats(named[0]):
+    # A run's first rows may all be singletons. Among more columns, "target" may well hold ids.
+    name = columns.name(first)
+    is_run = not has_labels and names_labels(name) and (not others[2:] or "cluster" in name.lower())
+    if is_run and len(named) == 1 and not columns.repeats(named[0]):
         return named[0]
     if indexes and first not in named:
         if columns.repeats(first) or not all(map(str.isdecimal, columns.top(indexes[0]))):
@@ -168,9 +191,7 @@ def _ids_of_items(
                 "the index or the next column could hold the ids. Choose with "
                 f"{options.flag('id-column')}."
             )
-    if first in named or not columns.repeats(first):
-        return first
-    return named[0] if len(named) == 1 else None if options.is_truth_and_run else first
+    return named[0] if len(named) == 1 and columns.repeats(first) else first
 
 
 def _ids_of_points(
@@ -178,7 +199,7 @@ def _ids_of_points(
 ) -> int | None:
     """Coordinates are numbers too, so a column of numbers holds ids only if its name says so."""
     named = [place for place in others if names_ids(columns.name(place))]
-    if named and (named[0] == others[0] or not columns.repeats(named[0])):
+    if named and not (columns.repeats(named[0]) and all(map(is_number, columns.top(named[0])))):
         return named[0]
     cells = columns.top(0) if others[:1] == [0] else []
     if indexes or not any(map(is_number, cells)):

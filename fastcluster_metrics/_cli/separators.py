@@ -12,12 +12,13 @@ from .options import Options
 
 SEPARATORS = {"\t": "tabs", ",": "commas", ";": "semicolons"}
 WHOLE_LINE = "\n"  # the separator where each line is one label
+QUOTED = '^"(.*)"$'  # such a line
 
 
 def split(head: Sequence[str], options: Options, separator: str) -> list[Row]:
     lines = enumerate(head, options.skip + 1)
     if separator == WHOLE_LINE:
-        return [Row(n, [re.sub(r'^"(.*)"$', r"\1", line.strip())]) for n, line in lines]
+        return [Row(n, [re.sub(QUOTED, r"\1", line.strip())]) for n, line in lines]
     return list(rows_of(lines, separator, strict=False))
 
 
@@ -78,7 +79,7 @@ def other_format(head: Sequence[str], options: Options) -> str:
     lines = _without_comments(head)
     if len(set(lines)) < 0.9 * len(lines):
         return f"If each line is one label, pass {options.flag('format labels')}."
-    if look_like_members(lines):
+    if options.role != "points" and look_like_members(lines):
         return f"If each line lists a cluster's members, pass {options.flags('format members')}."
     return ""
 

@@ -20,6 +20,7 @@ from fastcluster_metrics._labels.text import arrow_keys
 from .rows import Batch, Rows, as_text, is_empty
 from .store import ALL_SHARDS, IDS, WEIGHTS, Name, Store
 
+_LEAST_BYTES = 2**13  # of a column to be coded at once
 _WEIGHT = r"^(\+?\d{1,18}(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?)$"
 
 
@@ -53,7 +54,9 @@ def _taken(column: Any, rows: Array) -> Iterator[Any]:
 
 class Sheet:
     def __init__(self, rows: Rows, most_bytes: float, cleanup: ExitStack, context: Context) -> None:
-        self.n_rows, self.n_bytes, self.last_id = 0, 0, ""
+        self.n_rows, self.last_id = 0, ""
+        self.n_bytes = 0  # of the columns that the join of one run reads
+        most_bytes = max(most_bytes, _LEAST_BYTES * len(rows.meanings))
         self.vocabularies = [Vocabulary() for _ in rows.meanings]
         self._has_ids, self._cleanup, self._context = rows.has_ids, cleanup, context
         self._held: dict[Name, Any] = {}
@@ -63,12 +66,11 @@ class Sheet:
             for name, cells in self._checked(batch).items():
                 pending[name] += cells.chunks
                 n_pending += cells.get_total_buffer_size()
-            # Coding reads the vocabularies again, so it waits for at least as much new text.
-            if n_pending > most_bytes and n_pending > sum(
-                x.cells.nbytes for x in self.vocabularies
-            ):
+            if n_pending > most_bytes:
                 self._hold(pending)
                 self.spill()
+                # Coding reads the vocabularies again, so it waits for at least as much new text.
+                most_bytes = max(most_bytes, sum(x.cells.nbytes for x in self.vocabularies))
                 n_pending = 0
         self._hold(pending)
         if self.is_spilled:
@@ -103,7 +105,8 @@ class Sheet:
             if isinstance(name, int):
                 cells = pa.chunked_array([self.vocabularies[name].codes_of(cells, self._context)])
             self._held[name] = cells
-            self.n_bytes += cells.get_total_buffer_size()
+            if name in (IDS, WEIGHTS, 0):
+                self.n_bytes += cells.get_total_buffer_size()
 
     def spill(self) -> None:
         self._store = self._store or Store(self._cleanup)

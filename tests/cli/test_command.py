@@ -109,6 +109,7 @@ def test_plot(run, runs):
         ("truth good --no-header --header-rows 2", "contradicts"),
         ("truth mmseq:good", "no format"),
         ("truth members:good:x", "no columns"),
+        ("truth good -o scores.csv.gz", "plain text"),
         ("truth @absent", "No such file"),
         ("truth good --memory-limit lots", "--memory-limit"),
         ("truth good --noise-pred noise", "--noise-pred"),

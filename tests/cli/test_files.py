@@ -14,7 +14,7 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from samples import CLEAN, EXPECTED, PRED, TRUE, WEIGHTED, column, lines, saved, write
+from samples import CLEAN, EXPECTED, PRED, TRUE, TRUTH, WEIGHTED, column, lines, saved, write
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._cli import cells, source, text
@@ -121,6 +121,7 @@ REFUSED = {
     "too many columns": (2 * ("1," * 100_000 + "1\n"), "more than 100,000 columns"),
     "text after a quote": (CLEAN + 's9,"a"b\n', "line 9 has a quote"),
     "members": ("s1\ts2\ns3\ts4\ts5\ts6\ns7\ts8\n", "--format members --truth-format table"),
+    "a star of matches": ("s1,s2\ns1,s3\ns1,s4\n", "--format pairs"),
     "matches": ("s1,s2\ns1,s3\ns2,s3\ns4,s3\n", "--format pairs --truth-format table"),
     "an id twice in one of two runs": (lines("{},{},1") + "s1,5,2\n", "'s1' two different"),
     "NA": (CLEAN.replace(",7", ",NA"), "--unassigned drop"),
@@ -326,6 +327,13 @@ def test_skip_header_rows_and_encoding_have_a_form_for_the_truth(scores):
     flags += " --truth-skip 1 --truth-no-header --truth-encoding utf-16"
     truth = ("s0\t0\n" + lines("{}\t{}", TRUE)).encode("utf-16")
     assert scores(pred, *flags.split(), truth=truth) == EXPECTED
+
+
+def test_advice_leaves_the_other_runs_as_they_are(run):
+    write({"truth": TRUTH, "titled": "a,b\nid,label\n" + CLEAN, "lists": "s1 s2\ns3 s4 s5\ns6\n"})
+    _, _, err = run("truth titled lists --quiet")
+    assert "--skip 1 --truth-skip 0 (in a call without the other runs)" in err
+    assert "pass it as members:lists." in err
 
 
 def test_a_header_flag_that_takes_an_item_warns(command):

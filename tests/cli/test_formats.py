@@ -16,6 +16,7 @@ import zarr
 from samples import CLUSTERS, EXPECTED, IDS, PRED, TRUE, WEIGHTED, column, lines, saved, write
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics._cli import files
 from fastcluster_metrics._counting import chunks
 
 SINGLETONS = "--unassigned", "singletons"
@@ -38,6 +39,10 @@ TEXTS = {
     "blanks": ("members:", "s1 s2\n\ns3\ts4  s5 s6\n#\ns7 s8 s7\n"),
     "commas": ("members:", members(between=",")),
     "names with spaces": ("members:", members("Cluster {}: {}", ", ")),
+    "the same name": ("members:", members("cluster: {1}")),
+    "mmseqs with commas": ("mmseqs:", lines("{1},{0}")),
+    "OrthoMCL": ("members:", members("OG{}(9 genes,2 taxa):\t {}")),
+    "pandas' JSON": ("", pd.DataFrame({"id": IDS, "k": PRED})[::-1].to_json(), ":k"),
     "one name": ("members:", "first: " + members()),
     "OrthoFinder": ("members:", members("OG000{}: {}")),
     "its table": (
@@ -45,7 +50,7 @@ TEXTS = {
         "Orthogroup\tA\tB\n" + members("OG{}\t{}\t", ", ").replace(", ", "\t", 1),
     ),
     "its hierarchy": (
-        "members:",
+        "",
         "HOG\tOG\tGene Tree Parent Clade\tA\n" + members("H{}\tOG\tn0\t{}", ", "),
     ),
     "CD-HIT": ("", CDHIT.replace("at 1:9:1:9/+/98.5%", "*", 1)),
@@ -62,6 +67,7 @@ TEXTS = {
     "pairs": ("pairs:", "s2,s1\ns3,s4\ns6,s5\ns4,s5\ns5,s3\ns7,s8\ns8,s8\n"),
     "JSON by id": ("", json.dumps(dict(zip(IDS, PRED, strict=True)))),
     "JSON lists": ("", json.dumps(list(CLUSTERS.values()), indent=1)),
+    "JSON on several lines": ("", json.dumps(CLUSTERS).replace("],", "],\n")),
     "JSON names": ("json:", json.dumps(CLUSTERS)),
     "a JSON key": ("", json.dumps({"k": 3, "run": CLUSTERS}), ":run"),
 }
@@ -91,6 +97,7 @@ def test_an_mmseqs_id_may_start_like_a_comment(scores):
 BAD_TEXTS = [
     ("members:", "s1 s2\ns2 s3\n", "overlap"),
     ("mmseqs:", lines("{1}\t{0}\t1"), "not a representative, a tab and a member"),
+    ("mmseqs:", lines("{1}\t{0}").replace("5\t", "5.0\t", 1), "one cluster or two"),
     ("", CAMI + CAMI, "2 @SampleID"),
     ("", CDHIT[:-9], "line 11"),
     ("", CDHIT + CDHIT, "cluster 5 a second time"),
@@ -98,6 +105,7 @@ BAD_TEXTS = [
     ("", UC[:-20], "line 8 is not a .uc record"),
     ("pairs:", "s1,s2,0.9\ns3,s4,0.1\n", "Every row counts as a match"),
     ("pairs:", "s1,s2\ns3,\n", "row 2 has one id"),
+    ("pairs:", "0,1.0\n1,2.0\n0,3.0\n", "1.0 both with .0 and without"),
     ("pairs:", "x1,x2\nx3,x4\n", "share no id"),
     ("", '{"s1": 1, "s1": 2}', "'s1' twice"),
     ("", '{"labels": [0, 0, 1]}', "FILE:KEY"),
@@ -128,7 +136,14 @@ def test_a_format_of_ids_has_no_positions(refusal, tool):
     )
 
 
-def test_cami_lengths(scores):
+def test_names_without_a_colon_warn(command):
+    _, _, notes = command(members("c{} {}"), "--quiet", argument="members:{}")
+    assert "'c6' is read as a member" in notes[0]
+
+
+def test_cami_columns(scores, refusal):
+    assert scores(CAMI, "--label-column", "binid") == EXPECTED
+    assert "no column is 'TAXID'" in refusal(CAMI, "--label-column", "TAXID")
     assert scores(CAMI, "--weight-column", "_LENGTH") == WEIGHTED
 
 
@@ -192,10 +207,26 @@ def test_a_named_range_in_parquet_holds_the_ids(scores):
         assert scores(frame.to_parquet(), truth=labels) == EXPECTED
 
 
+def test_any_other_range_in_parquet_is_not_ignored(scores, refusal):
+    true, pred = (pd.DataFrame({"k": [9, 9, *labels]}) for labels in (TRUE, PRED))
+    assert scores(pred[:1:-1].to_parquet(), truth=true[2:].to_parquet()) == EXPECTED
+    assert scores(pred[2:].to_parquet(), truth=column(TRUE), warns="from 2, is ignored") == EXPECTED
+    assert "has no ids" in refusal(pred[::-1].to_parquet(), truth=true.to_parquet())
+
+
+@pytest.mark.parametrize("first", [10, 1e10, 1e-7])
+def test_numbers_as_ids_in_parquet_match_those_in_csv(scores, first):
+    frame = pd.DataFrame({"pmid": first * np.arange(1, 9), "k": TRUE})
+    pred = frame.assign(k=PRED)[::-1].reset_index(drop=True).rename_axis("row").to_parquet()
+    assert scores(pred, truth=frame.to_csv(index=False)) == EXPECTED
+
+
 def test_a_multiindex_in_parquet_holds_the_ids(scores):
     both = pd.DataFrame({"a": [0, 1] * 4, "b": list("wwxxyyzz"), "true": TRUE, "pred": PRED})
     truth, pred = both.set_index(["a", "b"])[["true"]], both.set_index(["b", "a"])[["pred"]][::-1]
     assert scores(pred.to_parquet(), truth=truth.to_parquet()) == EXPECTED
+    pred = FRAME.assign(batch=0).set_index(["batch", "id"]).to_parquet()
+    assert scores(pred, "--label-column", "k3") == EXPECTED
 
 
 def test_folders_of_parquet_parts(command, scores, refusal):
@@ -203,6 +234,7 @@ def test_folders_of_parquet_parts(command, scores, refusal):
     assert [x["scores"] for x in command(None, name="dask")[1]] == [EXPECTED]
     FRAME.to_parquet("hive", partition_cols=["k3"])
     assert scores(None, name="hive") == EXPECTED
+    assert "order" in refusal(None, "--align", "position", name="hive:k3", truth=column(TRUE))
     for place, label in enumerate(PRED):
         table = pa.table({"k3": [label if place else float(label)]})
         write(
@@ -238,7 +270,7 @@ VOLUMES = {
     "v.zarr": lambda path, volume: zarr.create_array(path, data=volume, chunks=(2, 4, 5)),
     "group": save_zarr_group,
     "v.tif": lambda path, volume: tifffile.imwrite(path, volume, compression="lzw"),
-    "v.ome.tiff": lambda path, volume: tifffile.imwrite(path, volume, ome=True),
+    "v.ome.tif": lambda path, volume: tifffile.imwrite(path, volume, metadata={"axes": "ZYX"}),
     "v.npy": np.save,
 }
 
@@ -257,15 +289,44 @@ def test_a_volume_is_streamed(scores, monkeypatch, name):
     assert found == dict(fcm.evaluate(true, pred, noise_true=0, unassigned="drop"))
 
 
+def test_axes_of_length_one_make_no_difference(scores, monkeypatch):
+    true, pred = np.random.default_rng(0).integers(0, 4, (2, 6, 8, 40), np.uint16)
+    monkeypatch.setattr(files, "CHUNK_SIZE", 640)
+    zarr.create_array("p.zarr", data=pred[None, None], chunks=(1, 1, 2, 8, 40))
+    for truth in true, true[..., None], true[None, None]:
+        found = scores(None, truth=saved(np.save, truth), name="p.zarr")
+        assert found == dict(fcm.evaluate(true, pred))
+    assert scores(saved(np.save, np.c_[PRED]), truth=column(TRUE)) == EXPECTED
+
+
+def test_tiff_slices_and_channels(scores):
+    true, pred = np.random.default_rng(0).integers(0, 4, (2, 6, 8, 40), np.uint16)
+    for image in pred:
+        tifffile.imwrite("slices.tif", image, append=True)
+    tifffile.imwrite("channels.tif", pred, imagej=True, metadata={"axes": "CYX"})
+    for name, warns in ("slices.tif", ""), ("channels.tif", "channels"):
+        found = scores(None, truth=saved(np.save, true), name=name, warns=warns)
+        assert found == dict(fcm.evaluate(true, pred))
+
+
+def test_a_virtual_dataset_without_its_source_warns(scores):
+    layout = h5py.VirtualLayout((8,), int)
+    layout[:] = h5py.VirtualSource("moved.h5", "labels", (8,))
+    with h5py.File("p.h5", "w") as file:
+        file.create_virtual_dataset("labels", layout)
+    assert scores(None, truth=column(TRUE), name="p.h5", warns="moved.h5 is not found")["ari"] == 0
+
+
 def test_one_of_several_arrays_is_chosen_by_name(scores, refusal):
     with h5py.File("p.h5", "w") as file:
         file["a/labels"], file["raw"] = PRED, TRUE
+        file.create_group("obs"), file.create_group("var")
     np.savez("p.npz", labels=PRED, raw=TRUE)
     for name, part in ("p.h5", "/a/labels"), ("p.npz", "labels"):
-        files = {"truth": column(TRUE), "name": name}
-        assert scores(None, **files, argument=f"{{}}:{part}") == EXPECTED
-        assert "labels', 'raw'" in refusal(None, **files)
-        assert "no array 'x'" in refusal(None, **files, argument="{}:x")
+        given = {"truth": column(TRUE), "name": name}
+        assert scores(None, **given, argument=f"{{}}:{part}") == EXPECTED
+        assert "labels', 'raw'" in refusal(None, **given)
+        assert "no array 'x'" in refusal(None, **given, argument="{}:x")
 
 
 @pytest.mark.parametrize(

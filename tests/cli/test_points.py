@@ -57,6 +57,7 @@ def test_points_without_ids_pair_by_position(score, points):
 def test_columns_distance_and_ranking(score):
     table = NAMED.assign(cluster=TRUE, k3=PRED).to_csv()
     assert "'cluster' looks like labels" in score(table, CLEAN)
+    assert "Choose its coordinates" in score(table, "", "points points:k3")
     words = "points:PC* points:cluster,k3 --distance cosine --sort davies_bouldin"
     runs = expected(TRUE, PRED, distance="cosine")
     assert score(table, "", words) == sorted(runs, key=lambda x: x["davies_bouldin"]) != runs
@@ -79,13 +80,15 @@ def test_noise_absent_ids_and_pairs(score):
         (FRAME.to_csv(), lines("{},1"), "", "at least 2 clusters"),
         (FRAME.to_csv(), column(PRED[1:]), "", "7 labels"),
         (FRAME.to_csv(), CLEAN, "--per-cluster x", "needs a truth"),
+        (pd.DataFrame(X).to_csv(index=False), column([0, *PRED]), "", "--truth-header"),
+        (FRAME.to_csv(), CLEAN, "--truth-weight-column PC1", "needs a truth"),
         (FRAME.to_csv(), CLEAN, "--metrics ari", "'ari' is not among"),
         (FRAME.iloc[[0, *range(8)]].to_csv(), CLEAN, "", "an id of its own"),
         (FRAME.assign(PC2=np.nan).to_csv(), CLEAN, "", "row 1 has '' in column 'PC2'"),
         (FRAME.to_csv(sep=";", decimal=","), CLEAN, "", "a point for decimals"),
         (json.dumps([[1, 2], [3, 4]]), CLEAN, "", "a table or an array"),
     ],
-    ids=range(10),
+    ids=range(12),
 )
 def test_a_refusal(score, points, pred, flags, cause):
     assert cause in score(points, pred, f"points pred {flags}")

@@ -6,7 +6,7 @@ Readers are named, not imported, so that the help loads none of their libraries.
 from typing import NamedTuple
 
 ARCHIVE_SUFFIX = r"(\.(gz|gzip|bgz|bz2|xz|zst|zstd))?"
-FASTA_SUFFIX = rf"\.(fa|fas|fasta|fna|faa|ffn){ARCHIVE_SUFFIX}"
+FASTA_SUFFIX = rf"\.(fa|fas|fasta|fna|faa|ffn|fsa|mfa){ARCHIVE_SUFFIX}"
 
 
 class Format(NamedTuple):
@@ -19,6 +19,7 @@ class Format(NamedTuple):
     head: str = ""
     text_name: str = ""
     has_parts: bool = True
+    is_table: bool = False  # Its rows have an order, and its columns can be chosen.
     needs: tuple[str, ...] = ()  # modules from the extra "volumes"
 
     @property
@@ -27,10 +28,14 @@ class Format(NamedTuple):
 
 
 FORMATS = {
-    "labels": Format("tables:read_table"),
-    "table": Format("tables:read_table"),
+    "labels": Format("tables:read_table", is_table=True),
+    "table": Format("tables:read_table", is_table=True),
     "mmseqs": Format("tables:read_mmseqs", has_parts=False),
-    "members": Format("members:read_members", has_parts=False),
+    "members": Format(
+        "members:read_members",
+        head=r"\A\n(HOG\tOG\tGene Tree Parent Clade\t|Orthogroup\t.*\n.*, )",  # OrthoFinder's
+        has_parts=False,
+    ),
     "pairs": Format("pairs:read_pairs"),
     "cdhit": Format("sequences:read_cdhit", head=r"\A\s*+>Cluster \d", has_parts=False),
     "cami": Format("tables:read_cami", head=r"(?i)\n@@SEQUENCEID"),
@@ -39,21 +44,29 @@ FORMATS = {
         head=r"\A\n(#.*\n)*+[SHNL]\t[\d*]+\t[\d*]+\t[\d.*]+\t[-+.*](\t[^\t\n]*){5}\n",
         has_parts=False,
     ),
-    # Lines such as [1] may be labels, so the first must be a lone bracket, or the only one.
-    "json": Format("documents:read_json", head=r"\A\s*+[\[{]( *\n|.*+\s*+\Z)", text_name=r"\.json"),
+    # Lines such as [1] may be labels, so the first must be the only one, or be left open.
+    "json": Format(
+        "documents:read_json",
+        head=r'\A\s*+([\[{]( *\n|.*+\s*+\Z)|(\[[^]\n]*|\[\[.*|\{".*), *\n)',
+        text_name=r"\.json",
+    ),
     "parquet": Format(
         "parquet:read_parquet",
         rb"PAR1[\x10-\x1f]",
         r"\.(parquet|pq)",
-        r"(?i).*\.(parquet|pq|parq)|[^=.]+=[^.]*",
+        r"(?i).*\.(parquet|pq|parq)(\.\w+)?|[^=.]+=[^.]*",
+        is_table=True,
     ),
     "npy": Format("volumes:read_npy", rb"\x93NUMPY", r"\.npy", has_parts=False),
     "npz": Format("volumes:read_npz", rb"(?s)PK\x03\x04.{26}[^\0\x01]*\.npy", r"\.npz"),
-    "hdf5": Format("volumes:read_hdf5", rb"\x89HDF", r"\.(h5|hdf5?|h5ad)", needs=("h5py",)),
+    "hdf5": Format(
+        "volumes:read_hdf5", rb"\x89HDF", r"\.(h5|hdf5?|h5ad)", is_table=True, needs=("h5py",)
+    ),
     "zarr": Format(
         "volumes:read_zarr",
         name=r"\.zarr(\.zip)?",
         entry=r"\.zarray|\.zgroup|zarr\.json",
+        is_table=True,
         needs=("zarr",),
     ),
     "tiff": Format(
@@ -62,6 +75,7 @@ FORMATS = {
     "fasta": Format(
         "sequences:read_bins",
         entry=f"(?i).+{FASTA_SUFFIX}",
+        text_name=FASTA_SUFFIX,
         has_parts=False,
     ),
 }

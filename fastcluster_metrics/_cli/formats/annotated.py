@@ -19,7 +19,10 @@ from ..selection import Columns, select
 
 
 def is_annotated(root: Any) -> bool:
-    return "obs" in root and "var" in root
+    if "obs" not in root or "var" not in root:
+        return False
+    obs = root["obs"]
+    return bool(obs.dtype.names) if hasattr(obs, "dtype") else "_index" in obs.attrs
 
 
 def read_annotated(root: Any, options: Options) -> Rows | Volume:

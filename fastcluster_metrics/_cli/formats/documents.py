@@ -11,12 +11,12 @@ from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._labels.pairing import encode
 
 from ..errors import listed
+from ..header import names_ids
 from ..meanings import as_codes_of, as_names
 from ..options import Options
-from ..rows import Batch, Rows
+from ..rows import Batch, Rows, batch_of
 from ..source import Source
 from ..text import not_text
-from .members import batch_of
 
 
 def read_json(source: Source, options: Options) -> Rows:
@@ -47,18 +47,19 @@ def read_json(source: Source, options: Options) -> Rows:
     return Rows([batch], summary, [as_codes_of(labelling)], has_ids=ids is not None)
 
 
-def _load(source: Source, options: Options) -> Any:
-    def checked(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-        if len(mapping := dict(pairs)) < len(pairs):
-            ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
-            raise ValueError(f"an object has the key {shortened(key)} twice. Keep one.")
-        return mapping
+def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
+    if len(mapping := dict(pairs)) < len(pairs):
+        ((key, _),) = Counter(key for key, _ in pairs).most_common(1)
+        raise ValueError(f"it has the key or id {shortened(key)} twice. Keep one.")
+    return mapping
 
+
+def _load(source: Source, options: Options) -> Any:
     with source.open() as file:
         data = file.read()
     try:
         text = data.decode(options.encoding).removeprefix("\ufeff")
-        return json.loads(text.split("\n", options.skip)[-1], object_pairs_hook=checked)
+        return json.loads(text.split("\n", options.skip)[-1], object_pairs_hook=_mapping)
     except UnicodeError:
         raise not_text("the file", options) from None
     except (json.JSONDecodeError, RecursionError) as error:
@@ -74,7 +75,12 @@ def _chosen(document: Any, options: Options) -> Any:
     if options.part and options.part not in keys:
         raise ValueError(f"it has no key {options.part!r}, only {listed(keys) or 'a list'}.")
     if options.part:
-        document = document[options.part]
+        labels, named = document[options.part], [document[x] for x in keys if names_ids(x)]
+        # pandas writes a table as a mapping for each column, by the number of the row.
+        ids = next((x for x in named if isinstance(x, dict) and x is not labels), None)
+        if ids and isinstance(labels, dict) and ids.keys() == labels.keys():
+            labels = _mapping([(str(id_), labels[row]) for row, id_ in ids.items()])
+        document = labels
     elif "communities" in keys and isinstance(document["communities"], list):
         is_nested = all(isinstance(x, list) for x in document["communities"])
         document = document["communities"] if is_nested else document

@@ -4,21 +4,19 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import numpy as np
-import pyarrow as pa
+from fastcluster_metrics._errors import shortened, warn
 
-from fastcluster_metrics._errors import warn
-
+from ..header import pattern_of
 from ..meanings import as_names
 from ..options import Options
-from ..rows import Batch, Rows
+from ..rows import Rows, batch_of
 from ..source import Source
 from ..text import blocks_of, head_of
 
 Line = tuple[str, str]  # a cluster's label, and the text of its members
 
 _NAME = re.compile(r"\s*+([^\s,]+):(?:\s|$)")
-_NAME_WITH_SPACES = re.compile(r"\s*+([^\t,:]++):(?:\s|$)")
+_NAME_WITH_SPACES = re.compile(r"\s*+([^\t:]++):(?:\s|$)")
 # OrthoFinder's tables have a header, and this many columns before the members.
 _ORTHOFINDER = {"Orthogroup\t": 1, "HOG\tOG\tGene Tree Parent Clade\t": 3}
 
@@ -38,41 +36,60 @@ _TABS, _COMMAS = Separators("tabs", _between("\t")), Separators("commas", _betwe
 
 
 def read_members(source: Source, options: Options) -> Rows:
-    head = [x for x in head_of(source, options) if x.strip() and not _is_comment(x)]
-    n_leading = next(
-        (n for start, n in _ORTHOFINDER.items() if "".join(head[:1]).startswith(start)), 0
-    )
+    head = [x for x in head_of(source, options) if x.strip() and not _is_comment(x)] or [""]
+    n_leading = next((n for start, n in _ORTHOFINDER.items() if head[0].startswith(start)), 0)
     n_header = options.header_rows or int(bool(options.header or n_leading))
-    are_named = all(map(_NAME_WITH_SPACES.match, head[n_header:] or head))
+    are_named = bool(n_leading) or all(map(_NAME_WITH_SPACES.match, head[n_header:] or head))
 
     def lines() -> Iterator[list[Line]]:
-        first = options.skip + n_header + 1
+        first, names = options.skip + n_header + 1, set[str]()
         for block in blocks_of(source, options, first):
             found = []
             for number, text in block.lines():
-                label = f"line {number}" if are_named else str(number - first + 1)
-                if _is_comment(text) or not text:
+                if not text or _is_comment(text):
                     continue
-                if n_leading:
-                    label, *_, text = [*text.split("\t", n_leading), ""][: n_leading + 1]
-                elif ":" in text and (
-                    name := (_NAME_WITH_SPACES if are_named else _NAME).match(text)
-                ):
-                    label, text = name[1] if are_named else label, text[name.end() :]
-                found.append((label, text))
+                name, text = _split_name(text, n_leading, are_named)
+                if not are_named:
+                    name = str(number - first + 1)
+                elif not name or name in names:  # Each line is a cluster of its own.
+                    name = f"{name} line {number}".lstrip()
+                else:
+                    names.add(name)
+                found.append((name, text))
             yield found
 
     separators = _ALL if n_leading else _separators(lines)
     if separators is _BLANKS:
         warn(f"{source.path}: blanks separate its members, so its commas are read as part of ids.")
-    labelled = "its name" if are_named or n_leading else "the line's number"
+    if not are_named and (name := _unmarked_name(head[n_header:], separators)):
+        warn(
+            f"{source.path}: {shortened(name)} is read as a member, though the first word of each "
+            "line is unlike the rest. If those are the clusters' names, end each with a colon."
+        )
+    labelled = "its name" if are_named else "the line's number"
     return Rows(
-        (batch_of([(label, separators.split(text)) for label, text in x]) for x in lines()),
+        (batch_of((label, separators.split(text)) for label, text in x) for x in lines()),
         f"a cluster's members on each line, between {separators.words}, labelled by {labelled}",
         [as_names],
         if_ids_repeat="Its clusters overlap, or else it is not a members file: for a table, pass "
         f"{options.flag('format table')}.",
     )
+
+
+def _split_name(line: str, n_leading: int, are_named: bool) -> Line:
+    if n_leading:
+        cells = line.split("\t", n_leading)
+        return cells[0], "".join(cells[n_leading:])
+    name = ":" in line and (_NAME_WITH_SPACES if are_named else _NAME).match(line)
+    return (name[1], line[name.end() :]) if name else ("", line)
+
+
+def _unmarked_name(head: list[str], separators: Separators) -> str:
+    """The first word of a line, if all below any header have a pattern that no member has."""
+    rows = [row for line in head[1:100] if (row := list(separators.split(line[:1000])))]
+    firsts, others = {pattern_of(x[0]) for x in rows}, {pattern_of(y) for x in rows for y in x[1:]}
+    are_names = len(rows) > 1 and len(firsts) == 1 and all(row[1:] for row in rows)
+    return rows[0][0] if are_names and firsts.isdisjoint(others) else ""
 
 
 def _is_comment(line: str) -> bool:
@@ -104,15 +121,3 @@ def _overlap(blocks: Iterable[list[Line]], separators: Separators) -> bool:
         (label, x) for lines in blocks for label, text in lines for x in separators.split(text)
     )
     return any(labels.setdefault(member, label) != label for label, member in members)
-
-
-def batch_of(clusters: Iterable[tuple[str | None, Iterable[str]]]) -> Batch:
-    """From each cluster's label and members. An id listed twice in one counts once."""
-    labels, sizes, ids = [], [], list[str]()
-    for label, members in clusters:
-        n_before = len(ids)
-        ids += dict.fromkeys(members)
-        labels.append(label)
-        sizes.append(len(ids) - n_before)
-    rows = np.repeat(np.arange(len(labels)), sizes)
-    return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string()).take(rows)])

@@ -1,10 +1,14 @@
 """Matched pairs of ids, as record linkage writes them. A cluster is a connected group."""
 
+import re
+
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+
+from fastcluster_metrics._errors import warn
 
 from ..files import format_of
 from ..meanings import as_names
@@ -29,6 +33,11 @@ def read_pairs(source: Source, options: Options) -> Rows:
     if (row := pc.index(is_empty(ids), True).as_py()) >= 0:
         raise ValueError(f"data row {row % n_pairs + 1} has one id, but a pair has two. Remove it.")
     nodes = ids.cast(pa.large_string()).combine_chunks().dictionary_encode()
+    floats = nodes.dictionary.filter(pc.ends_with(nodes.dictionary, ".0"))
+    if twice := floats.filter(pc.is_in(pc.utf8_slice_codeunits(floats, 0, -2), nodes.dictionary)):
+        raise ValueError(f"it has the id {twice[0]} both with .0 and without. Write it in one way.")
+    if re.search(rb"ltable|source_dataset_l", source.start):
+        warn(f"{source.path}: it seems to link two tables. Their ids must not have any in common.")
     ends, n_ids = np.asarray(nodes.indices).reshape(2, n_pairs), len(nodes.dictionary)
     graph = coo_array((np.ones(n_pairs, bool), (ends[0], ends[1])), (n_ids, n_ids))
     _, groups = connected_components(graph, directed=False)

@@ -15,6 +15,9 @@ import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
+from fastcluster_metrics._errors import warn
+
+from ..header import names_ids
 from ..meanings import as_stored
 from ..options import Options
 from ..rows import Batch, Rows, as_text
@@ -36,20 +39,21 @@ class _Part:
         self.stored = set(self.schema.names)
         check_width(len(self.stored))
         folders = (x.partition("=") for x in path.relative_to(folder).parts[:-1])
-        self._keys = {x: unquote(y) for x, is_key, y in folders if is_key and x not in self.stored}
-        self._ranges, self.index = {}, list[str]()
-        for level in json.loads((self.schema.metadata or {}).get(b"pandas", "{}")).get(
-            "index_columns", []
-        ):
+        self.keys = {x: unquote(y) for x, is_key, y in folders if is_key and x not in self.stored}
+        self.ranges, self.index = dict[str, range](), list[str]()
+        about_pandas = json.loads((self.schema.metadata or {}).get(b"pandas", "{}"))
+        for level in about_pandas.get("index_columns", []):
             if isinstance(level, str):
                 self.index += [level] if level in self.stored else []
-            elif level.get("name") is not None and str(level["name"]) not in self.stored:
-                numbers = range(level["start"], level["stop"], level["step"])
-                if len(numbers) == n_rows:  # Else rows were removed, and the metadata was kept.
-                    self._ranges[str(level["name"])] = numbers
-        self.index += self._ranges
-        self.counts_up = any(numbers.step == 1 for numbers in self._ranges.values())
-        made = [(x, pa.int64()) for x in self._ranges] + [(x, pa.string()) for x in self._keys]
+                continue
+            name, numbers = level["name"], range(level["start"], level["stop"], level["step"])
+            # The parts of a folder may each be numbered in their own way.
+            is_telling = name is not None or (numbers != range(n_rows) and path == folder)
+            # If the length differs, rows were removed and the metadata was kept.
+            if is_telling and len(numbers) == n_rows and str(name) not in self.stored:
+                self.ranges["__index_level_0__" if name is None else str(name)] = numbers
+        self.index += self.ranges
+        made = [(x, pa.int64()) for x in self.ranges] + [(x, pa.string()) for x in self.keys]
         self.schema = pa.schema([*self.schema, *made])
 
     @contextmanager
@@ -73,10 +77,10 @@ class _Part:
             start, stored = 0, [x for x in names if x in self.stored] or file.schema_arrow.names[:1]
             for batch in file.iter_batches(size, columns=stored):
                 columns = dict(zip(batch.schema.names, batch.columns, strict=True))
-                for name, numbers in self._ranges.items():
+                for name, numbers in self.ranges.items():
                     own = numbers[start : start + len(batch)]
                     columns[name] = pa.array(np.arange(own.start, own.stop, own.step))
-                for name, key in self._keys.items():
+                for name, key in self.keys.items():
                     value = None if key == "__HIVE_DEFAULT_PARTITION__" else key
                     columns[name] = pa.repeat(pa.scalar(value, pa.string()), len(batch))
                 start += len(batch)
@@ -97,21 +101,19 @@ def read_parquet(source: Source, options: Options) -> Rows:
         return list(as_text(cells).fill_null("").to_pylist())
 
     index = [names.index(name) for name in sorted(first.index)]  # Levels match in any order.
-    is_named = (
-        len(index) == 1 and first.index[0] in first.stored and not first.index[0].startswith("__")
-    )
-    if is_named and options.id_column is None and options.label_column != first.index[0]:
-        options = options._replace(id_column=first.index[0])
     columns = Columns(names, len(names), top, index)
+    options = options._replace(id_column=options.id_column or _id_column(first, columns, options))
     id_, labels, weight = selection = select(columns, options)
+    if id_ is None and first.keys and not options.is_only_file:
+        raise ValueError("its key=value folders have changed the order of the rows. It needs ids.")
+    if doubt := selection.about_ids(columns, options):
+        warn(f"{source.path}: {doubt}")
     levels = [] if id_ is None else index if id_ in index and not options.id_column else [id_]
     used = [names[x] for x in (*labels, *levels, weight) if x is not None]
     types = [schema.field(name).type for name in used]
     for name, kind in zip(used, types, strict=True):
         if pa.types.is_nested(kind):
-            raise ValueError(
-                f"column {name!r} is nested. Choose others with {options.choosing_labels()}."
-            )
+            raise ValueError(f"{name!r} is nested. Choose with {options.choosing_labels()}.")
 
     def batches() -> Iterator[Batch]:
         for part in parts:
@@ -121,7 +123,9 @@ def read_parquet(source: Source, options: Options) -> Rows:
                 id_cells = pc.binary_join_element_wise(*ids, _LEVEL_SEPARATOR) if ids else None
                 yield Batch(id_cells, cells[: len(labels)], None if weight is None else cells[-1])
 
-    kind = "Parquet" if source.entries is None else f"{len(parts):,} Parquet parts"
+    kind = "Parquet" if source.entries is None else f"Parquet in parts ({len(parts):,})"
+    kind += f", with an index of {len(levels)} levels" if levels[1:] else ""
+    numbers = first.ranges.get(names[id_]) if id_ is not None else None
     return Rows(
         batches(),
         f"{kind}; {selection.described(columns, options)}",
@@ -130,20 +134,35 @@ def read_parquet(source: Source, options: Options) -> Rows:
         has_ids=id_ is not None,
         has_weights=weight is not None,
         if_ids_repeat="" if id_ in index else "Check which column has the ids, if any has.",
-        has_row_numbers=id_ in index and first.counts_up,
+        first_number=numbers.start if numbers and numbers.step == 1 else None,
     )
+
+
+def _id_column(part: _Part, columns: Columns, options: Options) -> str | None:
+    """The one column with the ids, where the index says which it is."""
+    if options.is_only_file or not part.index or options.label_column in part.index:
+        return None
+    if part.ranges:  # These may only number the rows, and the first column hold the ids.
+        has_own = len(part.stored) > 1 and options.role != "points" and not columns.repeats(0)
+        is_free = 0 not in columns.find(options.label_column, "", required=False)
+        return "1" if has_own and is_free and not options.by_position else None
+    if not part.index[1:]:
+        return None if part.index[0].startswith("__") else part.index[0]
+    named = [x for x in columns.indexes if names_ids(columns.name(x)) and not columns.repeats(x)]
+    is_one_level = len(named) == 1 and options.label_column and not options.part
+    return columns.name(named[0]) if is_one_level else None
 
 
 def _parts(source: Source) -> list[_Part]:
     if source.entries is None:
-        return [_Part(path := source.uncompressed(), path.parent)]
+        return [_Part(path := source.uncompressed(), path)]
     if "_delta_log" in source.entries:
         raise ValueError("it is a Delta table, which keeps outdated parts. Export it as Parquet.")
     paths = [
         path
         for path in source.file.rglob("*")
         if path.is_file()
-        and path.suffix.lower() in (".parquet", ".pq", ".parq", "")
+        and (not path.suffix or {".parquet", ".pq", ".parq"} & set(map(str.lower, path.suffixes)))
         and not any(x.startswith(("_", ".")) for x in path.relative_to(source.file).parts)
     ]
     if not paths:
@@ -162,10 +181,8 @@ def _plain(cells: Any, kind: Any) -> Any:
 
 
 def _id_text(cells: Any) -> Any:
-    """A whole float is written as 5.0, as in the CSV file of the same frame."""
-    text = as_text(cells)
-    return (
-        pc.replace_substring_regex(text, r"^-?\d+$", r"\0.0")
-        if pa.types.is_floating(cells.type)
-        else text
-    )
+    """A float is written as in the CSV file of the same frame: 5.0, where Arrow has 5."""
+    if pa.types.is_floating(cells.type):
+        floats = cells.to_numpy(zero_copy_only=False)
+        cells = pa.array(floats.astype(str), pa.string(), mask=np.isnan(floats))
+    return as_text(cells)

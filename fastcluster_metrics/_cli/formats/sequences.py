@@ -16,8 +16,8 @@ from . import FASTA_SUFFIX, FORMATS
 
 _CDHIT_CLUSTER = re.compile(r">Cluster (\d+)")
 _CDHIT_MEMBER = re.compile(r"\d++\s++\d++[a-z]*+, >(.+)\.\.\. ++(?:\*|at [^ ]*+ ?[^ ]*+)(?<=[*%])")
-# MetaBAT's files of the contigs that it left out.
-_UNBINNED = re.compile(r"(?i)(.*[._-])?(unbinned|tooShort|lowDepth)")
+# The files of the contigs that a binner left out.
+_UNBINNED = re.compile(r"(?i)(.*[._-])?(unbinned|unclustered|tooShort|lowDepth)([._-].*)?")
 
 
 def _batch(ids: list[str], labels: list[str | None], weights: list[int] | None = None) -> Batch:
@@ -97,8 +97,7 @@ def read_uc(source: Source, options: Options) -> Rows:
         "the centroids and hits of a .uc file",
         [as_names],
         if_ids_repeat="A search must report one hit for each query.",
-        if_unmatched="An id of a .uc file includes annotations such as ;size=3, unless "
-        "vsearch is run with --xsize.",
+        if_unmatched="Its ids keep what vsearch read, such as ;size=3 unless it is given --xsize.",
     )
 
 

@@ -13,19 +13,20 @@ from ..header import reads_as_header
 from ..layout import Layout, guess_layout
 from ..meanings import as_names, as_written
 from ..options import Options
-from ..rows import Batch, Rows, is_empty
-from ..separators import WHOLE_LINE
+from ..rows import Batch, Rows, batch_of, is_empty
+from ..separators import QUOTED, WHOLE_LINE
 from ..source import Source
 from ..text import Block, blocks_of, head_of
+
+_MARKED = re.compile(r"(?m)^#.*")
 
 
 def read_table(source: Source, options: Options) -> Rows:
     layout = guess_layout(head_of(source, options), options)
     rows = _rows(source, options, layout)
     if layout.dialect.separator == WHOLE_LINE:
-        return rows._replace(
-            format="labels", batches=_lines(blocks_of(source, options, layout.line))
-        )
+        lines = _lines(blocks_of(source, options, layout.line))
+        return rows._replace(format="labels", batches=lines)
     advice = layout.selection.if_ids_repeat(layout.columns, options)
     return rows._replace(format="table", if_ids_repeat=advice)
 
@@ -33,14 +34,11 @@ def read_table(source: Source, options: Options) -> Rows:
 def _rows(
     source: Source, options: Options, layout: Layout, edit: Callable[[Block], Block] = lambda x: x
 ) -> Rows:
-    id_, labels, weight = layout.selection
     # Every block costs some time for each column, so those of a wide table are longer.
-    blocks = blocks_of(
-        source, options, layout.line, text.BLOCK * (1 + layout.columns.width // 2000)
-    )
-    titles = layout.columns.titles()
+    size = text.BLOCK * (1 + layout.columns.width // 2000)
+    (id_, labels, weight), titles = layout.selection, layout.columns.titles()
     return Rows(
-        _batches(map(edit, blocks), layout),
+        _batches(map(edit, blocks_of(source, options, layout.line, size)), layout),
         layout.summary,
         [as_written] * len(labels),
         [titles[place] for place in labels],
@@ -74,9 +72,7 @@ def _lines(blocks: Iterable[Block]) -> Iterator[Batch]:
         if filled := block.text.rstrip():
             lines = pc.utf8_trim_whitespace(pc.split_pattern(pa.array([filled]), "\n").flatten())
             if '"' in filled:
-                lines = pc.utf8_trim_whitespace(
-                    pc.replace_substring_regex(lines, '^"(.*)"$', r"\1")
-                )
+                lines = pc.utf8_trim_whitespace(pc.replace_substring_regex(lines, QUOTED, r"\1"))
             yield Batch(None, [pa.chunked_array([pa.repeat("", n_blank), lines])])
             n_blank = -len(lines)
         n_blank += block.text.count("\n")
@@ -84,12 +80,14 @@ def _lines(blocks: Iterable[Block]) -> Iterator[Batch]:
 
 def read_mmseqs(source: Source, options: Options) -> Rows:
     """A line that starts with # is a comment, unless its representative is somebody's member."""
-    marked: list[list[str]] = []
+    head, marked = head_of(source, options), list[list[str]]()
+    separator = "," if not any("\t" in line for line in head) else "\t"
+    as_table = f"If it is not an mmseqs file, pass {options.flag('format table')}."
 
     def set_aside(block: Block) -> Block:
         if "#" in block.text:
-            marked.extend(line.split("\t") for line in re.findall(r"(?m)^#.*", block.text))
-        return _without("#", block)
+            marked.extend(line.split(separator) for line in _MARKED.findall(block.text))
+        return _without_marked(block)
 
     def with_marked(batches: Iterable[Batch]) -> Iterator[Batch]:
         members = set()
@@ -98,88 +96,55 @@ def read_mmseqs(source: Source, options: Options) -> Rows:
             yield batch
         rows = [(row[0].strip(), row[1].strip()) for row in marked if len(row) == 2]
         members.update(member for _, member in rows)
-        rows = [row for row in rows if row[0] in members]
-        yield Batch(
-            pa.array([x for _, x in rows], pa.string()),
-            [pa.array([x for x, _ in rows], pa.string())],
-        )
+        yield batch_of((label, [member]) for label, member in rows if label in members)
 
-    head = head_of(source, options)
-    first = next((line for line in head if line.strip()), "")
-    has_header = reads_as_header(first.split("\t")) if options.header is None else options.header
-    # Comments are dealt with here, so the layout must not count them as rows.
-    head = [x if not x.startswith("#") or (has_header and x is first) else "" for x in head]
-    if not any(map(str.strip, head)) or (has_header and sum(map(bool, head)) == 1):
-        head.append("representative\tmember")
-    columns = options._replace(
-        header=has_header, id_column="2", label_column="1", weight_column=None, by_position=False
-    )
+    first = next(filter(str.strip, head))
+    header = reads_as_header(first.split(separator)) if options.header is None else options.header
+    # The layout must not count marked lines as rows, and needs a row even if all are marked.
+    head = [x if not x.startswith("#") or (header and x is first) else "" for x in head]
+    head += [f"representative{separator}member"] * (sum(map(bool, head)) <= header)
+    columns = Options(skip=options.skip, header=header, header_rows=options.header_rows)
     try:
-        layout = guess_layout(head, columns, "\t")
+        layout = guess_layout(head, columns._replace(id_column="2", label_column="1"), separator)
     except ValueError as error:
-        raise _not_mmseqs(options, f" ({error})") from None
-    if layout.columns.width != 2:
-        raise _not_mmseqs(options)
-    layout = layout._replace(line=layout.line if has_header else options.skip + 1)
-    rows = _rows(source, options, layout, set_aside)
-    return rows._replace(
-        batches=with_marked(rows.batches),
-        meanings=[as_names],
-        first_row=None,
-        if_ids_repeat=f"If it is not an mmseqs file, pass {options.flag('format table')}.",
-    )
+        layout, as_table = None, f"{str(error).partition('. ')[0].capitalize()}. {as_table}"
+    if not layout or layout.columns.width != 2:
+        raise ValueError(f"its lines are not a representative, a tab and a member. {as_table}")
+    rows = _rows(source, options, layout if header else layout._replace(line=0), set_aside)
+    batches = with_marked(rows.batches)
+    return Rows(batches, rows.summary, [as_names], if_ids_repeat=as_table)
 
 
-def _not_mmseqs(options: Options, cause: str = "") -> ValueError:
-    return ValueError(
-        f"its lines are not a representative, a tab and a member{cause}. It is read as mmseqs; for "
-        f"a plain table, pass {options.flag('format table')}."
-    )
-
-
-def _without(mark: str, block: Block) -> Block:
-    """The lines that start with the mark are made blank, which keeps the others' numbers."""
-    if mark not in block.text:
-        return block
-    return Block(block.line, re.sub(f"(?m)^{mark}.*", "", block.text))
+def _without_marked(block: Block) -> Block:
+    """The lines that start with # are made blank, which keeps the numbers of the others."""
+    return Block(block.line, _MARKED.sub("", block.text)) if "#" in block.text else block
 
 
 def read_cami(source: Source, options: Options) -> Rows:
     head = ["" if line.startswith("#") else line for line in head_of(source, options)]
-    n_above = next(
-        (n for n, x in enumerate(head) if x.startswith("@@") or x.strip()[:1] not in "@"), 0
-    )
-    if not head[n_above].upper().startswith("@@SEQUENCEID"):
+    tags = list(takewhile(lambda x: not x.strip() or (x[0] == "@" and x[:2] != "@@"), head))
+    names, *below = head[len(tags) :] or [""]
+    if not names.upper().startswith("@@SEQUENCEID"):
         raise ValueError(
-            f"line {options.skip + n_above + 1} is not the CAMI header @@SEQUENCEID<TAB>BINID. Add "
-            f"it, or pass {options.flag('format table')}."
+            f"line {options.skip + len(tags) + 1} is not the CAMI header @@SEQUENCEID<TAB>BINID. "
+            f"Add it, or pass {options.flag('format table')}."
         )
-    samples = [
-        x.partition(":")[2].strip() for x in head[:n_above] if x.upper().startswith("@SAMPLEID")
-    ]
+    samples = [x.partition(":")[2].strip() for x in tags if x.upper().startswith("@SAMPLEID")]
 
     def check(block: Block) -> Block:
         if samples[1:] or ("@" in block.text and re.search(r"(?mi)^@(@|SampleID)", block.text)):
             raise ValueError("it has 2 @SampleID blocks or more. Put each in a file of its own.")
-        return _without("#", block)
+        return _without_marked(block)
 
-    names = head[n_above].removeprefix("@@").upper()
-    wanted = options.label_column
-    is_absent = wanted is None or not (
-        options.part or wanted.isdecimal() or wanted in names.split()
-    )
     columns = options._replace(
-        skip=options.skip + n_above,
+        skip=options.skip + len(tags),
         header=True,
         header_rows=1,
         id_column="SEQUENCEID",
-        label_column="BINID" if is_absent else wanted,
-        inherits_label_column=False,
+        label_column=(options.label_column or "BINID").upper(),
+        inherits_label_column=options.inherits_label_column and bool(options.label_column),
         by_position=False,
     )
-    layout = guess_layout(
-        [names, *takewhile(lambda x: x[:1] != "@", head[n_above + 1 :])], columns, "\t"
-    )
-    return _rows(source, options, layout, check)._replace(
-        sample="".join(samples[:1]), first_row=None
-    )
+    head = [names[2:].upper(), *takewhile(lambda x: x[:1] != "@", below)]
+    rows = _rows(source, options, guess_layout(head, columns, "\t"), check)
+    return rows._replace(sample="".join(samples[:1]), first_row=None)

@@ -3,9 +3,12 @@
 import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any
 
 import numpy as np
+
+from fastcluster_metrics._errors import warn
 
 from ..errors import listed
 from ..options import Options
@@ -31,7 +34,7 @@ def _chosen(part: str, names: Callable[[], list[str]], has: Callable[[str], bool
     if len(found := names()) == 1 and not part:
         return found[0]
     problem = f"it has no array {part!r}, but" if part else "it holds"
-    raise ValueError(f"{problem} {len(found):,} arrays: {listed(found)}. Choose one as FILE:NAME.")
+    raise ValueError(f"{problem} {listed(found) or 'none'}. Choose one array as FILE:NAME.")
 
 
 _NO_OBJECTS = "Or it holds Python objects: save it with np.save, as numbers or fixed-width text."
@@ -95,7 +98,12 @@ def _from_group(root: Any, options: Options) -> Rows | Volume:
     name = _chosen(
         options.part, lambda: list(arrays(root)), lambda x: hasattr(root.get(x), "shape")
     )
-    return Volume(root[name])
+    if getattr(array := root[name], "is_virtual", False):
+        folder = Path(root.filename).parent
+        for file in {x.file_name for x in array.virtual_sources()}:
+            if not (Path(file).exists() or (folder / file).exists()):  # HDF5 would read zeros.
+                warn(f"{root.filename}: its virtual dataset may lack data, as {file} is not found.")
+    return Volume(array)
 
 
 def read_tiff(source: Source, options: Options) -> Volume:
@@ -105,18 +113,18 @@ def read_tiff(source: Source, options: Options) -> Volume:
     path = source.uncompressed()
     with _opening("TIFF file"):
         file = source.cleanup.enter_context(tifffile.TiffFile(path))
+        shapes = [x.shape for x in file.series]
+        if not options.part and shapes[1:] and len(set(shapes)) == 1 and len(shapes[0]) == 2:
+            # These slices were appended one by one.
+            file = source.cleanup.enter_context(tifffile.TiffFile(path, is_shaped=False))
         series = {str(number): x for number, x in enumerate(file.series, 1)}
     image = series[_chosen(options.part, lambda: list(series), series.__contains__)]
-    if (
-        image.axes.endswith("YXS")
-        and len(image.axes) > 2
-        and image.keyframe.photometric != 1
-        and image.dtype.itemsize == 1
-    ):
-        raise ValueError(
-            "it is a colour picture, and each channel would count as an item. Save one number for "
-            "each pixel."
-        )
+    is_grey = image.keyframe.photometric == tifffile.PHOTOMETRIC.MINISBLACK
+    if "C" in image.axes or ("S" in image.axes and not is_grey):
+        cause = "it has colours or channels, and each counts as an item."
+        if image.axes == "YXS" and image.dtype.itemsize == 1:
+            raise ValueError(f"{cause} Save one number for each pixel.")
+        warn(f"{source.path}: {cause} Unless they are slices, save the labels alone.")
     with _opening("TIFF file"):
         store = source.cleanup.enter_context(image.aszarr(level=0))
         return Volume(zarr.open(store, mode="r"))

@@ -1,0 +1,86 @@
+"""What is made of the scored runs: their ranking, the report on their clusters, and a picture."""
+
+import argparse
+import os
+import sys
+from collections.abc import Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import IO
+
+from fastcluster_metrics._api.results import Scores
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import warn
+from fastcluster_metrics._labels.pairing import NAMES
+from fastcluster_metrics._metrics.per_cluster import describe_clusters
+from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.policy import Policy
+
+from .errors import blaming
+from .output import Outcome, write_outcomes, write_rows, writing
+
+
+class Report:
+    def __init__(self, arguments: argparse.Namespace, context: Context) -> None:
+        self.arguments, self.request, self.context = arguments, arguments.request, context
+        self._first: tuple[Contingency, Sequence[Policy]] | None = None  # to be drawn
+        self._clusters: IO[str] | None = None
+        self._open_files = ExitStack()
+
+    @contextmanager
+    def collecting(self) -> Iterator[None]:
+        """The report on clusters is written run by run, and appears only if this block ends."""
+        with self._open_files:
+            yield
+            with blaming(self.arguments.per_cluster, is_fatal=True):
+                self._open_files.close()
+
+    def add(self, name: str, table: Contingency, policies: Sequence[Policy]) -> None:
+        if self.arguments.plot and not self._first:
+            self._first = table._decoded(), policies
+        if not (path := self.arguments.per_cluster):
+            return
+        style = "tsv" if path.lower().endswith(".tsv") else "csv"
+        with blaming(path, is_fatal=True):
+            for side, title in enumerate(NAMES):
+                columns = describe_clusters(table, policies, side, self.request.base, self.context)
+                if not self._clusters:
+                    self._clusters = self._open_files.enter_context(writing(path))
+                    header = ["run", "side", *(x.removesuffix("_split") for x in columns)]
+                    write_rows(self._clusters, [header], style)
+                rows = zip(*(column.tolist() for column in columns.values()), strict=True)
+                write_rows(self._clusters, ((name, title, *row) for row in rows), style)
+
+    def finish(self, outcomes: Sequence[Outcome]) -> None:
+        arguments = self.arguments
+        scored = [(name, x) for name, x in outcomes if isinstance(x, Scores)]
+        outcomes = outcomes if arguments.keep_failed else scored
+        if arguments.sort and scored:
+            board = self.request.leaderboard(dict(enumerate(x for _, x in outcomes)))
+            outcomes = [outcomes[row] for row in board._ranking(arguments.sort)]
+            if len({x.n_items for _, x in scored}) > 1 and "drop" in arguments.unassigned:
+                warn(
+                    "The runs were scored on different items, and dropping favours the run that "
+                    "leaves out most. --unassigned singletons compares them on the same items."
+                )
+        shown = outcomes, self.request.metrics, arguments.output, arguments.keep_failed
+        if outcomes and arguments.target:
+            with blaming(arguments.target, is_fatal=True), writing(arguments.target) as file:
+                write_outcomes(file, *shown)
+        elif outcomes:
+            write_outcomes(sys.stdout, *shown)
+        if scored and arguments.plot:
+            with blaming(arguments.plot, is_fatal=True):
+                self._draw(scored)
+
+    def _draw(self, scored: Sequence[Outcome]) -> None:
+        os.environ["MPLBACKEND"] = "agg"  # No window is wanted.
+        from fastcluster_metrics import plot
+
+        if len(scored) == 1 and self._first:
+            table, (true, pred) = self._first
+            noise, rules = (true.noise, pred.noise), (true.rule, pred.rule)
+            ax = plot.contingency(table, noise_true=noise[0], noise_pred=noise[1], unassigned=rules)
+        else:
+            board = self.request.leaderboard(dict(scored))
+            ax = plot.leaderboard(board, metric=self.arguments.sort)
+        ax.figure.savefig(self.arguments.plot)  # type: ignore[union-attr]
