@@ -24,6 +24,7 @@ STYLES = "table", "json", "csv", "tsv"
 DEFAULT_MEMORY_LIMIT = "1GB"
 
 _RANKED = [name for name, metric in METRICS.items() if metric.best] + list(INDICES)
+_NEED_A_TRUTH = "noise_true", "weight_column", "truth_weight_column", "per_cluster", "save_table"
 _DESCRIPTION = """Score clusterings against a truth, or by their points. A file is
 [NAME=][FORMAT:]PATH[:PART], where PART is a column (* matches any text) or a dataset. PATH may be
 - for standard input, and @LIST stands for the files that LIST has on its lines."""
@@ -211,13 +212,7 @@ def _settle_request(arguments: argparse.Namespace) -> None:
         policies = policies_of(None, None, rules if rules[1:] else rules[0])
         request = Request.of(names, policies, arguments.average_method, arguments.base)
     else:
-        for name in (
-            "noise_true",
-            "weight_column",
-            "truth_weight_column",
-            "per_cluster",
-            "save_table",
-        ):
+        for name in _NEED_A_TRUTH:
             if getattr(arguments, name) is not None:
                 raise ValueError(f"--{name.replace('_', '-')} needs a truth, not --points.")
         request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))

@@ -57,9 +57,8 @@ def read(source: Source, options: Options) -> Rows | Volume:
     for module in format_.needs:
         if not find_spec(module):
             raise ValueError(missing(module, "volumes"))
-    content: Rows | Volume = resolve_name(f"{__package__}.formats.{format_.reader}")(
-        source, options
-    )
+    reader = resolve_name(f"{__package__}.formats.{format_.reader}")
+    content: Rows | Volume = reader(source, options)
     if isinstance(content, Volume):
         return content
     if content.has_ids and options.by_position:
@@ -89,9 +88,7 @@ class File:
         if self.array is None and not n_rows and not content.omits_singletons:
             raise ValueError("the file has no rows of data. Check the step that wrote it.")
         if re.fullmatch(r"(?i)(grand )?(total|sum):?", id_ := self.sheet.last_id):
-            warn(
-                f"{self.path}: the last row, {id_!r}, is read as an item. Remove it if it is a sum."
-            )
+            warn(f"{self.path}: the last row, {id_!r}, is read as an item. If a sum, remove it.")
 
     @cached_property
     def without_row_numbers(self) -> "File":

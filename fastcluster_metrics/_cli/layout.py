@@ -76,14 +76,12 @@ def guess_layout(head: Sequence[str], options: Options, separator: str | None = 
 
     header = {0: "no header", 1: "a header"}.get(n_header, f"a header of {n_header} rows")
     header += f" below {top - 1} skipped lines" if top > 1 else ""
-    how = (
-        f"separated by {SEPARATORS.get(separator, 'spaces')}" if is_table else "one label per line"
-    )
-    which = selection.described(columns, options) if is_table else "by position"
+    summary = f"one label per line, {header}; by position"
+    if is_table:
+        how, which = SEPARATORS.get(separator, "spaces"), selection.described(columns, options)
+        summary = f"separated by {how}, {header}; {which}"
     line = rows[:n_header][-1].next_line if n_header else top
-    return Layout(
-        Dialect(separator, width), columns, selection, line, first_row, f"{how}, {header}; {which}"
-    )
+    return Layout(Dialect(separator, width), columns, selection, line, first_row, summary)
 
 
 def _columns(names: list[str] | None, width: int, rows: list[Row]) -> Columns:

@@ -81,12 +81,10 @@ class Selection(NamedTuple):
         if self.id is None or options.id_column or columns.name(self.id).lower() == "id":
             return ""
         named = (x for x in range(columns.width) if x != self.id and names_ids(columns.name(x)))
-        other = next((x for x in named if not columns.repeats(x)), None)
-        if other is None or any(
-            x not in (str(n), str(n + 1)) for n, x in enumerate(columns.top(self.id))
-        ):
+        name = next((columns.name(x) for x in named if not columns.repeats(x)), None)
+        counts_rows = (x in (str(n), str(n + 1)) for n, x in enumerate(columns.top(self.id)))
+        if name is None or not all(counts_rows):
             return ""
-        name = columns.name(other)
         return (
             f"its ids are read from column {self.id + 1}, which only counts the rows. If {name!r} "
             f"has them, pass {options.flags(f'id-column {name}')}."
@@ -103,9 +101,8 @@ class Selection(NamedTuple):
                 return f"If its first column names clusters, pass {options.flag('format mmseqs')}."
             if are_alike or any(not is_number(x) for x in one & other):
                 return f"If its rows are matches, pass {options.flag('format pairs')}."
-        return (
-            "" if names_ids(columns.name(self.id)) else "If it has no ids, pass --align position."
-        )
+        is_named = names_ids(columns.name(self.id))
+        return "" if is_named else "If it has no ids, pass --align position."
 
 
 def check_width(width: int) -> None:
@@ -139,9 +136,7 @@ def select(columns: Columns, options: Options) -> Selection:
         labels = [x for x in labels if x not in (id_, weight, *indexes, *first)] or labels
     chosen = [place for place in (id_, *labels, weight) if place is not None]
     if len(set(chosen)) < len(chosen):
-        raise ValueError(
-            "one column was chosen twice. Ids, labels and weights each need their own."
-        )
+        raise ValueError("a column was chosen twice. Ids, labels and weights each need their own.")
 
     taken, indexes = {*chosen, *indexes}, [x for x in indexes if x not in chosen]
     others = [x for x in range(columns.width) if x not in taken and columns.name(x) != "_LENGTH"]
@@ -202,8 +197,10 @@ def _ids_of_points(
     if named and not (columns.repeats(named[0]) and all(map(is_number, columns.top(named[0])))):
         return named[0]
     cells = columns.top(0) if others[:1] == [0] else []
-    if indexes or not any(map(is_number, cells)):
-        return indexes[0] if indexes else 0 if cells else None
+    if indexes:
+        return indexes[0]
+    if not any(map(is_number, cells)):
+        return 0 if cells else None
     if all(map(str.isdecimal, cells)) and not (columns.repeats(0) or options.by_position):
         raise ValueError(
             "its first column could hold ids or coordinates. Pass --truth-id-column 1 for ids, or "

@@ -1,6 +1,5 @@
 """A file's rows with their labels as codes, held in memory or, past a limit, on disk."""
 
-import itertools
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import ExitStack
@@ -45,11 +44,9 @@ class Vocabulary:
 def _taken(column: Any, rows: Array) -> Iterator[Any]:
     """Ascending rows, chunk by chunk: Arrow's own `take` would first copy the whole column."""
     starts = np.cumsum([0, *map(len, column.chunks)])
-    cuts = rows.searchsorted(starts)
-    for chunk, start, (low, high) in zip(
-        column.chunks, starts, itertools.pairwise(cuts), strict=False
-    ):
-        yield chunk.take(rows[low:high] - start).cast(pa.large_string())
+    pieces = np.split(rows, rows.searchsorted(starts[1:-1]))
+    for chunk, start, piece in zip(column.chunks, starts, pieces, strict=False):
+        yield chunk.take(piece - start).cast(pa.large_string())
 
 
 class Sheet:

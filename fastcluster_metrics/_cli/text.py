@@ -83,9 +83,8 @@ def head_of(source: Source, options: Options) -> list[str]:
             filled += [place for place, line in enumerate(new, len(lines)) if line.strip()]
             lines += new
             size += len(text)
-            if len(filled) >= HEAD_LINES or (
-                size > _MOST_HEAD and len(filled) >= _LEAST_HEAD_LINES
-            ):
+            is_long = size > _MOST_HEAD and len(filled) >= _LEAST_HEAD_LINES
+            if is_long or len(filled) >= HEAD_LINES:
                 break
     if not filled:
         below = f" below line {options.skip}" if options.skip else ""

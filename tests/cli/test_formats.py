@@ -138,7 +138,7 @@ def test_a_format_of_ids_has_no_positions(refusal, tool):
 
 def test_names_without_a_colon_warn(command):
     _, _, notes = command(members("c{} {}"), "--quiet", argument="members:{}")
-    assert "'c6' is read as a member" in notes[0]
+    assert "'c5' is read as a member" in notes[0]
 
 
 def test_cami_columns(scores, refusal):
@@ -262,7 +262,7 @@ def save_hdf5(path, volume):
 
 
 def save_zarr_group(path, volume):
-    zarr.open_group(path, mode="w", zarr_format=2).create_array("0", data=volume, chunks=(2, 4, 5))
+    zarr.create_array(path, name="0", data=volume, chunks=(2, 4, 5), zarr_format=2)
 
 
 VOLUMES = {
@@ -380,3 +380,9 @@ def test_anndata_by_cell_name(command, refusal, run, version):
     (result,) = json.loads(run("--points cells.h5ad:X_pca truth.txt --output json")[1])
     expected = fcm.evaluate_internal(np.arange(16.0).reshape(8, 2) ** 2, TRUE)
     assert result["scores"] == pytest.approx(dict(expected), rel=1e-12)
+
+
+def test_zarr_in_a_zip_file(scores):
+    with zarr.storage.ZipStore("p.zarr.zip", mode="w") as store:
+        zarr.create_array(store, data=np.array(PRED))
+    assert scores(None, truth=column(TRUE), name="p.zarr.zip") == EXPECTED

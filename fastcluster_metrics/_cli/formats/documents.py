@@ -24,11 +24,8 @@ def read_json(source: Source, options: Options) -> Rows:
     names = list(document) if isinstance(document, dict) else None
     values = document if names is None else list(document.values())
     kinds = set(map(type, values))
-    keys = (
-        f" If one key has the clustering, choose it as FILE:KEY; they are {listed(names)}."
-        if names
-        else ""
-    )
+    keys = f" If one key has the clustering, choose it as FILE:KEY; they are {listed(names or [])}."
+    keys = keys if names else ""
     if kinds == {list}:
         clusters = zip(names or map(str, range(len(values))), map(_ids, values), strict=True)
         overlap = f"An item must be in one cluster.{keys}"

@@ -1,5 +1,6 @@
 """A cluster's members on each line, as MCL, OrthoFinder and many graph tools write them."""
 
+import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
@@ -85,8 +86,10 @@ def _split_name(line: str, n_leading: int, are_named: bool) -> Line:
 
 
 def _unmarked_name(head: list[str], separators: Separators) -> str:
-    """The first word of a line, if all below any header have a pattern that no member has."""
-    rows = [row for line in head[1:100] if (row := list(separators.split(line[:1000])))]
+    """The first word of a line, if all but a header have a pattern that no member has."""
+    rows = [
+        row for line in head[len(head) > 3 : 100] if (row := list(separators.split(line[:1000])))
+    ]
     firsts, others = {pattern_of(x[0]) for x in rows}, {pattern_of(y) for x in rows for y in x[1:]}
     are_names = len(rows) > 1 and len(firsts) == 1 and all(row[1:] for row in rows)
     return rows[0][0] if are_names and firsts.isdisjoint(others) else ""
@@ -117,7 +120,7 @@ def _separators(lines: Callable[[], Iterator[list[Line]]]) -> Separators:
 
 def _overlap(blocks: Iterable[list[Line]], separators: Separators) -> bool:
     labels: dict[str, str] = {}
-    members = (
-        (label, x) for lines in blocks for label, text in lines for x in separators.split(text)
-    )
-    return any(labels.setdefault(member, label) != label for label, member in members)
+    for label, text in itertools.chain.from_iterable(blocks):
+        if any(labels.setdefault(member, label) != label for member in separators.split(text)):
+            return True
+    return False

@@ -23,9 +23,8 @@ def read_pairs(source: Source, options: Options) -> Rows:
     columns = options._replace(id_column=None, weight_column=None, by_position=False)
     if not options.part:
         columns = columns._replace(label_column=None)
-    table = (read_parquet if format_of(source, options) == "parquet" else read_table)(
-        source, columns
-    )
+    reader = read_parquet if format_of(source, options) == "parquet" else read_table
+    table = reader(source, columns)
     batches = list(table.batches)
     sides = [x.ids for x in batches] + [x.labels[0] for x in batches]
     ids = pa.chunked_array([chunk for side in sides for chunk in as_text(side).chunks], pa.string())

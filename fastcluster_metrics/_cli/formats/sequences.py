@@ -11,21 +11,21 @@ from ..meanings import as_names
 from ..options import Options
 from ..rows import Batch, Rows
 from ..source import Source
-from ..text import blocks_of
+from ..text import Block, blocks_of
 from . import FASTA_SUFFIX, FORMATS
+
+Item = tuple[str, str | None]  # an id and its label
 
 _CDHIT_CLUSTER = re.compile(r">Cluster (\d+)")
 _CDHIT_MEMBER = re.compile(r"\d++\s++\d++[a-z]*+, >(.+)\.\.\. ++(?:\*|at [^ ]*+ ?[^ ]*+)(?<=[*%])")
+_UC_RECORD = re.compile(r"([SH](?=\t\d)|[NCLDR])\t([^\t]*)(?:\t[^\t]*){6}\t([^\t]*)\t")
 # The files of the contigs that a binner left out.
 _UNBINNED = re.compile(r"(?i)(.*[._-])?(unbinned|unclustered|tooShort|lowDepth)([._-].*)?")
 
 
-def _batch(ids: list[str], labels: list[str | None], weights: list[int] | None = None) -> Batch:
-    return Batch(
-        pa.array(ids, pa.string()),
-        [pa.array(labels, pa.string())],
-        None if weights is None else pa.array(weights, pa.int64()),
-    )
+def _batch(items: list[Item]) -> Batch:
+    ids, labels = (pa.array([item[side] for item in items], pa.string()) for side in (0, 1))
+    return Batch(ids, [labels])
 
 
 def _check_new(cluster: str, known: set[str], line: int) -> None:
@@ -38,62 +38,47 @@ def _check_new(cluster: str, known: set[str], line: int) -> None:
 
 
 def read_cdhit(source: Source, options: Options) -> Rows:
-    def batches() -> Iterator[Batch]:
-        cluster, known = None, set[str]()
-        for block in blocks_of(source, options):
-            ids, labels = [], list[str | None]()
-            for number, line in block.lines():
-                if cluster and (member := _CDHIT_MEMBER.fullmatch(line := line.strip())):
-                    ids.append(member[1])
-                    labels.append(cluster)
-                elif start := _CDHIT_CLUSTER.fullmatch(line.strip()):
-                    _check_new(cluster := start[1], known, number)
-                elif line.strip():
-                    raise ValueError(
-                        f"line {number} is neither '>Cluster N' nor a member below one, as CD-HIT "
-                        "writes them. Check that the file is whole, and of that format."
-                    )
-            yield _batch(ids, labels)
+    cluster, known = "", set[str]()
 
+    def items(block: Block) -> Iterator[Item]:
+        nonlocal cluster
+        for number, line in block.lines():
+            if cluster and (member := _CDHIT_MEMBER.fullmatch(line.strip())):
+                yield member[1], cluster
+            elif start := _CDHIT_CLUSTER.fullmatch(line.strip()):
+                _check_new(cluster := start[1], known, number)
+            elif line.strip():
+                raise ValueError(
+                    f"line {number} is neither '>Cluster N' nor a member below one, as CD-HIT "
+                    "writes them. Check that the file is whole, and of that format."
+                )
+
+    batches = (_batch(list(items(block))) for block in blocks_of(source, options))
+    rows = Rows(batches, "CD-HIT clusters and their members", [as_names])
     cut_short = "CD-HIT cuts ids to 19 characters, unless it is run with -d 0."
-    return Rows(
-        batches(),
-        "CD-HIT clusters and their members",
-        [as_names],
-        if_ids_repeat=cut_short,
-        if_unmatched=cut_short,
-    )
+    return rows._replace(if_ids_repeat=cut_short, if_unmatched=cut_short)
 
 
 def read_uc(source: Source, options: Options) -> Rows:
     """S is a centroid, H a hit and N a query with no hit. The other records add no item."""
+    known = set[str]()
 
-    def batches() -> Iterator[Batch]:
-        known = set[str]()
-        for block in blocks_of(source, options):
-            ids, labels = [], list[str | None]()
-            for number, line in block.lines():
-                if not line.strip() or line.startswith("#"):
-                    continue
-                kind, *fields = line.split("\t")
-                if (
-                    len(fields) < 8
-                    or kind not in tuple("SHNCLDR")
-                    or (kind in "SH" and not fields[0].isdecimal())
-                ):
-                    raise ValueError(
-                        f"line {number} is not a .uc record: S, H, N or C, and nine more fields "
-                        "between tabs. Check that the file is whole, and of that format."
-                    )
+    def items(block: Block) -> Iterator[Item]:
+        for number, line in block.lines():
+            if record := _UC_RECORD.match(line):
+                kind, cluster, id_ = record.groups()
                 if kind == "S":
-                    _check_new(fields[0], known, number)
+                    _check_new(cluster, known, number)
                 if kind in "SHN":
-                    ids.append(fields[7].strip())
-                    labels.append(None if kind == "N" else fields[0])
-            yield _batch(ids, labels)
+                    yield id_.strip(), None if kind == "N" else cluster
+            elif line.strip() and not line.startswith("#"):
+                raise ValueError(
+                    f"line {number} is not a .uc record: S, H, N or C, and nine more fields "
+                    "between tabs. Check that the file is whole, and of that format."
+                )
 
     return Rows(
-        batches(),
+        (_batch(list(items(block))) for block in blocks_of(source, options)),
         "the centroids and hits of a .uc file",
         [as_names],
         if_ids_repeat="A search must report one hit for each query.",
@@ -115,7 +100,8 @@ def read_bins(source: Source, options: Options) -> Rows:
                 ids, lengths = _contigs(Source(name, source.file / name, cleanup), options)
             stem = re.sub(FASTA_SUFFIX + "$", "", name, flags=re.IGNORECASE)
             label = None if _UNBINNED.fullmatch(stem) else stem
-            yield _batch(ids, [label] * len(ids), lengths if weighs else None)
+            weights = pa.array(lengths, pa.int64()) if weighs else None
+            yield _batch([(id_, label) for id_ in ids])._replace(weights=weights)
 
     return Rows(
         batches(),
@@ -133,9 +119,7 @@ def _contigs(source: Source, options: Options) -> tuple[list[str], list[int]]:
         if lengths:
             lengths[-1] += len(continued) - continued.count("\n")
         elif continued.strip():
-            raise ValueError(
-                "it does not start with a FASTA header, >ID. Move it out of the folder."
-            )
+            raise ValueError("it does not start with a FASTA header. Move it out of the folder.")
         for record in records:
             header, _, sequence = record.partition("\n")
             ids.append("".join(header.split(None, 1)[:1]))

@@ -1,6 +1,5 @@
 """Arrays of any dimension. All but .npz stay on disk, and are read as they are counted."""
 
-import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -72,12 +71,8 @@ def read_zarr(source: Source, options: Options) -> Rows | Volume:
     import zarr
 
     with _opening("Zarr store"):
-        is_zip = source.entries is None and zipfile.is_zipfile(source.file)
-        store = (
-            zarr.storage.ZipStore(source.file)
-            if is_zip
-            else zarr.storage.LocalStore(source.file, read_only=True)
-        )
+        kind = zarr.storage.LocalStore if source.entries else zarr.storage.ZipStore
+        store = kind(source.file, read_only=True)
         root = zarr.open(store, mode="r")
         source.cleanup.callback(store.close)
     if isinstance(root, zarr.Array) and options.part:
