@@ -62,7 +62,8 @@ def files(tmp_path_factory):
 
 def command(paths, *options):
     words = [*paths, "--quiet", "--output", "json", *options]
-    return f"from fastcluster_metrics._cli.main import main; assert main({words}) == 0"
+    entry = "from fastcluster_metrics._cli.main import main"
+    return f"import sys; sys.argv[1:] = {words}; {entry}; assert main() == 0"
 
 
 def scores(paths):
@@ -72,7 +73,7 @@ def scores(paths):
 def test_beside_a_bare_script(race, files):
     paths, expected = files
     rivals = {"a bare script": lambda: in_new_process(BARE.format(paths=paths))}
-    ours, theirs = race("sparse as two files", lambda: scores(paths), rivals, rounds=3, within=1.5)
+    ours, theirs = race("sparse as two files", lambda: scores(paths), rivals, rounds=5, within=1.5)
     assert ours == expected == json.loads(theirs)
 
 

@@ -27,6 +27,7 @@ from .first_row import advice_on_lengths, settle
 from .formats import FORMATS
 from .store import ALL_SHARDS, IDS, WEIGHTS
 
+_GROUP_BYTES = 2**25  # Larger arrays would each take fresh pages from the system, which is slow.
 _OTHER_WEIGHTS = "To use the truth's alone, pass --truth-weight-column."
 
 
@@ -97,8 +98,9 @@ class Pairing:
             if file.array is not None:
                 is_alike = len(shapes) == 1 or file.array.shape == file.shape
                 return file.array if is_alike else file.slabs()
-            chunks = (file.codes(run, chunk) for chunk in file.sheet.chunks(run))
-            return chunks if file.sheet.is_spilled else next(chunks)
+            if file.sheet.is_spilled:
+                return (file.codes(run, chunk) for chunk in file.sheet.chunks(run))
+            return file.codes(run, file.sheet.column(run))
 
         weighed = [file.sheet for file in self._files if file.rows.has_weights]
         if weighed[1:] and not weighed[0].column(WEIGHTS).equals(weighed[1].column(WEIGHTS)):
@@ -138,7 +140,7 @@ class Pairing:
             return [ALL_SHARDS]
         for sheet in sheets:
             sheet.spill()
-        share = min(1, self.truth.memory / (1 + sum(sheet.n_bytes for sheet in sheets)))
+        share = min(self.truth.memory, _GROUP_BYTES) / (1 + sum(sheet.n_bytes for sheet in sheets))
         size = max(1, int(share * len(ALL_SHARDS)))
         return [ALL_SHARDS[start : start + size] for start in ALL_SHARDS[::size]]
 

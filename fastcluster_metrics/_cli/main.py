@@ -1,11 +1,14 @@
 """The entry point."""
 
+import atexit
+import gc
 import io
 import os
 import signal
 import sys
 from collections.abc import Sequence
 from contextlib import ExitStack
+from importlib.abc import MetaPathFinder
 from importlib.util import find_spec
 
 from fastcluster_metrics._metrics.registry import METRICS
@@ -21,6 +24,8 @@ _BETTER = {
 
 
 def main(words: Sequence[str] | None = None) -> int:
+    if words is None:
+        _start_and_exit_sooner()
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # A name may not fit its encoding.
     try:
@@ -38,6 +43,19 @@ def main(words: Sequence[str] | None = None) -> int:
             return 141
         print(f"error: standard output: {error.strerror}.", file=sys.stderr)
         return 2
+
+
+class _WithoutPandas(MetaPathFinder):
+    def find_spec(self, name: str, *_: object, **__: object) -> None:
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+
+def _start_and_exit_sooner() -> None:
+    """Only for a process of our own. A short command is mostly its start and its exit."""
+    sys.meta_path.insert(0, _WithoutPandas())  # Arrow imports it if it can, but needs none of it.
+    gc.set_threshold(100_000)  # Loading Numba makes many objects, and little garbage.
+    atexit.register(gc.freeze)  # A last collection would free only what the exit does.
 
 
 def _stop_as_on_ctrl_c(handlers: ExitStack) -> None:

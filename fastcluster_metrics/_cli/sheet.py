@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack
+from contextlib import ExitStack, closing
 from decimal import Decimal
 from typing import Any
 
@@ -13,13 +13,17 @@ import pyarrow.compute as pc
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.numbering import first_items, number
 from fastcluster_metrics._labels.text import arrow_keys
 
 from .rows import Batch, Rows, as_text, is_empty
 from .store import ALL_SHARDS, IDS, WEIGHTS, Name, Store
 
-_LEAST_BYTES = 2**13  # of a column to be coded at once
+# Of text to be coded at once. The first is short, so that kernels load during the reading.
+_FIRST_BYTES, _USUAL_BYTES = 2**22, 2**26
+_LEAST_BYTES = 2**13  # for each column
+_MOST_AHEAD = 24  # batches
 _WEIGHT = r"^(\+?\d{1,18}(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?)$"
 
 
@@ -53,25 +57,25 @@ class Sheet:
     def __init__(self, rows: Rows, most_bytes: float, cleanup: ExitStack, context: Context) -> None:
         self.n_rows, self.last_id = 0, ""
         self.n_bytes = 0  # of the columns that the join of one run reads
-        most_bytes = max(most_bytes, _LEAST_BYTES * len(rows.meanings))
         self.vocabularies = [Vocabulary() for _ in rows.meanings]
         self._has_ids, self._cleanup, self._context = rows.has_ids, cleanup, context
-        self._held: dict[Name, Any] = {}
+        self._held, self._n_held = defaultdict[Name, list[Any]](list), 0
         self._store: Store | None = None
-        pending, n_pending = defaultdict[Name, list[Any]](list), 0
-        for batch in rows.batches:
-            for name, cells in self._checked(batch).items():
-                pending[name] += cells.chunks
-                n_pending += cells.get_total_buffer_size()
-            if n_pending > most_bytes:
-                self._hold(pending)
-                self.spill()
-                # Coding reads the vocabularies again, so it waits for at least as much new text.
-                most_bytes = max(most_bytes, sum(x.cells.nbytes for x in self.vocabularies))
-                n_pending = 0
-        self._hold(pending)
-        if self.is_spilled:
-            self.spill()
+        pending, n_pending, n_wanted = defaultdict[Name, list[Any]](list), 0, _FIRST_BYTES
+        n_ahead = int(min(_MOST_AHEAD, most_bytes / _FIRST_BYTES)) * (context.n_threads > 1)
+        with closing(pool.ahead(rows.batches, n_ahead)) as batches:
+            for batch in batches:
+                for name, cells in self._checked(batch).items():
+                    pending[name] += cells.chunks
+                    n_pending += cells.get_total_buffer_size()
+                # Coding reads the vocabularies again, so it waits for more new text than they have.
+                if n_pending > min(n_wanted, most_bytes) and n_pending > self._n_known_bytes():
+                    self._hold(pending, most_bytes)
+                    n_pending, n_wanted = 0, _USUAL_BYTES
+        self._hold(pending, most_bytes)
+
+    def _n_known_bytes(self) -> int:
+        return sum(x.cells.nbytes + _LEAST_BYTES for x in self.vocabularies)
 
     @property
     def is_spilled(self) -> bool:
@@ -94,25 +98,29 @@ class Sheet:
         self.n_rows += len(columns[0])
         return columns
 
-    def _hold(self, pending: dict[Name, list[Any]]) -> None:
+    def _hold(self, pending: dict[Name, list[Any]], most_bytes: float) -> None:
         """Use the chunks up, so that the text of the labels is freed."""
         while pending:
             name, chunks = pending.popitem()
-            cells = pa.chunked_array(chunks, pa.int64() if name == WEIGHTS else pa.string())
             if isinstance(name, int):
-                cells = pa.chunked_array([self.vocabularies[name].codes_of(cells, self._context)])
-            self._held[name] = cells
-            if name in (IDS, WEIGHTS, 0):
-                self.n_bytes += cells.get_total_buffer_size()
+                cells = pa.chunked_array(chunks, pa.string())
+                chunks = [pa.array(self.vocabularies[name].codes_of(cells, self._context))]
+            self._held[name] += chunks
+            size = sum(chunk.get_total_buffer_size() for chunk in chunks)
+            self._n_held += size
+            self.n_bytes += size * (name in (IDS, WEIGHTS, 0))
+        if self.is_spilled or self._n_held > most_bytes:
+            self.spill()
 
     def spill(self) -> None:
         self._store = self._store or Store(self._cleanup)
-        self._store.add(self._held, self._context)
-        self._held = {}
+        columns = {name: pa.chunked_array(chunks) for name, chunks in self._held.items() if chunks}
+        self._store.add(columns, self._context)
+        self._held.clear()
 
     def chunks(self, name: Name, shards: range = ALL_SHARDS) -> Iterator[Any]:
         """A column as Arrow arrays. Without ids, its rows are in the order of the file."""
-        return self._store.read(name, shards) if self._store else iter(self._held[name].chunks)
+        return self._store.read(name, shards) if self._store else iter(self._held[name])
 
     def column(self, name: Name, shards: range = ALL_SHARDS) -> Any:
         kind = pa.string() if name == IDS else pa.int64() if name == WEIGHTS else pa.int32()

@@ -5,7 +5,8 @@ Numba's own parallel layers abort when two threads call in, or kill forked child
 
 import os
 import threading
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections import deque
+from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
 from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
 from contextlib import suppress
 from typing import TypeVar
@@ -88,6 +89,21 @@ def interruptibly(work: Callable[[], Result], n_elements: int) -> Result:
         return _await(helper) if helper else work()
     finally:
         abandoned.raised = True
+
+
+def ahead(items: Iterable[Task], n_ahead: int) -> Generator[Task, None, None]:
+    """The items, of which another thread makes up to this many in advance. None is no item."""
+    if not n_ahead:
+        yield from items
+        return
+    pending, maker = iter(items), ThreadPoolExecutor(1, "fastcluster_metrics")
+    try:
+        futures = deque(maker.submit(next, pending, None) for _ in range(n_ahead))
+        while (item := _await(futures.popleft())) is not None:
+            futures.append(maker.submit(next, pending, None))
+            yield item
+    finally:
+        maker.shutdown(cancel_futures=True)
 
 
 def _submit(work: Callable[[], Result], abandoned: _Flag) -> Future[Result] | None:

@@ -110,3 +110,21 @@ def test_ctrl_c_in_a_loop_of_short_calls_is_a_keyboard_interrupt():
                 raised.add(type(error).__name__)
         print(*raised)
     """) == ["KeyboardInterrupt"]
+
+
+@pytest.mark.parametrize("n_ahead", [0, 3])
+def test_items_made_ahead_come_in_order_up_to_an_error(n_ahead):
+    made = []
+
+    def items():
+        for number in range(10):
+            made.append(number)
+            yield number
+        raise KeyError
+
+    taken = []
+    with pytest.raises(KeyError):
+        for item in pool.ahead(items(), n_ahead):
+            taken.append(item)
+            assert len(made) <= len(taken) + n_ahead
+    assert taken == list(range(10))
