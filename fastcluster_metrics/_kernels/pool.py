@@ -3,6 +3,7 @@
 Numba's own parallel layers abort when two threads call in, or kill forked children.
 """
 
+import itertools
 import os
 import threading
 from collections import deque
@@ -93,12 +94,16 @@ def interruptibly(work: Callable[[], Result], n_elements: int) -> Result:
 
 def ahead(items: Iterable[Task], n_ahead: int) -> Generator[Task, None, None]:
     """The items, of which another thread makes up to this many in advance. None is no item."""
-    if not n_ahead:
-        yield from items
+    pending = iter(items)
+    first = list(itertools.islice(pending, min(n_ahead, 2)))
+    if len(first) < 2:  # A single item is not worth a thread.
+        yield from itertools.chain(first, pending)
         return
-    pending, maker = iter(items), ThreadPoolExecutor(1, "fastcluster_metrics")
+    maker = ThreadPoolExecutor(1, "fastcluster_metrics")
     try:
-        futures = deque(maker.submit(next, pending, None) for _ in range(n_ahead))
+        futures = deque(maker.submit(next, pending, None) for _ in range(n_ahead - 1))
+        while first:
+            yield first.pop(0)
         while (item := _await(futures.popleft())) is not None:
             futures.append(maker.submit(next, pending, None))
             yield item

@@ -12,6 +12,7 @@ import pytest
 from processes import posix_only, python
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics._kernels import pool
 
 pytestmark = pytest.mark.slow
 
