@@ -16,6 +16,7 @@ from fastcluster_metrics._counting.chunks import CHUNK_SIZE, block_shape
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.labelling import Labelling, compact
+from fastcluster_metrics._labels.values import label_array
 
 from .errors import missing
 from .formats import ARCHIVE_SUFFIX, FORMATS, Format
@@ -116,7 +117,9 @@ class File:
         if run not in self._legends:
             cells = self.sheet.vocabularies[run].cells
             labels = self.rows.meanings[run](cells, self.runs[run], self.options.noise)
-            self._legends[run] = compact(labels, self.context)
+            self._legends[run] = legend = compact(labels, self.context)
+            if self.rows.omits_singletons:  # Those get their codes in the join, so have no cell.
+                legend.decode = label_array
         return self._legends[run]
 
     def slabs(self) -> Iterator[Array]:

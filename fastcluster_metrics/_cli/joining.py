@@ -17,7 +17,6 @@ from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.numbering import number
 from fastcluster_metrics._labels.pairing import NAMES, Paired
 from fastcluster_metrics._labels.text import arrow_keys
-from fastcluster_metrics._labels.values import label_array
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
 
@@ -84,10 +83,9 @@ class Pairing:
         (cells, *axes), findings = table._parts, table._findings
         paths = dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True))
         findings = findings._replace(fractional=frozenset(paths[x] for x in findings.fractional))
-        for side, (file, legend) in enumerate(zip(self._files, legends, strict=True)):
+        for side, legend in enumerate(legends):
             if legend:
-                decode = label_array if file.rows.omits_singletons else legend.decode
-                axes[side] = Axis.of_codes(axes[side].labels, 0, decode)
+                axes[side] = Axis.of_codes(axes[side].labels, 0, legend.decode)
                 findings = findings.plus(legend.findings)
         return Contingency(cells, axes[0], axes[1], findings)
 

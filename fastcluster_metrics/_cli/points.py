@@ -1,6 +1,7 @@
 """The points that stand in for a truth, and each run as a labelling of them."""
 
 from dataclasses import replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -14,7 +15,6 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened, warn
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._labels.values import label_array
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
@@ -47,15 +47,18 @@ class PointsFile(File):
             columns=[],
             if_ids_repeat="Each point needs an id of its own.",
         )
+        rows = self._numbered(rows, None if options.by_position else ids)
+        super().__init__(source, options, memory, context, rows)
 
-        def numbered(ids: Any) -> Rows:
-            batch = Batch(ids, [pa.array(np.arange(self.points.n_points))])
-            return rows._replace(batches=[batch], has_ids=ids is not None)
+    @cached_property
+    def without_row_numbers(self) -> File:
+        """A run with no ids has its labels in the order of the points."""
+        rows = self._numbered(self.rows, None)
+        return File(self._source, self.options, self.memory, self.context, rows)
 
-        ids = None if options.by_position else ids
-        super().__init__(source, options, memory, context, numbered(ids))
-        # A run with no ids has its labels in the order of the points.
-        self.without_row_numbers = File(source, options, memory, context, numbered(None))
+    def _numbered(self, rows: Rows, ids: Any) -> Rows:
+        batch = Batch(ids, [pa.array(np.arange(self.points.n_points))])
+        return rows._replace(batches=[batch], has_ids=ids is not None)
 
     def partition(self, request: Request, pairing: Pairing, run: int) -> tuple[Partition, Request]:
         """The request that comes back has the noise label in the form that this run holds it."""
@@ -93,8 +96,7 @@ class PointsFile(File):
             raise ValueError(f"every id needs a point. {unmatched}")
         if unmatched:
             warn(unmatched)
-        decode = label_array if file.rows.omits_singletons else legend.decode
-        return replace(legend, codes=codes, decode=decode, name=file.path)
+        return replace(legend, codes=codes, name=file.path)
 
 
 def _matrix_of(rows: Rows, options: Options) -> Volume:

@@ -27,10 +27,11 @@ def read_json(source: Source, options: Options) -> Rows:
     keys = f" If one key has the clustering, choose it as FILE:KEY; they are {listed(names or [])}."
     keys = keys if names else ""
     if kinds == {list}:
-        clusters = zip(names or map(str, range(len(values))), map(_ids, values), strict=True)
+        members = list(map(_ids, values))
+        clusters = zip(names or map(str, range(len(values))), members, strict=True)
         overlap = f"An item must be in one cluster.{keys}"
         summary = "JSON, with a list of members for each cluster"
-        if any(len(set(x)) < len(x) for x in map(_ids, values)):
+        if any(len(set(x)) < len(x) for x in members):
             raise ValueError(f"a list repeats a value, so it holds no cluster's members.{keys}")
         return Rows([batch_of(clusters)], summary, [as_names], if_ids_repeat=overlap)
     if kinds & {list, dict}:
