@@ -13,6 +13,7 @@ from typing import Any as _Any
 
 from ._api.accumulator import Accumulator
 from ._api.clusters import per_cluster
+from ._api.cuts import evaluate_cuts, evaluate_thresholds
 from ._api.dropins import (
     adjusted_mutual_info_score,
     adjusted_rand_score,
@@ -30,6 +31,7 @@ from ._api.dropins import (
     v_measure_score,
 )
 from ._api.evaluate import best_match, contingency, evaluate
+from ._api.groups import evaluate_groups
 from ._api.internal import estimate_silhouette, evaluate_internal, evaluate_internal_many
 from ._api.internal_dropins import (
     calinski_harabasz_score,
@@ -64,9 +66,12 @@ __all__ = [
     "davies_bouldin_score",
     "estimate_silhouette",
     "evaluate",
+    "evaluate_cuts",
+    "evaluate_groups",
     "evaluate_internal",
     "evaluate_internal_many",
     "evaluate_many",
+    "evaluate_thresholds",
     "expected_mutual_information",
     "fowlkes_mallows_score",
     "from_clusters",

@@ -30,6 +30,14 @@ class OptionError(ArgumentError):
         return self.worded(self.option)
 
 
+class NothingToScoreError(ValueError):
+    """Good labels that have no score: all items were dropped, or an index lacks clusters."""
+
+
+class AllDroppedError(OptionError, NothingToScoreError):
+    """Another policy would keep the items."""
+
+
 class RepeatedIdError(ValueError):
     """One id with two labels or two weights. The argument that has it is a field."""
 

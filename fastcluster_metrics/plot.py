@@ -18,17 +18,17 @@ except ModuleNotFoundError as error:
 from ._api.evaluate import takes_a_table
 from ._api.internal import DistanceArgument, read_partition
 from ._api.request import Request, policies_of
-from ._api.results import Leaderboard, as_text
+from ._api.results import Leaderboard
 from ._arrays import Array, Integers
 from ._context import Context
+from ._display import as_text
 from ._errors import check_positive_integer
-from ._labels.values import Label
 from ._metrics.per_cluster import matched_clusters, named_overlaps
 from ._metrics.registry import METRICS
 from ._table.cells import PRED, TRUE
 from ._table.contingency import Contingency
 from ._table.overlaps import Overlaps
-from ._table.policy import Rule, Unassigned
+from ._table.policy import Noise, Rule, Unassigned
 from ._validity.points import Points
 from ._validity.silhouette import silhouettes
 
@@ -45,8 +45,8 @@ def contingency(
     /,
     *,
     max_clusters: int = 40,
-    noise_true: Label | None = None,
-    noise_pred: Label | None = None,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
     unassigned: Unassigned = "raise",
     ax: Axes | None = None,
 ) -> Axes:
@@ -61,8 +61,8 @@ def contingency(
         The result of `contingency`. It must have an item that is in a cluster on both sides.
     max_clusters : int, default=40
         The most rows, and the most columns, to draw.
-    noise_true, noise_pred : label, optional
-        The label that means "no cluster" on that side, such as -1. A null label always does.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -208,7 +208,7 @@ def silhouette(
     /,
     *,
     distance: DistanceArgument = "euclidean",
-    noise: Label | None = None,
+    noise: Noise = None,
     unassigned: Rule = "raise",
     max_clusters: int = 30,
     ax: Axes | None = None,
@@ -225,8 +225,8 @@ def silhouette(
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
-    noise : label, optional
-        The label that means "no cluster", such as -1. A null label always does.
+    noise : label or list of labels, optional
+        What means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.

@@ -24,6 +24,7 @@ INFORMATION_METRICS = (
 OVERLAP_METRICS = (
     *("purity", "inverse_purity", "bcubed_precision", "bcubed_recall", "bcubed_f1"),
     *("cluster_precision", "cluster_recall", "cluster_f1", "element_centric"),
+    *("n_true_clusters", "n_pred_clusters"),
 )
 MATCHING_METRICS = ("acc", "nca", "psi")
 METRIC_NAMES = PAIR_METRICS + INFORMATION_METRICS + OVERLAP_METRICS + MATCHING_METRICS
@@ -199,6 +200,8 @@ def _overlap_scores(table):
     recall = sum(Fraction(n * n, a) for n, a, _ in table.triples) / total
     recovered = sum(n == a == b for n, a, b in table.triples)
     return {
+        "n_true_clusters": n_true,
+        "n_pred_clusters": n_pred,
         "purity": Fraction(largest_of_pred.total(), total),
         "inverse_purity": Fraction(largest_of_true.total(), total),
         "bcubed_precision": precision,

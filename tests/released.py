@@ -59,6 +59,8 @@ def contents(result):
 
 
 def _parameters(function):
+    if inspect.ismethoddescriptor(function) or inspect.isbuiltin(function):
+        return [["self", "POSITIONAL_OR_KEYWORD", None]]  # Python's own, such as dict.items.
     return [
         [x.name, x.kind.name, None if x.default is x.empty else repr(x.default)]
         for x in inspect.signature(function).parameters.values()

@@ -42,7 +42,7 @@ def public_things():
             yield pytest.param(thing, id=f"{module.__name__}.{name}")
             for member, method in inspect.getmembers(thing, inspect.isroutine):
                 is_ours = (getattr(method, "__module__", "") or "").startswith(fcm.__name__)
-                if is_ours and not member.startswith("_"):
+                if is_ours and member[0] != "_" and not method.__name__.startswith("_"):
                     yield pytest.param(method, id=f"{name}.{member}")
 
 

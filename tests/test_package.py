@@ -12,7 +12,7 @@ import fastcluster_metrics as fcm
 
 ROOT = Path(fcm.__file__).parent
 LAYERS = [
-    {"_arrays", "_errors", "_files"},
+    {"_arrays", "_display", "_errors", "_files"},
     {"_kernels"},
     {"_context"},
     {"_labels"},

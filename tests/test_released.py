@@ -28,10 +28,13 @@ def test_every_released_call_still_binds(release):
         if parameters is None:
             assert current[name] is None, name
             continue
+        # A required parameter may have got a default since.
+        required = [x[0] for x in parameters if x[2] is None]
+        now = [[*x[:2], None] if x[0] in required else x for x in current[name]]
         positional = [x for x in parameters if x[1].startswith("POSITIONAL")]
-        assert current[name][: len(positional)] == positional, name
-        assert all(x in current[name] for x in parameters), name
-        assert all(x in parameters or x[2] is not None for x in current[name]), name
+        assert now[: len(positional)] == positional, name
+        assert all(x in now for x in parameters), name
+        assert all(x in parameters or x[2] is not None for x in now), name
 
 
 @each_release

@@ -34,7 +34,7 @@ class Accumulator:
     >>> stream = Accumulator()
     >>> stream.update([0, 0], ["a", "a"])
     >>> stream.update([1, 1], ["a", "b"])
-    >>> evaluate(stream.contingency())["acc"]
+    >>> evaluate(stream)["acc"]
     0.75
     """
 
@@ -114,8 +114,7 @@ class Accumulator:
         >>> stream.n_items
         4
         """
-        if isinstance(other, Accumulator):
-            other = other.contingency()
+        other = counted(other)
         if not isinstance(other, Contingency):
             raise TypeError(
                 f"merge takes a Contingency or an Accumulator, not a {type(other).__name__}. "
@@ -126,6 +125,20 @@ class Accumulator:
             total = self._total.in_labels(self._context) if self._total.codings else self._total
             check_comparable(total.labelled, other)
             self._total = total.plus(Part(other, findings), self._context)
+
+    def reset(self) -> None:
+        """Forget all items, as at the start of an epoch. Tables taken earlier stay as they are.
+
+        Examples
+        --------
+        >>> stream = Accumulator()
+        >>> stream.update([0, 1], [5, 5])
+        >>> stream.reset()
+        >>> stream.n_items
+        0
+        """
+        with self._lock:
+            self._total = Total()
 
     def contingency(self) -> Contingency:
         """Sum everything so far, at a cost in proportion to the table.
@@ -155,3 +168,8 @@ class Accumulator:
 
     def __repr__(self) -> str:
         return f"<Accumulator of {self.n_items:,} items>"
+
+
+def counted(source: Any) -> Any:
+    """An accumulator stands for its table."""
+    return source.contingency() if isinstance(source, Accumulator) else source

@@ -7,10 +7,9 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_choice
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.pairing import NAMES
-from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.policy import Unassigned
+from fastcluster_metrics._table.policy import Noise, Unassigned
 
 from .evaluate import takes_a_table
 from .request import Request, policies_of
@@ -24,8 +23,8 @@ def per_cluster(
     *,
     side: Literal["true", "pred"] = "true",
     base: float = math.e,
-    noise_true: Label | None = None,
-    noise_pred: Label | None = None,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
     unassigned: Unassigned = "raise",
     n_threads: int | None = None,
 ) -> ClusterReport:
@@ -39,8 +38,8 @@ def per_cluster(
         The side whose clusters get a row each.
     base : float, default=e
         The base of the logarithm in the variation of information; 2 gives bits.
-    noise_true, noise_pred : label, optional
-        The label that means "no cluster" on that side, such as -1. A null label always does.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.

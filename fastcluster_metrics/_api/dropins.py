@@ -11,8 +11,9 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
 from fastcluster_metrics._labels.pairing import encode_both, encode_sortable, pair
-from fastcluster_metrics._metrics import chance, information, pairs, set_matching
+from fastcluster_metrics._metrics import information, pairs, set_matching
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS, AverageMethod
+from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.counts import read_counts
@@ -38,14 +39,15 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
         raise ArgumentError(error.worded(f"evaluate with {error.option}")) from None
 
 
-def _overlaps(labels_true: Any, labels_pred: Any) -> Overlaps:
-    return _count(labels_true, labels_pred)[1]
+def _sums(labels_true: Any, labels_pred: Any) -> TableSums:
+    return TableSums(_count(labels_true, labels_pred)[1])
 
 
-def _overlaps_of_counts(contingency: Any) -> Overlaps:
+def _sums_of_counts(contingency: Any) -> TableSums:
     if isinstance(contingency, Contingency):
         raise ArgumentError("contingency must be a matrix. Score a Contingency with evaluate.")
-    return Overlaps.of(Contingency(*read_counts(contingency, "contingency")), _POLICIES, Context())
+    table = Contingency(*read_counts(contingency, "contingency"))
+    return TableSums(Overlaps.of(table, _POLICIES, Context()))
 
 
 def _non_negative(argument: str, value: Any) -> float:
@@ -84,7 +86,7 @@ def rand_score(labels_true: Any, labels_pred: Any) -> float:
     >>> rand_score([0, 0, 1, 1], [0, 0, 0, 1])
     0.5
     """
-    return pairs.rand(_overlaps(labels_true, labels_pred))
+    return float(pairs.rand(_sums(labels_true, labels_pred)))
 
 
 def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
@@ -117,7 +119,7 @@ def adjusted_rand_score(labels_true: Any, labels_pred: Any) -> float:
     >>> adjusted_rand_score([0, 0, 0, 1, 1, 1], [4, 4, 7, 8, 8, 9])
     0.375
     """
-    return pairs.ari(_overlaps(labels_true, labels_pred))
+    return float(pairs.ari(_sums(labels_true, labels_pred)))
 
 
 def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
@@ -145,7 +147,7 @@ def fowlkes_mallows_score(labels_true: Any, labels_pred: Any) -> float:
     >>> fowlkes_mallows_score([0, 0, 0, 0, 0], [0, 0, 1, 1, 1]) == 0.4**0.5
     True
     """
-    return pairs.fowlkes_mallows(_overlaps(labels_true, labels_pred))
+    return float(pairs.fowlkes_mallows(_sums(labels_true, labels_pred)))
 
 
 def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Integers:
@@ -171,11 +173,11 @@ def pair_confusion_matrix(labels_true: Any, labels_pred: Any) -> Integers:
     >>> pair_confusion_matrix([0, 0, 1], [0, 0, 0]).tolist()
     [[0, 4], [0, 2]]
     """
-    total, both, true, pred = pairs.count_pairs(_overlaps(labels_true, labels_pred))
-    unordered = [[total - true - pred + both, pred - both], [true - both, both]]
+    both, split, merged, neither = counts = _sums(labels_true, labels_pred).pairs()
+    unordered = [[neither, merged], [split, both]]
     # Past three billion items, only Python's integers hold the counts.
     ordered = [[2 * n_pairs for n_pairs in row] for row in unordered]
-    return np.array(ordered, dtype=np.int64 if total < 2**62 else object)
+    return np.array(ordered, dtype=np.int64 if sum(counts) < 2**62 else object)
 
 
 def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = None) -> float:
@@ -211,12 +213,12 @@ def mutual_info_score(labels_true: Any, labels_pred: Any, *, contingency: Any = 
     0.693147
     """
     if contingency is not None:
-        overlaps = _overlaps_of_counts(contingency)
-        return information.mi(overlaps) if overlaps.n_items else 0.0
-    overlaps = _overlaps(labels_true, labels_pred)
-    if not overlaps.n_items:
+        sums = _sums_of_counts(contingency)
+        return float(information.mi(sums)) if sums.n_items() else 0.0
+    sums = _sums(labels_true, labels_pred)
+    if not sums.n_items():
         raise ValueError("labels_true and labels_pred are empty. Pass at least one item.")
-    return information.mi(overlaps)
+    return float(information.mi(sums))
 
 
 def expected_mutual_information(contingency: Any, n_samples: int) -> float:
@@ -246,13 +248,13 @@ def expected_mutual_information(contingency: Any, n_samples: int) -> float:
     >>> round(expected_mutual_information([[3, 1], [2, 4]], 10), 6)
     0.061231
     """
-    overlaps = _overlaps_of_counts(contingency)
-    if n_samples != overlaps.n_items:
+    sums = _sums_of_counts(contingency)
+    if n_samples != sums.n_items():
         raise ValueError(
-            f"n_samples is {n_samples!r}, but contingency counts {overlaps.n_items} items. "
+            f"n_samples is {n_samples!r}, but contingency counts {sums.n_items()} items. "
             "Pass the matrix's total."
         )
-    return chance.emi(overlaps) if overlaps.n_items else 0.0
+    return float(information.emi(sums)) if sums.n_items() else 0.0
 
 
 def normalized_mutual_info_score(
@@ -288,7 +290,7 @@ def normalized_mutual_info_score(
     0.8
     """
     check_choice("average_method", average_method, AVERAGE_METHODS)
-    return information.nmi(_overlaps(labels_true, labels_pred), average_method)
+    return float(information.nmi(_sums(labels_true, labels_pred), average_method))
 
 
 def adjusted_mutual_info_score(
@@ -326,7 +328,7 @@ def adjusted_mutual_info_score(
     0.571429
     """
     check_choice("average_method", average_method, AVERAGE_METHODS)
-    return chance.ami(_overlaps(labels_true, labels_pred), average_method)
+    return float(information.ami(_sums(labels_true, labels_pred), average_method))
 
 
 def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
@@ -359,7 +361,7 @@ def homogeneity_score(labels_true: Any, labels_pred: Any) -> float:
     >>> homogeneity_score([0, 0, 1, 1], [0, 0, 1, 2])
     1.0
     """
-    return information.explained(_overlaps(labels_true, labels_pred), TRUE)
+    return float(information.explained(_sums(labels_true, labels_pred), TRUE))
 
 
 def completeness_score(labels_true: Any, labels_pred: Any) -> float:
@@ -392,7 +394,7 @@ def completeness_score(labels_true: Any, labels_pred: Any) -> float:
     >>> completeness_score([0, 0, 1, 2], [0, 0, 1, 1])
     1.0
     """
-    return information.explained(_overlaps(labels_true, labels_pred), PRED)
+    return float(information.explained(_sums(labels_true, labels_pred), PRED))
 
 
 def v_measure_score(labels_true: Any, labels_pred: Any, *, beta: float = 1.0) -> float:
@@ -453,11 +455,11 @@ def homogeneity_completeness_v_measure(
     (0.0, 1.0, 0.0)
     """
     beta = _non_negative("beta", beta)
-    overlaps = _overlaps(labels_true, labels_pred)
+    sums = _sums(labels_true, labels_pred)
     return (
-        information.explained(overlaps, TRUE),
-        information.explained(overlaps, PRED),
-        information.v_measure(overlaps, beta),
+        information.explained(sums, TRUE),
+        information.explained(sums, PRED),
+        information.v_measure(sums, beta),
     )
 
 
@@ -490,8 +492,8 @@ def clustering_accuracy(labels_true: Any, labels_pred: Any) -> float:
     >>> clustering_accuracy([0, 0, 1, 1], ["b", "b", "b", "a"])
     0.75
     """
-    overlaps = _overlaps(labels_true, labels_pred)
-    return set_matching.acc(overlaps) if overlaps.n_items else 1.0
+    sums = _sums(labels_true, labels_pred)
+    return float(set_matching.acc(sums)) if sums.n_items() else 1.0
 
 
 def contingency_matrix(

@@ -12,11 +12,12 @@ from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_overlaps
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._metrics.sums import Function
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.overlaps import Function
-from fastcluster_metrics._table.policy import Unassigned
+from fastcluster_metrics._table.policy import Noise, Unassigned
 
-from .request import Request, policies_of
+from .accumulator import Accumulator, counted
+from .request import COUNTED_ALREADY, Request, policies_of
 from .results import Scores
 
 
@@ -25,12 +26,11 @@ def takes_a_table(function: Function) -> Function:
 
     @wraps(function)
     def checked(*tables: Any, **options: Any) -> Any:
+        tables = tuple(map(counted, tables))
         if tables and not isinstance(tables[0], Contingency):
-            is_stream = hasattr(tables[0], "contingency")
-            table = "accumulator.contingency()" if is_stream else "contingency(true, pred)"
             raise TypeError(
                 f"{function.__name__} takes one Contingency, not a {type(tables[0]).__name__}. "
-                f"Call {function.__name__}({table})."
+                f"Call {function.__name__}(contingency(true, pred))."
             )
         return function(*tables, **options)
 
@@ -38,10 +38,11 @@ def takes_a_table(function: Function) -> Function:
 
 
 def _count(true: Any, pred: Any, *options: Any) -> Contingency:
-    if isinstance(true, Contingency) or (pred is None and not isinstance(true, Iterator)):
+    is_counted = isinstance(true, Contingency | Accumulator)
+    if is_counted or (pred is None and not isinstance(true, Iterator)):
         raise TypeError(
             "Pass two labellings, true and pred, or one iterator of (true, pred) chunks, such as "
-            "iter(loader). evaluate also takes one Contingency alone: accumulator.contingency() or "
+            "iter(loader). evaluate also takes an Accumulator or a Contingency alone, such as "
             "Contingency.from_counts(counts). Options are keyword-only."
         )
     table = count_anywhere(true, pred, *options)
@@ -130,8 +131,8 @@ def evaluate(
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
-    noise_true: Label | None = None,
-    noise_pred: Label | None = None,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -147,16 +148,16 @@ def evaluate(
     true, pred : array-like, mapping or iterator
         A label for each item: numbers, str or bytes. They may be sequences or columns of one
         length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; or
-        iterators of chunks. `true` alone may be an iterator of (true, pred) chunks, or a
-        `Contingency`.
+        iterators of chunks. `true` alone may be an iterator of (true, pred) chunks, a
+        `Contingency` or an `Accumulator`.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
         The names listed under Notes, or "all".
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
-    noise_true, noise_pred : label, optional
-        The label that means "no cluster" on that side, such as -1. A null label always does.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -221,6 +222,8 @@ def evaluate(
         ``cluster_precision``, ``cluster_recall``, ``cluster_f1``, ``element_centric``
     From the best one-to-one matching of clusters
         ``acc`` (accuracy), ``nca`` (normalised clustering accuracy), ``psi`` (pair sets index)
+    The numbers of clusters, which rank nothing
+        ``n_true_clusters``, ``n_pred_clusters``
 
     Examples
     --------
@@ -239,10 +242,11 @@ def evaluate(
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
+    true = counted(true)
     if not isinstance(true, Contingency) or pred is not None:
         true = _count(true, pred, sample_weight, align, context, mode, chunk_size)
     elif sample_weight is not None:
-        raise ValueError("A table is counted already. Give sample_weight to contingency.")
+        raise ValueError(COUNTED_ALREADY)
     return request.score(true, context)
 
 
@@ -251,8 +255,8 @@ def best_match(
     table: Contingency,
     /,
     *,
-    noise_true: Label | None = None,
-    noise_pred: Label | None = None,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
     unassigned: Unassigned = "raise",
     n_threads: int | None = None,
 ) -> dict[Label | None, Label | None]:
@@ -262,8 +266,8 @@ def best_match(
     ----------
     table : Contingency
         The result of `contingency`.
-    noise_true, noise_pred : label, optional
-        The label that means "no cluster" on that side, such as -1. A null label always does.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -279,7 +283,7 @@ def best_match(
 
     Notes
     -----
-    Unassigned items scored as a "cluster" go by their noise label, or else None. As "singletons"
+    Unassigned items scored as a "cluster" go by a noise label, or else None. As "singletons"
     they have no label, so their pairs are left out.
 
     References

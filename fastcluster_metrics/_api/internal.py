@@ -12,15 +12,14 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.ids import check_same_order
 from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._table.policy import Rule
+from fastcluster_metrics._table.policy import Noise, Rule
 from fastcluster_metrics._validity.estimate import SilhouetteEstimate, estimate
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
 
 from .request import DEFAULT_INDICES, Request
 from .results import Leaderboard, Scores
-from .runner import OnError, Runner
+from .runner import OnError, Runner, levels_of
 
 DistanceArgument: TypeAlias = str | Callable[..., float]
 
@@ -36,7 +35,8 @@ def read_partition(
     ids = labelling.ids[:, 0] if getattr(labelling.ids, "ndim", 1) == 2 else labelling.ids
     found = check_same_order([("X", points.ids), (name, ids)], None, remedy)
     labelling.findings.plus(found).warn()
-    return partition_of(labelling, points.n_points, request.policies[0], context)
+    compares = request.metrics != ("inertia",)
+    return partition_of(labelling, points.n_points, request.policies[0], context, compares)
 
 
 def evaluate_internal(
@@ -46,7 +46,7 @@ def evaluate_internal(
     *,
     metrics: str | Iterable[str] = DEFAULT_INDICES,
     distance: DistanceArgument = "euclidean",
-    noise: Label | None = None,
+    noise: Noise = None,
     unassigned: Rule = "raise",
     n_threads: int | None = None,
     progress: bool = False,
@@ -60,15 +60,15 @@ def evaluate_internal(
     labels : array-like of shape (n_points,)
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
-        Some of those, or "all". The last two are always Euclidean, and need coordinates. So with
-        precomputed distances, asking for all three gives the silhouette alone, and any other
-        request for them is refused.
+        Some of those and "inertia", or "all". All but the silhouette are Euclidean, and need
+        coordinates. So with precomputed distances, the default and "all" give the silhouette alone,
+        and any other request for them is refused.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
-    noise : label, optional
-        The label that means "no cluster", such as -1. A null label always does.
+    noise : label or list of labels, optional
+        What means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -82,7 +82,9 @@ def evaluate_internal(
     -------
     Scores
         The ``silhouette``, from -1 to 1, and ``calinski_harabasz``, from 0, where higher is better;
-        and ``davies_bouldin``, from 0, where lower is better.
+        and ``davies_bouldin``, from 0, where lower is better. The ``inertia`` is the sum of the
+        squared distances to the clusters' means. Lower is better, and alone it takes any number of
+        clusters.
 
     Raises
     ------
@@ -112,7 +114,7 @@ def evaluate_internal_many(
     *,
     metrics: str | Iterable[str] = DEFAULT_INDICES,
     distance: DistanceArgument = "euclidean",
-    noise: Label | None = None,
+    noise: Noise = None,
     unassigned: Rule = "raise",
     on_error: OnError = "raise",
     n_threads: int | None = None,
@@ -128,15 +130,15 @@ def evaluate_internal_many(
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer.
     metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
-        Some of those, or "all". The last two are always Euclidean, and need coordinates. So with
-        precomputed distances, asking for all three gives the silhouette alone, and any other
-        request for them is refused.
+        Some of those and "inertia", or "all". All but the silhouette are Euclidean, and need
+        coordinates. So with precomputed distances, the default and "all" give the silhouette alone,
+        and any other request for them is refused.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
-    noise : label, optional
-        The label that means "no cluster", such as -1. A null label always does.
+    noise : label or list of labels, optional
+        What means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -171,7 +173,7 @@ def evaluate_internal_many(
     outcomes = {run.name: run.labels for run in read}
     good = {name: x for name, x in outcomes.items() if isinstance(x, Partition)}
     scores = request.score_points(points, list(good.values()), runner.context)
-    return request.leaderboard(outcomes | dict(zip(good, scores, strict=True)))
+    return request.leaderboard(outcomes | dict(zip(good, scores, strict=True)), levels_of(runs))
 
 
 def estimate_silhouette(
@@ -182,7 +184,7 @@ def estimate_silhouette(
     distance: DistanceArgument = "euclidean",
     tolerance: float = 0.005,
     random_state: int | np.random.Generator | np.random.RandomState | None = None,
-    noise: Label | None = None,
+    noise: Noise = None,
     unassigned: Rule = "raise",
     n_threads: int | None = None,
     progress: bool = False,
@@ -207,8 +209,8 @@ def estimate_silhouette(
         The largest standard error to accept.
     random_state : int, numpy.random.Generator or RandomState, optional
         The seed of the sample.
-    noise : label, optional
-        The label that means "no cluster", such as -1. A null label always does.
+    noise : label or list of labels, optional
+        What means "no cluster", such as -1. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.

@@ -8,21 +8,20 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count, for_reuse
 from fastcluster_metrics._labels.containers import computed, is_dask
 from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._labels.labelling import Paired
 from fastcluster_metrics._labels.pairing import (
-    Paired,
     encode,
     encode_and_pair,
     encode_weights,
     pair,
 )
-from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
-from fastcluster_metrics._table.policy import Unassigned
+from fastcluster_metrics._table.policy import Noise, Unassigned
 
 from .request import Request, policies_of
 from .results import Leaderboard, Scores
-from .runner import OnError, Run, Runner, named_runs
+from .runner import OnError, Run, Runner, levels_of, named_runs
 
 
 def evaluate_many(
@@ -33,8 +32,8 @@ def evaluate_many(
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
-    noise_true: Label | None = None,
-    noise_pred: Label | None = None,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -60,8 +59,8 @@ def evaluate_many(
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
-    noise_true, noise_pred : label, optional
-        The label that means "no cluster" on that side, such as -1. A null label always does.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -129,4 +128,4 @@ def evaluate_many(
     with runner.context.bar(n_runs, "runs") as advance:
         runner.map(record, runner.read(runs, "run", prepare), true.codes.size)
     runner.warn()
-    return request.leaderboard({name: outcomes[name] for name in runner.names})
+    return request.leaderboard({name: outcomes[name] for name in runner.names}, levels_of(runs))

@@ -13,13 +13,12 @@ from fastcluster_metrics._errors import ArgumentError, warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed, is_dask
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align
-from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import Paired, encode, encode_weights, pair
-from fastcluster_metrics._labels.values import Label
+from fastcluster_metrics._labels.labelling import Labelling, Paired
+from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.cells import Cells
-from fastcluster_metrics._table.policy import Unassigned
+from fastcluster_metrics._table.policy import Noise, Unassigned
 
 from .request import Request, policies_of
 from .runner import OnError, Run, Runner
@@ -35,8 +34,8 @@ def pairwise_scores(
     metric: str = "ari",
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
-    noise_true: Label | None = None,
-    noise_pred: Label | None = None,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -62,8 +61,8 @@ def pairwise_scores(
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
-    noise_true, noise_pred : label, optional
-        The label that means "no cluster" on that side, such as -1. A null label always does.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.

@@ -1,16 +1,25 @@
 """What is to be scored, and by which conventions. It is checked once, before any counting."""
 
 import math
-from collections.abc import Hashable, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
 from numbers import Real
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
+from fastcluster_metrics._errors import AllDroppedError, ArgumentError, check_choice
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
+from fastcluster_metrics._metrics.group_sums import GroupSums
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.registry import INDICES, METRICS, metric_names
+from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.groups import NO_GROUP, Grouped
+from fastcluster_metrics._table.hierarchy import Hierarchy
 from fastcluster_metrics._table.overlaps import Overlaps
 from fastcluster_metrics._table.policy import RULES, Policy
 from fastcluster_metrics._validity.distances import Distance
@@ -20,6 +29,7 @@ from fastcluster_metrics._validity.points import Points
 
 from .results import Leaderboard, Scores
 
+COUNTED_ALREADY = "A table is counted already. Give sample_weight to contingency."
 DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 
 
@@ -29,6 +39,20 @@ def policies_of(noise_true: Any, noise_pred: Any, unassigned: Any) -> tuple[Poli
         raise ArgumentError(f"unassigned must be one policy or a pair, not {unassigned!r}.")
     true = Policy.of("true", "noise_true", noise_true, rules[0])
     return true, Policy.of("pred", "noise_pred", noise_pred, rules[1])
+
+
+def nothing_to_score(n_dropped: int) -> ValueError:
+    if not n_dropped:
+        return ValueError("There are no items to score: the input is empty or all zeros.")
+    cause = f"There are no items to score: all {n_dropped:,} were dropped."
+    return AllDroppedError(f"{cause} Check the noise labels.", "unassigned", RULES[2:])
+
+
+def _without_group(n_items: int) -> ValueError:
+    return ValueError(
+        f"{n_items:,} of the items to score have no group: it is null, or their ids are not in "
+        "groups. Give them one, or leave them out."
+    )
 
 
 class Request(NamedTuple):
@@ -53,7 +77,7 @@ class Request(NamedTuple):
         if distance.name == "precomputed" and names != ("silhouette",):
             if not set(names) >= set(DEFAULT_INDICES):
                 raise ValueError(
-                    "calinski_harabasz and davies_bouldin need coordinates, but X holds "
+                    "calinski_harabasz, davies_bouldin and inertia need coordinates, but X holds "
                     "precomputed distances. Ask for metrics='silhouette'."
                 )
             names = ("silhouette",)
@@ -71,23 +95,117 @@ class Request(NamedTuple):
             "unassigned": first.rule if first.rule == last.rule else (first.rule, last.rule),
         }
 
+    @property
+    def directions(self) -> dict[str, str | None]:
+        return {name: INDICES.get(name) or METRICS[name].best for name in self.metrics}
+
     def values(self, table: Contingency, context: Context) -> tuple[dict[str, float], Overlaps]:
         overlaps = Overlaps.of(table, self.policies, context)
-        if not table.n_items:
-            raise ValueError("There are no items to score: the input is empty or all zeros.")
         if not overlaps.n_items:
-            cause = f"There are no items to score: all {table.n_items:,} were dropped."
-            raise OptionError(f"{cause} Check the noise labels.", "unassigned", RULES[2:])
-        names, _, method, base, _ = self
-        values = pool.interruptibly(
-            lambda: {name: METRICS[name].score(overlaps, method, base) for name in names},
-            len(overlaps.counts),
-        )
-        return values, overlaps
+            raise nothing_to_score(table.n_items)
+        sums, n_cells = TableSums(overlaps), len(overlaps.counts)
+        return pool.interruptibly(lambda: self._of_sums(self.metrics, sums), n_cells), overlaps
+
+    def _of_sums(self, names: Sequence[str], sums: Any) -> dict[str, Any]:
+        return {name: METRICS[name].score(sums, self.average_method, self.base) for name in names}
 
     def score(self, table: Contingency, context: Context) -> Scores:
         values, overlaps = self.values(table, context)
         return Scores(values, overlaps.n_items, overlaps.coverage, self.options)
+
+    def score_groups(
+        self, grouped: Grouped, names: Array, level: str, context: Context
+    ) -> Leaderboard:
+        """The group with the number g has the name `names[g - 1]`."""
+        if not len(names):
+            raise (
+                nothing_to_score(0)
+                if not grouped.cells.n_items
+                else _without_group(grouped.cells.n_items)
+            )
+        n_cells = len(grouped.cells.counts)
+        sums = pool.interruptibly(
+            lambda: GroupSums(grouped, len(names), self.policies, context), n_cells
+        )
+        if NO_GROUP in sums.scored[:1]:
+            raise _without_group(int(sums.n_items()[0]))
+        rows, columns = sums.scored - 1, {x: np.full(len(names), np.nan) for x in self.metrics}
+        n_items, coverage = np.zeros(len(names), np.int64), np.full(len(names), np.nan)
+        n_items[rows], coverage[rows] = sums.n_items(), sums.coverage[sums.scored]
+        at_once = [name for name in self.metrics if len(rows) and METRICS[name].reads != "table"]
+        values = pool.interruptibly(lambda: self._of_sums(at_once, sums), n_cells)
+        values |= self._one_by_one(at_once, sums.overlaps, len(rows), "groups", context)
+        for name, column in columns.items():
+            column[rows] = values[name]
+        failed = n_items == 0
+        why = cache(lambda n_dropped: str(nothing_to_score(n_dropped)))
+        errors = dict(
+            zip(names[failed].tolist(), map(why, sums.n_counted[1:][failed].tolist()), strict=True)
+        )
+        return Leaderboard.__new__(Leaderboard)._fill(
+            names,
+            columns,
+            n_items,
+            coverage,
+            errors,
+            self.directions,
+            self.options,
+            (level,),
+            False,
+        )
+
+    def score_cuts(
+        self, tree: Hierarchy, cuts: range | Integers, names: Array, level: str
+    ) -> Leaderboard:
+        """Each of the `cuts` is a number of merges."""
+        first, context, memo = tree.first, tree.context, dict[Any, Any]()
+        if not first.n_items:
+            raise nothing_to_score(tree.n_counted)
+        at_once = [name for name in self.metrics if METRICS[name].reads == "sums"]
+        columns = {name: np.empty(len(cuts)) for name in at_once}
+
+        def fill(span: slice) -> None:
+            for name, values in self._of_sums(at_once, CutSums(tree, cuts[span], memo)).items():
+                columns[name][span] = values
+            advance(span.stop - span.start)
+
+        with context.bar(len(cuts), "cuts") as advance:
+            spans = pool.spans(len(cuts), BLOCK)
+            # The first block computes the running totals, which the others only read.
+            pool.interruptibly(lambda: fill(spans[0]), tree.n_nodes)
+            context.map(fill, spans[1:])
+        columns |= self._one_by_one(
+            at_once, lambda x: tree.after(cuts[x]), len(cuts), "cuts", context
+        )
+        columns = {name: columns[name] for name in self.metrics}
+        return Leaderboard.__new__(Leaderboard)._fill(
+            names,
+            columns,
+            first.n_items,
+            first.coverage,
+            {},
+            self.directions,
+            self.options,
+            (level,),
+        )
+
+    def _one_by_one(
+        self,
+        done: Sequence[str],
+        table: Callable[[int], Overlaps],
+        n_tables: int,
+        noun: str,
+        context: Context,
+    ) -> dict[str, Floats]:
+        """The metrics that are not `done` from the sums of all tables at once."""
+        if not (names := [name for name in self.metrics if name not in done]):
+            return {}
+        values = np.empty((len(names), n_tables))
+        with context.bar(n_tables, noun) as advance:
+            for place in range(n_tables):
+                values[:, place] = [*self._of_sums(names, TableSums(table(place))).values()]
+                advance(1)
+        return dict(zip(names, values, strict=True))
 
     def score_points(self, points: Points, runs: list[Partition], context: Context) -> list[Scores]:
         """The runs come together, so that they share each distance."""
@@ -97,7 +215,10 @@ class Request(NamedTuple):
             for values, partition in zip(every, runs, strict=True)
         ]
 
-    def leaderboard(self, outcomes: Mapping[Hashable, Scores | Exception]) -> Leaderboard:
+    def leaderboard(
+        self, outcomes: Mapping[Hashable, Scores | Exception], levels: tuple[Hashable, ...] = ()
+    ) -> Leaderboard:
         worded = {name: x if isinstance(x, Scores) else str(x) for name, x in outcomes.items()}
-        directions = {name: INDICES.get(name) or METRICS[name].best for name in self.metrics}
-        return Leaderboard(worded, directions, self.options)
+        board = Leaderboard(worded, self.directions, self.options)
+        board._levels = levels
+        return board

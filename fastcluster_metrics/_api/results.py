@@ -1,25 +1,27 @@
 """The results: the scores of one clustering, and tables with a row for each run or cluster."""
 
-from collections.abc import Hashable, Iterator, KeysView, Mapping, Sequence
+import itertools
+import math
+from collections.abc import Hashable, Iterator, KeysView, Mapping
+from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, NoReturn
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers, read_only
+from fastcluster_metrics._display import MOST_ROWS, Display, Displayed, as_text
 from fastcluster_metrics._errors import warn
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-MOST_ROWS_SHOWN = 30
 
+class Scores(dict[str, float]):
+    """The result of `evaluate` or `evaluate_internal`: an immutable dict from metric to value.
 
-class Scores(Mapping[str, float]):
-    """The result of `evaluate` or `evaluate_internal`: an immutable mapping from metric to value.
-
-    The metrics are in the order in which they were asked for. It prints as a table, and
-    ``dict(scores)`` gives a plain copy.
+    The metrics are in the order in which they were asked for. It prints as a table, and works in
+    ``json.dumps`` and ``pandas.DataFrame``. ``dict(scores)`` gives a plain copy.
 
     Parameters
     ----------
@@ -35,12 +37,18 @@ class Scores(Mapping[str, float]):
     (1.0, 3, 0.75)
     """
 
-    __slots__ = ("_coverage", "_n_items", "_options", "_values")
+    __slots__ = ("_coverage", "_n_items", "_options")
 
+    # The defaults are for code that rebuilds any dict by its type, as `dataclasses.asdict` does.
     def __init__(
-        self, values: Mapping[str, float], n_items: int, coverage: float, options: Mapping[str, Any]
+        self,
+        values: Mapping[str, float],
+        n_items: int = 0,
+        coverage: float = math.nan,
+        options: Mapping[str, Any] | None = None,
     ) -> None:
-        self._values, self._options = dict(values), dict(options)
+        super().__init__(values)
+        self._options = dict(options or {})
         self._n_items, self._coverage = n_items, coverage
 
     @property
@@ -61,31 +69,36 @@ class Scores(Mapping[str, float]):
         """The conventions that the scores were computed with, by argument name."""
         return MappingProxyType(self._options)
 
-    def __getitem__(self, name: str) -> float:
-        if name not in self._values:
-            raise KeyError(f"{name!r} is not among the metrics computed: {', '.join(self)}")
-        return self._values[name]
+    def __missing__(self, name: str) -> NoReturn:
+        raise KeyError(f"{name!r} is not among the metrics computed: {', '.join(self)}")
 
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._values)
+    def _refuse(self, *_: Any, **__: Any) -> NoReturn:
+        raise TypeError("Scores cannot be changed. dict(scores) gives a copy that can.")
 
-    def __reversed__(self) -> Iterator[str]:
-        return reversed(self._values)
-
-    def __len__(self) -> int:
-        return len(self._values)
+    # Unlike a dict's, this takes its arguments by name too.
+    get = Mapping.get  # type: ignore[assignment]
+    __setitem__ = __delitem__ = __ior__ = _refuse
+    clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scores, (self._values, self._n_items, self._coverage, self._options)
+        return Scores, (dict(self), self._n_items, self._coverage, self._options)
+
+    @property
+    def _summary(self) -> str:
+        return f"{self.n_items:,} items, coverage {self.coverage:.6g}"
 
     def __repr__(self) -> str:
         width = max(map(len, self), default=0)
         digits = max([9, *(len(f"{value:.6f}") for value in self.values())])
         lines = [f"{name:<{width}}  {value:{digits}.6f}" for name, value in self.items()]
-        return "\n".join([*lines, f"{self.n_items:,} items, coverage {self.coverage:.6g}"])
+        return "\n".join([*lines, self._summary])
+
+    def _repr_html_(self) -> str:
+        rows = [(name, as_text(value)) for name, value in self.items()]
+        return Display(["metric", "value"], rows, [self._summary]).html()
 
 
-class Columns:
+class Columns(Displayed):
     """As with a DataFrame, `len` counts the rows, and iterating gives the columns' names."""
 
     def __init__(self, columns: Mapping[str, Array]) -> None:
@@ -119,7 +132,7 @@ class Columns:
     def __len__(self) -> int:
         return len(next(iter(self._columns.values())))
 
-    def _frame(self, index: Sequence[Any] | None = None) -> "DataFrame":
+    def _frame(self, index: Any = None) -> "DataFrame":
         import pandas as pd
 
         return pd.DataFrame(self._columns, index, copy=True)
@@ -162,12 +175,12 @@ class ClusterReport(Columns):
     def __reduce__(self) -> tuple[Any, ...]:
         return ClusterReport, (self._columns,)
 
-    def __repr__(self) -> str:
-        return as_table(self._columns, range(len(self)))
+    def _display(self) -> Display:
+        return Display.of(self._columns, len(self))
 
 
 class Leaderboard(Columns):
-    """The result of `evaluate_many` or `evaluate_internal_many`: a row for each run.
+    """Scores with a row for each run, as from `evaluate_many`, or for each group or cut.
 
     ``board[metric]`` is a read-only array over the runs, in their own order, with NaN for a run
     that failed. As with a DataFrame, ``len`` counts the runs, and iterating gives the metrics. It
@@ -195,34 +208,66 @@ class Leaderboard(Columns):
         directions: Mapping[str, str | None],
         options: Mapping[str, Any],
     ) -> None:
-        self._outcomes, self._directions = dict(outcomes), dict(directions)
-        self._options = dict(options)
-        runs = [{} if isinstance(run, str) else run._values for run in outcomes.values()]
-        super().__init__(
-            {name: np.array([run.get(name, np.nan) for run in runs]) for name in directions}
+        failed = Scores({})
+        runs = [failed if isinstance(run, str) else run for run in outcomes.values()]
+        self._fill(
+            np.fromiter(outcomes, object, len(outcomes)),
+            {name: np.array([run.get(name, np.nan) for run in runs]) for name in directions},
+            np.array([run.n_items for run in runs]),
+            np.array([run.coverage for run in runs]),
+            {name: run for name, run in outcomes.items() if isinstance(run, str)},
+            directions,
+            options,
         )
+
+    def _fill(
+        self,
+        names: Array,
+        columns: Mapping[str, Floats],
+        n_items: Integers | int,
+        coverage: Floats | float,
+        errors: Mapping[Hashable, str],
+        directions: Mapping[str, str | None],
+        options: Mapping[str, Any],
+        levels: tuple[Hashable, ...] = (),
+        shares_items: bool = True,
+    ) -> "Leaderboard":
+        """No row is an object, so millions are cheap. Pickles hold these arguments in order.
+
+        `levels` say what the names are, or each part of them. Runs and cuts label the same items,
+        and groups do not.
+        """
+        super().__init__(columns)
+        self._names = names
+        self._n_items, self._coverage = np.asarray(n_items), np.asarray(coverage)
+        self._errors, self._directions = dict(errors), dict(directions)
+        self._options = dict(options)
+        self._levels, self._shares_items = levels, shares_items
+        return self
+
+    @cached_property
+    def _listed_names(self) -> tuple[Hashable, ...]:
+        return tuple(self._names.tolist())
 
     @property
     def names(self) -> tuple[Hashable, ...]:
-        """Each run's key or column name, or else its position."""
-        return tuple(self._outcomes)
+        """Each run's key, column name or position; or each group's label, or each cut's name."""
+        return self._listed_names
 
     @property
     def errors(self) -> Mapping[Hashable, str]:
         """Why each failed run has NaN, by its name."""
-        outcomes = self._outcomes.items()
-        return MappingProxyType({name: run for name, run in outcomes if isinstance(run, str)})
+        return MappingProxyType(self._errors)
 
     @property
     def n_items(self) -> Integers:
         """The number of items scored in each run; 0 if it failed."""
-        return read_only(np.array([getattr(x, "n_items", 0) for x in self._outcomes.values()]))
+        return np.broadcast_to(read_only(self._n_items), len(self))
 
     @property
     def coverage(self) -> Floats:
         """Each run's coverage, as in `Scores`."""
-        runs = self._outcomes.values()
-        return read_only(np.array([getattr(run, "coverage", np.nan) for run in runs]))
+        return np.broadcast_to(read_only(self._coverage), len(self))
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -235,8 +280,8 @@ class Leaderboard(Columns):
         Parameters
         ----------
         metric : str
-            One of the board's metrics. Lower is better for the ``vi`` family and
-            ``davies_bouldin``, and higher for the others.
+            One of the board's metrics. Lower is better for the ``vi`` family,
+            ``davies_bouldin`` and ``inertia``, and higher for the others.
 
         Returns
         -------
@@ -267,19 +312,27 @@ class Leaderboard(Columns):
             )
         if np.isnan(values).all():
             raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
-        best, scored = int(self._ranking(metric)[0]), ~np.isnan(values)
-        if "drop" in self._options.get("unassigned", "") and np.ptp(self.n_items[scored]):
+        best, scored = int(self._ranking(metric, 1)[0]), ~np.isnan(values)
+        name: Hashable = self._names.item(best)
+        drops = self._shares_items and "drop" in self._options.get("unassigned", "")
+        if drops and np.ptp(self.n_items[scored]):
             coverage = self.coverage
             warn(
-                f"The runs were scored on different items. The best, {self.names[best]!r}, has "
+                f"The runs were scored on different items. The best, {name!r}, has "
                 f"coverage {coverage[best]:.3g}, in a range from {np.nanmin(coverage):.3g} to "
                 f"{np.nanmax(coverage):.3g}. Dropping favours the run that leaves out most; "
                 "unassigned='singletons' compares them on the same items."
             )
-        return self.names[best]
+        return name
 
-    def to_pandas(self) -> "DataFrame":
+    def to_pandas(self, *, details: bool = False) -> "DataFrame":
         """Copy the scores into pandas.
+
+        Parameters
+        ----------
+        details : bool, default=False
+            Whether to add the columns ``n_items``, ``coverage`` and ``error``, and to keep the
+            name of the runs' index. Names that are tuples of one length then make a MultiIndex.
 
         Returns
         -------
@@ -292,49 +345,59 @@ class Leaderboard(Columns):
               ari  acc
         lump  0.0  0.5
         """
-        return self._frame(list(self.names))
+        import pandas as pd
+
+        names = self._names.tolist() if self._names.dtype == object else self._names.copy()
+        if not details:
+            return self._frame(names)
+        errors = np.full(len(self), None)
+        if self._errors:
+            errors[:] = list(map(self._errors.get, self.names))
+        frame = self._frame(pd.MultiIndex.from_tuples(names) if self._n_parts else names)
+        if len(self._levels) == frame.index.nlevels:
+            frame.index.names = self._levels
+        return frame.assign(n_items=self.n_items, coverage=self.coverage, error=errors)
+
+    @property
+    def _n_parts(self) -> int:
+        """The length of the names, if they are all tuples of one length. Otherwise 0."""
+        if not len(self) or not isinstance(self._names[0], tuple):
+            return 0
+        lengths = {len(name) if isinstance(name, tuple) else 0 for name in self._names}
+        return lengths.pop() if len(lengths) == 1 else 0
+
+    @property
+    def _noun(self) -> str:
+        """What a row is called."""
+        return ", ".join(str(level) for level in self._levels if level is not None) or "run"
 
     @property
     def _leading_metric(self) -> str | None:
         return next(filter(self._directions.get, self), None)
 
-    def _ranking(self, metric: str | None) -> Integers:
-        """The runs' positions, best first and NaN last."""
+    def _ranking(self, metric: str | None, most: int | None = None) -> Integers:
+        """The positions of the best runs, best first and NaN last."""
         if metric is None:
-            return np.arange(len(self))
-        sign = 1 if self._directions[metric] == "min" else -1
-        return np.argsort(sign * self[metric], stable=True)
+            return np.arange(len(self))[:most]
+        faults = self[metric] if self._directions[metric] == "min" else -self[metric]
+        rows = np.arange(len(self))
+        if most and most < len(self):
+            rows = np.flatnonzero(~(faults > np.partition(faults, most - 1)[most - 1]))
+        return rows[np.argsort(faults[rows], stable=True)[:most]]
 
-    def __reduce__(self) -> tuple[Any, ...]:
-        return Leaderboard, (self._outcomes, self._directions, self._options)
+    def __getstate__(self) -> tuple[Any, ...]:
+        rows = self._names, self._columns, self._n_items, self._coverage, self._errors
+        return *rows, self._directions, self._options, self._levels, self._shares_items
 
-    def __repr__(self) -> str:
-        columns = {"run": [str(name) for name in self.names], **self._columns}
-        if (self.coverage < 1).any():
-            columns["coverage"] = self.coverage
-        errors = list(self.errors.items())[:MOST_ROWS_SHOWN]
+    def __setstate__(self, state: tuple[Any, ...]) -> None:
+        self._fill(*state)
+
+    def _display(self) -> Display:
+        rows, coverage = self._ranking(self._leading_metric, MOST_ROWS), self.coverage
+        columns = {name: column[rows] for name, column in self._columns.items()}
+        columns |= {"coverage": coverage[rows]} if (coverage < 1).any() else {}
+        noun = "run" if self._noun in columns else self._noun
+        errors = itertools.islice(self._errors.items(), MOST_ROWS)
         failures = [f"{as_text(str(name))} failed: {as_text(why, 400)}" for name, why in errors]
-        return "\n".join([as_table(columns, self._ranking(self._leading_metric)), *failures])
-
-
-def as_text(value: object, width: int = 40) -> str:
-    """A label or a number for display. Control characters are escaped."""
-    if isinstance(value, float | np.floating):
-        return f"{value:.6f}"
-    text = str(value)
-    text = text if text.isprintable() else repr(text)
-    return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
-
-
-def as_table(columns: Mapping[str, Any], order: Sequence[int] | Array) -> str:
-    """The rows in that order, with the first column aligned left and the others right."""
-    shown = order[:MOST_ROWS_SHOWN]
-    texts = [[name, *(as_text(column[row]) for row in shown)] for name, column in columns.items()]
-    padded = [
-        [(text.rjust if place else text.ljust)(max(map(len, column))) for text in column]
-        for place, column in enumerate(texts)
-    ]
-    lines = ["  ".join(row) for row in zip(*padded, strict=True)]
-    if len(order) > len(shown):
-        lines.append(f"... and {len(order) - len(shown):,} more")
-    return "\n".join(lines)
+        names = list(map(str, self._names[rows].tolist()))
+        return Display.of({noun: names, **columns}, len(self), failures)

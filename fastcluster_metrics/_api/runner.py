@@ -131,3 +131,11 @@ def named_runs(runs: Any, argument: str) -> tuple[Iterable[tuple[Hashable, Any]]
         f"{argument} must be a 2-D array, a sequence, a mapping, a DataFrame or a generator of "
         f"labellings, not a {type(runs).__name__}."
     )
+
+
+def levels_of(runs: Any) -> tuple[Hashable, ...]:
+    """What pandas calls the runs' names, or each of their parts."""
+    if library_of(runs) != "pandas":
+        return ()
+    index = getattr(runs, "columns" if runs.ndim == 2 else "index", None)
+    return tuple(getattr(index, "names", ()))

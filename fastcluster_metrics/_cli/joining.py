@@ -8,14 +8,13 @@ from typing import Any
 import numpy as np
 import pyarrow as pa
 
-from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
 from fastcluster_metrics._errors import RepeatedIdError, warn
 from fastcluster_metrics._labels.findings import REPEATED, UNMATCHED, Findings
 from fastcluster_metrics._labels.ids import check_shared, join
-from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.numbering import number
-from fastcluster_metrics._labels.pairing import NAMES, Paired
+from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._labels.text import arrow_keys
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
@@ -116,8 +115,9 @@ class Pairing:
         n_items, found = 0, Findings()
         unused_codes = itertools.count(1 + max(file.sheet.n_rows for file in self._files))
         for shards in self._groups():
-            *sides, weights, findings = self._join(self._labellings(run, shards))
-            n_items, found = n_items + len(sides[0].codes), found.plus(findings)
+            paired = self._join(self._labellings(run, shards))
+            sides, weights = (paired.true, paired.pred), paired.weights
+            n_items, found = n_items + len(sides[0].codes), found.plus(paired.findings)
             for file, side in zip(self._files, sides, strict=True):
                 if file.rows.omits_singletons:
                     absent = np.flatnonzero(side.codes == 0)
@@ -176,7 +176,7 @@ class Pairing:
             if file.rows.if_unmatched and (UNMATCHED, file.path, other.path) in found.ids:
                 warn(f"{file.path}: {file.rows.if_unmatched}")
 
-    def _join(self, sides: list[Labelling]) -> tuple[Labelling, Labelling, Array | None, Findings]:
+    def _join(self, sides: list[Labelling]) -> Paired:
         try:
             return join(sides, self.truth.context)
         except RepeatedIdError as error:

@@ -8,8 +8,8 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
-from fastcluster_metrics._labels.labelling import Labelling, compact
-from fastcluster_metrics._labels.pairing import WEIGHTS, Paired
+from fastcluster_metrics._labels.labelling import Labelling, Paired, compact
+from fastcluster_metrics._labels.pairing import WEIGHTS
 from fastcluster_metrics._table.cells import NO_CELLS, Axis, Cells
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.counts import checked_in_blocks, whole_counts

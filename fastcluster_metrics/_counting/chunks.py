@@ -15,8 +15,8 @@ from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels import pairing
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of, values_of
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order, ids_of
-from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS, Paired, encode_and_pair
+from fastcluster_metrics._labels.labelling import Labelling, Paired
+from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS, encode_and_pair
 from fastcluster_metrics._labels.shapes import common_shape, memory_order, shape_of
 
 CHUNK_SIZE = 2**22  # items

@@ -16,7 +16,8 @@ from fastcluster_metrics._labels.ids import (
     ids_of,
     joins_by_id,
 )
-from fastcluster_metrics._labels.pairing import WEIGHTS, Paired, encode_and_pair
+from fastcluster_metrics._labels.labelling import Paired
+from fastcluster_metrics._labels.pairing import WEIGHTS, encode_and_pair
 from fastcluster_metrics._table.contingency import Contingency
 
 from . import chunks

@@ -6,8 +6,8 @@ from typing import NamedTuple, TypeAlias
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._labels.findings import CLEAN, Findings
-from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS, Paired
+from fastcluster_metrics._labels.labelling import Labelling, Paired
+from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS
 from fastcluster_metrics._table.cells import Axis, check_total
 from fastcluster_metrics._table.contingency import Contingency, add, label_kinds
 from fastcluster_metrics._table.counts import whole_counts

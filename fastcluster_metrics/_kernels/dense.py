@@ -185,17 +185,18 @@ def count_and_list(true: Array, pred: Array, weights: Array | None, packed: Inte
 
 @kernel
 def drop_clusters(
-    edges: Edges, shape: tuple[int, int], out: Four, drops: tuple[bool, bool], packed: Integers
+    edges: Edges, homes: tuple[Indexes, Indexes], drops: tuple[bool, bool], packed: Integers
 ) -> tuple[Shape, Four]:
-    """Copy a table without the two rows or the two columns in `out`, for each side that drops.
+    """Copy a table without the rows or columns that have `homes`, for each side that drops.
 
     Also returns four totals: the items kept in those rows, and in those columns; and all the items
     in other rows, and in other rows and columns.
     """
     rows, columns, counts = edges
+    shape = len(homes[0]), len(homes[1])
     n_cells = kept_rows = kept_columns = other_rows = others = 0
     for cell in range(len(counts)):
-        in_rows, in_columns = _is_out(rows[cell], columns[cell], out)
+        in_rows, in_columns = _is_out(rows[cell], columns[cell], homes)
         is_kept = not ((in_rows & drops[0]) | (in_columns & drops[1]))
         n_cells += is_kept
         kept_rows += counts[cell] * (is_kept & in_rows)
@@ -204,7 +205,7 @@ def drop_clusters(
         others += counts[cell] * (not (in_rows | in_columns))
     parts, end = _parts(packed, n_cells, shape[0] + shape[1]), 0
     for cell in range(len(counts)):
-        in_rows, in_columns = _is_out(rows[cell], columns[cell], out)
+        in_rows, in_columns = _is_out(rows[cell], columns[cell], homes)
         if not ((in_rows & drops[0]) | (in_columns & drops[1])):
             parts[0][end], parts[1][end], parts[2][end] = rows[cell], columns[cell], counts[cell]
             end += 1
@@ -212,8 +213,8 @@ def drop_clusters(
 
 
 @kernel
-def _is_out(row: int, column: int, out: Four) -> tuple[bool, bool]:
-    return (row == out[0]) | (row == out[1]), (column == out[2]) | (column == out[3])
+def _is_out(row: int, column: int, homes: tuple[Indexes, Indexes]) -> tuple[bool, bool]:
+    return homes[0][unsigned(row)] >= 0, homes[1][unsigned(column)] >= 0
 
 
 @kernel

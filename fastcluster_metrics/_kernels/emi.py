@@ -13,6 +13,8 @@ from fastcluster_metrics._arrays import Floats, Integers
 
 from .compiler import kernel, unsigned
 
+Histograms = tuple[Integers, Integers, Integers]  # where each group's start; sizes; their numbers
+
 WIDE = 20.0  # From this standard deviation on, sampling the overlaps beats walking them all.
 NEGLIGIBLE = 1e-19
 _X_LOG_X = np.array([0.0] + [x * math.log(x) for x in range(1, 32)])
@@ -152,6 +154,37 @@ def mean_deviances(sizes: Integers, other_sizes: Integers, n: int, terms: Floats
 
 
 @kernel
+def sum_by_group(
+    groups: Integers, true: Histograms, pred: Histograms, n_items: Integers, totals: Floats
+) -> None:
+    """Write each group's total of the terms, and that less the true or the predicted singletons."""
+    for group in groups:
+        rows, columns = (
+            slice(true[0][group], true[0][group + 1]),
+            slice(pred[0][group], pred[0][group + 1]),
+        )
+        sizes, times, other_sizes, other_times = (
+            true[1][rows],
+            true[2][rows],
+            pred[1][columns],
+            pred[2][columns],
+        )
+        terms = np.empty((len(sizes), len(other_sizes)))
+        mean_deviances(sizes, other_sizes, n_items[group], terms)
+        total = without_true = without_pred = 0.0
+        for row in range(len(sizes)):
+            whole = rest = 0.0
+            for column in range(len(other_sizes)):
+                term = terms[row, column] * times[row] * other_times[column]
+                whole += term
+                rest += term * (other_sizes[column] > 1)
+            total += whole
+            without_true += whole * (sizes[row] > 1)
+            without_pred += rest
+        totals[0, group], totals[1, group], totals[2, group] = total, without_true, without_pred
+
+
+@kernel
 def place_nodes(low: int, high: int, nodes: Integers) -> None:
     """Chebyshev nodes on a logarithmic scale, rounded to distinct sizes from `low` to `high`."""
     last, span = len(nodes) - 1, math.log1p((high - low) / low)
@@ -163,19 +196,46 @@ def place_nodes(low: int, high: int, nodes: Integers) -> None:
 
 
 @kernel
-def lagrange_weights(sizes: Integers, times: Integers, nodes: Integers, weights: Floats) -> None:
-    """Add each size's share of each node, by Lagrange's basis in barycentric form."""
-    logs, scales, basis = np.empty(len(nodes)), np.empty(len(nodes)), np.empty(len(nodes))
+def _barycentric(nodes: Integers) -> tuple[Floats, Floats]:
+    """The nodes on a logarithmic scale, and the inverse of each one's barycentric weight."""
+    logs, scales = np.empty(len(nodes)), np.empty(len(nodes))
     for node in range(len(nodes)):
         logs[node] = math.log1p((nodes[node] - nodes[0]) / nodes[0])
     for node in range(len(nodes)):
         scales[node] = 1.0
         for other in range(len(nodes)):
             scales[node] *= (logs[node] - logs[other]) / logs[-1] + (node == other)
+    return logs, scales
+
+
+@kernel
+def _lagrange_basis(size: int, low: int, logs: Floats, scales: Floats, basis: Floats) -> float:
+    """Write a size's share of each node, and return the total that they are shares of."""
+    total, log = 0.0, math.log1p((size - low) / low)
+    for node in range(len(logs)):  # A size on a node goes wholly to that node.
+        basis[node] = 1 / (scales[node] * (log - logs[node] + 1e-100))
+    for node in range(len(logs)):
+        total += basis[node]
+    return total
+
+
+@kernel
+def lagrange_weights(sizes: Integers, times: Integers, nodes: Integers, weights: Floats) -> None:
+    """Add each size's share of each node."""
+    (logs, scales), basis = _barycentric(nodes), np.empty(len(nodes))
     for place in range(len(sizes)):
-        total, log = 0.0, math.log1p((sizes[place] - nodes[0]) / nodes[0])
-        for node in range(len(nodes)):  # A size on a node goes wholly to that node.
-            basis[node] = 1 / (scales[node] * (log - logs[node] + 1e-100))
-            total += basis[node]
+        total = _lagrange_basis(sizes[place], nodes[0], logs, scales, basis)
         for node in range(len(nodes)):
             weights[node] += basis[node] * (times[place] / total)
+
+
+@kernel
+def interpolate(sizes: Integers, nodes: Integers, known: Floats, values: Floats) -> None:
+    """Write two functions' values at these sizes, from those `known` at the nodes."""
+    (logs, scales), basis = _barycentric(nodes), np.empty(len(nodes))
+    for place in range(len(sizes)):
+        total, one, other = _lagrange_basis(sizes[place], nodes[0], logs, scales, basis), 0.0, 0.0
+        for node in range(len(nodes)):
+            one += basis[node] * known[0, node]
+            other += basis[node] * known[1, node]
+        values[0, place], values[1, place] = one / total, other / total

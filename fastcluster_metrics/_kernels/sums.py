@@ -42,15 +42,44 @@ def small_sizes(sizes: Integers, n_unlisted: int, limit: int, found: Integers) -
 
 
 @kernel
+def _in_parts(term: float) -> tuple[int, int, int]:
+    rest = term * 2.0**-24
+    high = np.floor(rest)
+    rest = (rest - high) * 2.0**44
+    middle = np.floor(rest)
+    return int(high), int(middle), int((rest - middle) * 2.0**44)
+
+
+@kernel
 def fixed_point_sum(terms: Floats) -> tuple[int, int, int]:
     """Sum up to 2**18 terms in [0, 2**68) as integers, in units of 2**24, 2**-20 and 2**-64."""
     high = middle = low = 0
     for item in range(len(terms)):
-        rest = terms[item] * 2.0**-24
-        whole = np.floor(rest)
-        high += int(whole)
-        rest = (rest - whole) * 2.0**44
-        whole = np.floor(rest)
-        middle += int(whole)
-        low += int((rest - whole) * 2.0**44)
+        parts = _in_parts(terms[item])
+        high, middle, low = high + parts[0], middle + parts[1], low + parts[2]
     return high, middle, low
+
+
+@kernel
+def fixed_point_sums(groups: Integers, terms: Floats, parts: Integers) -> None:
+    """Add each term to its group's row of three parts, which are those of `fixed_point_sum`."""
+    for item in range(len(terms)):
+        group = unsigned(groups[item])
+        high, middle, low = _in_parts(terms[item])
+        low += parts[group, 2]
+        middle += parts[group, 1] + (low >> 44)
+        parts[group, 0] += high + (middle >> 44)
+        parts[group, 1], parts[group, 2] = middle & (2**44 - 1), low & (2**44 - 1)
+
+
+@kernel
+def accumulate(terms: Floats, start: int, step: int) -> None:
+    """Replace each term by the total so far, from one end, with the rounding errors carried."""
+    total = error = 0.0
+    for done in range(len(terms)):
+        term = terms[unsigned(start + step * done)]
+        new = total + term
+        moved = new - total
+        error += (total - (new - moved)) + (term - moved)
+        total = new
+        terms[unsigned(start + step * done)] = total + error

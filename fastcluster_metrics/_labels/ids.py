@@ -15,7 +15,7 @@ from fastcluster_metrics._kernels import pool
 from .arrays import WORTH_KEYS, looks_like_text, number_objects, with_nulls
 from .containers import library_of
 from .findings import COORDINATES, N_EXAMPLES, REPEATED, UNMATCHED, Findings
-from .labelling import Labelling
+from .labelling import Labelling, Paired
 from .numbering import BLOCK, Keys, number
 from .text import arrow_keys, is_arrow_text, object_keys
 
@@ -95,12 +95,11 @@ def _are_transposed(one: Sequence[Any], other: Sequence[Any]) -> bool:
     return any(one[::-1].index(name) != other[::-1].index(name) for name in shared)
 
 
-def join(
-    sides: Sequence[Labelling], context: Context
-) -> tuple[Labelling, Labelling, Array | None, Findings]:
+def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None = None) -> Paired:
     """From true, pred and any weights: one item for each id, null on a side that lacks it."""
-    weights, (places, n_ids) = sides[2:], _number_ids(sides, context)
-    nouns = "label", "label", "weight"
+    weights, sides = sides[2:], [*sides, groups] if groups else sides
+    places, n_ids = number_ids(sides, context)
+    nouns = "label", "label", *["weight"] * len(weights), "group"
     spread = [_spread(*each, n_ids, context) for each in zip(sides, places, nouns, strict=False)]
     codes, present, repeats = zip(*spread, strict=True)
     is_item = present[0] | present[1]  # The other numbers are unused, or have only a weight.
@@ -125,7 +124,8 @@ def join(
         with_nulls(replace(sides[x], codes=codes[x][items]), ~present[x][items], context)
         for x in (0, 1)
     )
-    return true, pred, codes[2][items] if weights else None, findings
+    numbers = (codes[-1] * present[-1])[items] if groups else None
+    return Paired(true, pred, codes[2][items] if weights else None, findings, numbers)
 
 
 def check_shared(
@@ -153,19 +153,21 @@ def listed_ids(labelling: Labelling) -> list[Any]:
 
 def _check_ids(labelling: Labelling) -> None:
     ids, name = labelling.ids, labelling.name
-    if not isinstance(ids, list):
+    if isinstance(ids, np.ndarray):  # Only integers come in this form.
+        has_null = False
+    elif not isinstance(ids, list):
         has_null = ids.nlevels == 1 and ids.hasnans
     elif (types := set(map(type, ids))) <= {int, str, bytes, tuple}:
         has_null = False
     elif any(kind.__name__ == "Tensor" for kind in types):
         raise TypeError(f"{name} has tensors as ids, which never match. Use .tolist().")
     else:
-        has_null = any(id_ is None or (id_ == id_) is not True for id_ in map(_plain, ids))
+        has_null = any(id_ is None or (id_ == id_) is not True for id_ in map(plain, ids))
     if has_null:
         raise ValueError(f"{name} has a null id, which can match nothing. Remove those items.")
 
 
-def _number_ids(sides: Sequence[Labelling], context: Context) -> tuple[list[Array], int]:
+def number_ids(sides: Sequence[Labelling], context: Context) -> tuple[list[Array], int]:
     """Each side's ids as numbers, and how many numbers there are. Some may be unused."""
     first, *others = every = [side.ids for side in sides]
     levels = [ids.names for ids in every if getattr(ids, "nlevels", 1) > 1]
@@ -254,7 +256,7 @@ def _spread(
     if n_repeats := len(places) - int(np.count_nonzero(present)):
         conflicts = codes[places] != side.codes
         if conflicts.any():
-            id_ = shortened(_plain(side.ids[int(conflicts.argmax())]))
+            id_ = shortened(plain(side.ids[int(conflicts.argmax())]))
             raise RepeatedIdError(
                 f"{side.name} gives the id {id_} two different {noun}s. Keep one {noun} for "
                 "each id.",
@@ -266,13 +268,13 @@ def _spread(
 
 
 def _finding(sentence: str, side: Labelling, other: str, count: int, positions: Array) -> Findings:
-    examples = [shortened(_plain(side.ids[at])) for at in positions[:N_EXAMPLES].tolist()]
+    examples = [shortened(plain(side.ids[at])) for at in positions[:N_EXAMPLES].tolist()]
     return Findings(ids={(sentence, side.name, other): (count, examples)} if count else {})
 
 
-def _plain(id_: Any) -> Any:
+def plain(id_: Any) -> Any:
     if isinstance(id_, tuple):
-        return tuple(map(_plain, id_))
+        return tuple(map(plain, id_))
     if library_of(id_) == "pyarrow":
         return id_.as_py()
     return id_.item() if isinstance(id_, np.number | np.str_ | np.bool_) else id_

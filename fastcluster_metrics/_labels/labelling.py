@@ -38,6 +38,17 @@ class Labelling:
         return self.decode(self.codes[items].astype(np.int64))
 
 
+@dataclass(slots=True)
+class Paired:
+    """Two flat labellings with the same item at each position."""
+
+    true: Labelling
+    pred: Labelling
+    weights: Array | None = None  # numbers, whose values counting has yet to check
+    findings: Findings = CLEAN
+    groups: Array | None = None  # numbered from 1, with 0 for an item that has none
+
+
 @dataclass(frozen=True, eq=False)
 class Categories:
     """The decoder of a pandas categorical. It is equal for all slices of one, which share codes."""

@@ -52,6 +52,19 @@ def number(sources: Sequence[Keys], context: Context) -> tuple[Indexes, Integers
     return codes, _unite(distinct, [x for *_, x in blocks], context)
 
 
+def ranked(integers: Array, context: Context) -> tuple[Indexes, Integers]:
+    """Each integer's rank among the distinct ones, and those in ascending order."""
+    low, high = (int(integers.min()), int(integers.max())) if len(integers) else (0, -1)
+    if high - low > 4 * len(integers):
+        codes, keys = number([Keys.of_integers(integers, low)], context)
+        order, ranks = (keys ^ low).argsort(), np.empty(len(keys), np.int32)
+        ranks[order] = np.arange(len(order))
+        return ranks.take(codes), keys[order] ^ low
+    offsets, is_used = np.subtract(integers, low, dtype=np.int64), np.zeros(high - low + 1, bool)
+    is_used[offsets] = True
+    return (is_used.cumsum(dtype=np.int32) - 1).take(offsets), np.flatnonzero(is_used) + low
+
+
 def first_items(codes: Indexes, n_codes: int, has_zero: bool = False) -> Integers:
     """The first item with each code. Unless the code 0 is known to be in use, it gets item 0."""
     first = np.full(n_codes, -1)

@@ -1,7 +1,7 @@
 """The one way in: each argument is encoded by itself, and the labellings are then paired."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -11,10 +11,10 @@ from fastcluster_metrics._context import Context
 
 from .arrays import encode_array, encode_by_rank, encode_objects
 from .containers import PLAIN, as_array, as_container, as_numbers, computed, library_of, values_of
-from .findings import CLEAN, Findings
+from .findings import Findings
 from .frames import encode_arrow, encode_pandas, encode_polars
 from .ids import Align, check_same_order, check_shared, ids_of, join, joins_by_id
-from .labelling import Labelling
+from .labelling import Labelling, Paired
 from .shapes import common_shape, flattened, memory_order, one_hot_axes
 from .values import UnsupportedLabelError
 
@@ -22,16 +22,6 @@ NAMES = "true", "pred"
 WEIGHTS = "sample_weight"
 _WORTH_THREADS = 2**16  # items
 _ENCODERS = {"pandas": encode_pandas, "polars": encode_polars, "pyarrow": encode_arrow}
-
-
-@dataclass(slots=True)
-class Paired:
-    """Two flat labellings with the same item at each position."""
-
-    true: Labelling
-    pred: Labelling
-    weights: Array | None = None  # numbers, whose values counting has yet to check
-    findings: Findings = CLEAN
 
 
 def encode(labels: Any, name: str, context: Context) -> Labelling:
@@ -81,25 +71,31 @@ def _encode_image(labels: Array, name: str, context: Context) -> Labelling:
 
 
 def pair(
-    true: Labelling, pred: Labelling, weights: Labelling | None, align: Align, context: Context
+    true: Labelling,
+    pred: Labelling,
+    weights: Labelling | None,
+    align: Align,
+    context: Context,
+    groups: Labelling | None = None,
 ) -> Paired:
     """Line up the items by id or by position, and refuse where that is unclear or impossible."""
     sides = [true, pred] if weights is None else [true, pred, weights]
-    findings = true.findings.plus(pred.findings)
-    if align or weights or true.ids is not None or pred.ids is not None:
-        ids = [(side.name, side.ids) for side in sides]
+    findings, every = true.findings.plus(pred.findings), [*sides, groups] if groups else sides
+    if align or len(every) > 2 or true.ids is not None or pred.ids is not None:
+        ids = [(side.name, side.ids) for side in every]
         if joins_by_id(ids, align):
-            true, pred, repeats, found = join(sides, context)
-            check_shared([true.name, pred.name], len(true.codes), found)
-            return Paired(true, pred, repeats, findings.plus(found))
+            paired = join(sides, context, groups)
+            check_shared([true.name, pred.name], len(paired.true.codes), paired.findings)
+            return replace(paired, findings=findings.plus(paired.findings))
         findings = findings.plus(check_same_order(ids, align))
     shape = true.codes.shape
-    if pred.codes.shape != shape or weights:
-        common_shape({side.name: side.codes.shape for side in sides})
+    if pred.codes.shape != shape or len(every) > 2:
+        common_shape({side.name: side.codes.shape for side in every})
     if len(shape) > 1:  # Any order of the axes pairs the same items, and the truth's needs no copy.
         axes = memory_order(true.codes)
-        true, pred, *_ = sides = [replace(x, codes=flattened(x.codes, axes)) for x in sides]
-    return Paired(true, pred, sides[2].codes if weights else None, findings)
+        true, pred, *_ = every = [replace(x, codes=flattened(x.codes, axes)) for x in every]
+    repeats = every[2].codes if weights else None
+    return Paired(true, pred, repeats, findings, every[-1].codes if groups else None)
 
 
 def encode_both(

@@ -19,6 +19,12 @@ def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
     return top
 
 
+def largest_cells(overlaps: Overlaps, side: int) -> Integers:
+    """The count of each listed cluster's largest cell."""
+    own = overlaps.sides[side]
+    return top_two(own.clusters, overlaps.counts, len(own.sizes))[:, 0]
+
+
 def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
     """The cells of a matching with the largest total weight."""
     true, pred = overlaps.sides

@@ -1,9 +1,10 @@
-"""The information that random labellings with the same cluster sizes share, and AMI."""
+"""The information that random labellings with the same cluster sizes share."""
 
 import math
 from collections.abc import Sequence
 from itertools import pairwise
 from operator import mul
+from typing import NamedTuple, TypeAlias
 
 import numpy as np
 
@@ -11,11 +12,10 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Floats, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps, shared
 
-from .information import AverageMethod, average, conditional_entropy, entropy
-from .sums import size_histogram
+from .sums import Number
+
+Histogram: TypeAlias = tuple[Integers, Integers]  # ascending sizes, and the clusters of each
 
 N_NODES, N_OCTAVES = 40, 5  # With 36 nodes the error would reach 2e-14.
 _SMALLEST_CONDENSED = 2**7
@@ -23,10 +23,21 @@ _PAIRS_PER_TASK = 2**11
 _MOST_TRUTHS, _MOST_SIZES = 8, 2**15  # What many runs remember stays under 64 MB.
 
 
+class Chance(NamedTuple):
+    total: Number  # N times the expected MI
+    without_singletons: tuple[Number, Number]  # the same, less the terms of each side's singletons
+    n_singletons: tuple[Number, Number]
+
+
+def _nodes(low: int, high: int) -> Integers:
+    nodes = np.empty(N_NODES, np.int64)
+    _kernels.emi.place_nodes(low, high, nodes)
+    return nodes
+
+
 def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
     """Nodes and weights that sum any smooth function as the sizes and their numbers do."""
-    nodes, weights = np.empty(N_NODES, np.int64), np.zeros(N_NODES)
-    _kernels.emi.place_nodes(sizes[0], sizes[-1], nodes)
+    nodes, weights = _nodes(sizes[0], sizes[-1]), np.zeros(N_NODES)
     _kernels.emi.lagrange_weights(sizes, times, nodes, weights)
     return nodes, weights
 
@@ -61,28 +72,29 @@ def pair_terms(sizes: Integers, other_sizes: Integers, n_items: int, context: Co
     return terms
 
 
-def _sums_over_truth(
-    truth: tuple[Integers, Floats], pred_sizes: Integers, overlaps: Overlaps
+def sums_over_truth(
+    truth: tuple[Integers, Floats], pred_sizes: Integers, n_items: int, context: Context
 ) -> Sequence[Sequence[float]]:
-    """Each predicted size's terms, summed over all true sizes, and over all but the smallest."""
-    terms = pair_terms(pred_sizes, truth[0], overlaps.n_items, overlaps.context) * truth[1]
-    return np.add.reduce(terms, 1).tolist(), np.add.reduce(terms[:, 1:], 1).tolist()
+    """Each predicted size's terms, summed over all true sizes, and over those above 1."""
+    terms = pair_terms(pred_sizes, truth[0], n_items, context) * truth[1]
+    whole = np.add.reduce(terms, 1).tolist()
+    return whole, np.add.reduce(terms[:, 1:], 1).tolist() if truth[0][0] == 1 else whole
 
 
 def _remembered_sums(
-    truth: tuple[Integers, Floats], pred_sizes: Integers, overlaps: Overlaps
+    truth: tuple[Integers, Floats], pred_sizes: Integers, n_items: int, context: Context
 ) -> Sequence[Sequence[float]]:
-    """`_sums_over_truth`, with those that earlier runs against the same truth have computed."""
-    if (memo := overlaps.context.memo) is None:
-        return _sums_over_truth(truth, pred_sizes, overlaps)
-    key = overlaps.n_items, truth[0].tobytes(), truth[1].tobytes()
+    """`sums_over_truth`, with those that earlier runs against the same truth have computed."""
+    if (memo := context.memo) is None:
+        return sums_over_truth(truth, pred_sizes, n_items, context)
+    key = n_items, truth[0].tobytes(), truth[1].tobytes()
     if key not in memo and len(memo) >= _MOST_TRUTHS:
         memo.clear()
     known, wanted = memo.setdefault(key, {}), pred_sizes.tolist()
     sums = list(map(known.get, wanted))
     if None in sums:
         missing = [place for place, found in enumerate(sums) if found is None]
-        computed = _sums_over_truth(truth, pred_sizes[missing], overlaps)
+        computed = sums_over_truth(truth, pred_sizes[missing], n_items, context)
         for place, whole, rest in zip(missing, *computed, strict=True):
             sums[place] = whole, rest
         if len(known) < _MOST_SIZES:
@@ -90,44 +102,51 @@ def _remembered_sums(
     return list(zip(*sums, strict=True))
 
 
-@shared
-def chance(overlaps: Overlaps) -> tuple[float, tuple[float, float]]:
-    """The expected MI, and the expected conditional entropy of each side."""
-    n_items = overlaps.n_items
-    histograms = size_histogram(overlaps, TRUE), size_histogram(overlaps, PRED)
-    pred_sizes, pred_weights = condense(*histograms[PRED], n_items)
-    whole, rest = _remembered_sums(condense(*histograms[TRUE], n_items), pred_sizes, overlaps)
+def by_chance(true: Histogram, pred: Histogram, n_items: int, context: Context) -> Chance:
+    pred_sizes, pred_weights = condense(*pred, n_items)
+    whole, rest = _remembered_sums(condense(*true, n_items), pred_sizes, n_items, context)
     weights = pred_weights.tolist()
-    expected_mi = math.fsum(map(mul, weights, whole)) / n_items
-
-    def left_in(side: int) -> float:
-        # A singleton on the other side leaves no entropy. Keeping singletons out of both terms
-        # avoids the cancellation in entropy - expected_mi.
-        sizes, times = histograms[1 - side]
-        if sizes[0] > 1:
-            return entropy(overlaps, side) - expected_mi
-        grouped = map(mul, weights[1:], whole[1:]) if side == TRUE else map(mul, weights, rest)
-        n_grouped = n_items - int(times[0])
-        return (entropy(overlaps, side) * n_grouped - math.fsum(grouped)) / n_items
-
-    return expected_mi, (left_in(TRUE), left_in(PRED))
+    total = math.fsum(map(mul, weights, whole))
+    n_true, n_pred = _n_singletons(true), _n_singletons(pred)
+    without_true = math.fsum(map(mul, weights, rest)) if n_true else total
+    without_pred = math.fsum(map(mul, weights[1:], whole[1:])) if n_pred else total
+    return Chance(total, (without_true, without_pred), (n_true, n_pred))
 
 
-def emi(overlaps: Overlaps) -> float:
-    return chance(overlaps)[0]
+def _n_singletons(histogram: Histogram) -> int:
+    sizes, times = histogram
+    return int(times[0]) if sizes[0] == 1 else 0
 
 
-def ami(overlaps: Overlaps, method: AverageMethod) -> float:
-    """(MI - EMI) / (average entropy - EMI), each difference taken between conditional entropies."""
-    if overlaps.identical:
-        return 1.0
-    expected_mi, expected = chance(overlaps)
-    side = TRUE if expected[TRUE] <= expected[PRED] else PRED
-    if expected[side] == 0:  # One cluster, or only singletons: every relabelling scores the same.
-        return 0.0
-    if method == "geometric":
-        root = math.sqrt(entropy(overlaps, TRUE) * entropy(overlaps, PRED))
-        denominator = (math.prod(expected) + expected_mi * sum(expected)) / (root + expected_mi)
-    else:
-        denominator = average(*expected, method)
-    return min(1.0, (expected[side] - conditional_entropy(overlaps, side)) / denominator)
+class Curve:
+    """`sums_over_truth` for any predicted size, from a few hundred that are computed.
+
+    It has a singularity at 0 and one at N. So each half is read by the distance from its end:
+    exactly up to a limit, and then by interpolation between nodes.
+    """
+
+    def __init__(self, true: Histogram, n_items: int, context: Context) -> None:
+        self._n_items, limits = n_items, [n_items // 2]
+        if n_items // 8 >= 2 * _SMALLEST_CONDENSED:
+            n_ranges = math.ceil(math.log2(n_items // 8 / _SMALLEST_CONDENSED) / N_OCTAVES)
+            limits[:0] = np.geomspace(_SMALLEST_CONDENSED, n_items // 8, n_ranges + 1).tolist()
+        self._limits = np.array(limits, np.int64)
+        self._nodes = [np.arange(self._limits[0] + 1), *map(_nodes, self._limits, self._limits[1:])]
+        near, cuts = np.concatenate(self._nodes), np.cumsum([len(x) for x in self._nodes] * 2)
+        truth, sizes = condense(*true, n_items), np.append(near, n_items - near)
+        known = np.array(sums_over_truth(truth, sizes, n_items, context))
+        self._known = [x.copy() for x in np.split(known, cuts[:-1], axis=1)]
+
+    def at(self, sizes: Integers) -> Floats:
+        """A row for the sums over all true sizes, and one for those above 1."""
+        values = self._known[0].take(sizes, axis=1, mode="clip")
+        others = np.flatnonzero(sizes > self._limits[0])
+        near = np.minimum(sizes[others], self._n_items - sizes[others])
+        ranges = self._limits.searchsorted(near) + len(self._nodes) * (near < sizes[others])
+        for which in np.flatnonzero(np.bincount(ranges)).tolist():
+            own, known = ranges == which, self._known[which]
+            if place := which % len(self._nodes):
+                found = np.empty((2, np.count_nonzero(own)))
+                _kernels.emi.interpolate(near[own], self._nodes[place], known, found)
+            values[:, others[own]] = found if place else known[:, near[own]]
+        return values

@@ -1,10 +1,9 @@
-"""Entropies and mutual information, in nats.
+"""Metrics from entropies and mutual information, in nats.
 
 The textbook formulas cancel when a partition is nearly all singletons or nearly one cluster.
 Everything here is built from entropies and conditional entropies, whose terms are all positive.
 """
 
-import math
 import sys
 from typing import Literal, TypeAlias, get_args
 
@@ -12,9 +11,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
 from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps, shared
 
-from .sums import mean_over_items, size_histogram
+from .sums import Number, Sums, choose, on_side, one_if_identical, ratio, root, smaller
 
 AverageMethod: TypeAlias = Literal["arithmetic", "geometric", "min", "max"]
 
@@ -28,61 +26,65 @@ def surprise(part: Integers, whole: Integers | int) -> Floats:
     return logs * size
 
 
-@shared
-def entropy(overlaps: Overlaps, side: int) -> float:
-    sizes, times = size_histogram(overlaps, side)
-    total = math.fsum((times * surprise(sizes, overlaps.n_items)).tolist())
-    return total / overlaps.n_items if total else 0.0
+def entropy(sums: Sums, side: int) -> Number:
+    return sums.entropy(side)
 
 
-@shared
-def conditional_entropy(overlaps: Overlaps, side: int) -> float:
-    """The entropy left in `side` once the other is known."""
-    return mean_over_items(overlaps, surprise, 1 - side)
+def conditional_entropy(sums: Sums, side: int) -> Number:
+    return sums.conditional_entropy(side)
 
 
-def simpler_side(overlaps: Overlaps) -> int:
-    """Differences of entropies are taken on the side where they are smaller."""
-    return TRUE if entropy(overlaps, TRUE) <= entropy(overlaps, PRED) else PRED
-
-
-@shared
-def mi(overlaps: Overlaps) -> float:
-    side = simpler_side(overlaps)
-    whole = entropy(overlaps, side)
-    known = whole - conditional_entropy(overlaps, side)
+def mi(sums: Sums) -> Number:
+    """An entropy less its conditional entropy, on the side where they are smaller."""
+    true, pred = sums.entropy(TRUE), sums.entropy(PRED)
+    whole = smaller(true, pred)
+    known = whole - on_side(true <= pred, sums.conditional_entropy)
     # Independent labellings leave only the rounding error of the two terms.
-    return known if known > 4 * sys.float_info.epsilon * whole else 0.0
+    return choose(known > 4 * sys.float_info.epsilon * whole, known, 0.0)
 
 
-def vi(overlaps: Overlaps) -> float:
-    return conditional_entropy(overlaps, TRUE) + conditional_entropy(overlaps, PRED)
+def vi(sums: Sums) -> Number:
+    return sums.conditional_entropy(TRUE) + sums.conditional_entropy(PRED)
 
 
-def average(one: float, other: float, method: AverageMethod) -> float:
+def average(one: Number, other: Number, method: AverageMethod) -> Number:
     if method == "arithmetic":
         return (one + other) / 2
     if method == "geometric":
-        return math.sqrt(one * other)
-    return min(one, other) if method == "min" else max(one, other)
+        return root(one * other)
+    return smaller(one, other) if method == "min" else choose(one < other, other, one)
 
 
-def nmi(overlaps: Overlaps, method: AverageMethod) -> float:
-    if overlaps.identical:
-        return 1.0
-    normaliser = average(entropy(overlaps, TRUE), entropy(overlaps, PRED), method)
-    return mi(overlaps) / normaliser if normaliser else 0.0
+@one_if_identical
+def nmi(sums: Sums, method: AverageMethod) -> Number:
+    return ratio(mi(sums), average(sums.entropy(TRUE), sums.entropy(PRED), method), 0.0)
 
 
-def explained(overlaps: Overlaps, side: int) -> float:
+def explained(sums: Sums, side: int) -> Number:
     """The share of a side's entropy that the other explains: homogeneity or completeness."""
-    whole = entropy(overlaps, side)
-    return mi(overlaps) / whole if whole else 1.0
+    return ratio(mi(sums), sums.entropy(side), 1.0)
 
 
-def v_measure(overlaps: Overlaps, beta: float = 1.0) -> float:
+@one_if_identical
+def v_measure(sums: Sums, beta: float = 1.0) -> Number:
     """Rosenberg and Hirschberg's (2007) weighted harmonic mean, with the MI cancelled."""
-    if overlaps.identical:
-        return 1.0
-    normaliser = (entropy(overlaps, TRUE) + beta * entropy(overlaps, PRED)) / (1 + beta)
-    return mi(overlaps) / normaliser if normaliser else 0.0
+    return ratio(mi(sums), (sums.entropy(TRUE) + beta * sums.entropy(PRED)) / (1 + beta), 0.0)
+
+
+def emi(sums: Sums) -> Number:
+    return sums.expected_mi()
+
+
+@one_if_identical
+def ami(sums: Sums, method: AverageMethod) -> Number:
+    """(MI - EMI) / (average entropy - EMI), each difference taken between conditional entropies."""
+    true, pred = sums.expected_entropy(TRUE), sums.expected_entropy(PRED)
+    if method == "geometric":
+        shared, mean = sums.expected_mi(), root(sums.entropy(TRUE) * sums.entropy(PRED))
+        most = ratio(true * pred + shared * (true + pred), mean + shared, 0.0)
+    else:
+        most = average(true, pred, method)
+    expected = smaller(true, pred)
+    gain = expected - on_side(true <= pred, sums.conditional_entropy)
+    # With one cluster, or only singletons, every relabelling scores the same.
+    return choose(expected == 0, 0.0, smaller(1.0, ratio(gain, most, 0.0)))

@@ -1,76 +1,53 @@
-"""Metrics that count pairs of items. Python's integers keep their products exact."""
+"""Metrics that count pairs of items.
 
-import math
+They are written in the four counts of the pair confusion matrix. No subtraction then loses digits
+that matter, so floats serve for many tables. For one, Python's integers keep the products exact.
+"""
 
-import numpy as np
-
-from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Integers
-from fastcluster_metrics._table.overlaps import Overlaps, shared
+from .sums import Number, Sums, choose, ratio, root
 
 
-def _pairs_within(sizes: Integers) -> int:
-    distinct, times = np.unique(sizes, return_counts=True)
-    return sum(k * math.comb(n, 2) for n, k in zip(distinct.tolist(), times.tolist(), strict=True))
+def rand(sums: Sums) -> Number:
+    both, split, merged, neither = sums.pairs()
+    return ratio(both + neither, both + split + merged + neither, 1.0)
 
 
-@shared
-def count_pairs(overlaps: Overlaps) -> tuple[int, int, int, int]:
-    """The pairs in all, and those that share a cluster on both sides, in the truth and in pred."""
-    n_items, (true, pred) = overlaps.n_items, overlaps.sides
-    sizes = overlaps.counts, true.sizes, pred.sizes
-    fits = n_items < 3 * 10**9  # The sum of squares fits an int64.
-    in_both, in_true, in_pred = (
-        _kernels.sums.pairs_within(*sizes) if fits else map(_pairs_within, sizes)
-    )
-    return n_items * (n_items - 1) // 2, in_both, in_true, in_pred
-
-
-def _share(part: int, whole: int) -> float:
-    """With nothing to judge, nothing is wrong."""
-    return part / whole if whole else 1.0
-
-
-def rand(overlaps: Overlaps) -> float:
-    total, both, true, pred = count_pairs(overlaps)
-    return _share(total - true - pred + 2 * both, total)
-
-
-def ari(overlaps: Overlaps) -> float:
+def ari(sums: Sums) -> Number:
     """Hubert and Arabie (1985), multiplied through by twice the number of pairs."""
-    total, both, true, pred = count_pairs(overlaps)
-    return _share(2 * (total * both - true * pred), total * (true + pred) - 2 * true * pred)
+    both, split, merged, neither = sums.pairs()
+    spread = (both + split) * (split + neither) + (both + merged) * (merged + neither)
+    return ratio(2 * (both * neither - split * merged), spread, 1.0)
 
 
-def fowlkes_mallows(overlaps: Overlaps) -> float:
-    _, both, true, pred = count_pairs(overlaps)
-    return math.sqrt(both**2 / (true * pred)) if both else 0.0
+def fowlkes_mallows(sums: Sums) -> Number:
+    both, split, merged, _ = sums.pairs()
+    return root(ratio(both**2, (both + split) * (both + merged), 0.0))
 
 
-def precision(overlaps: Overlaps) -> float:
-    _, both, _, pred = count_pairs(overlaps)
-    return _share(both, pred)
+def precision(sums: Sums) -> Number:
+    """With nothing to judge, nothing is wrong."""
+    both, _, merged, _ = sums.pairs()
+    return ratio(both, both + merged, 1.0)
 
 
-def recall(overlaps: Overlaps) -> float:
-    _, both, true, _ = count_pairs(overlaps)
-    return _share(both, true)
+def recall(sums: Sums) -> Number:
+    both, split, _, _ = sums.pairs()
+    return ratio(both, both + split, 1.0)
 
 
-def f1(overlaps: Overlaps) -> float:
-    _, both, true, pred = count_pairs(overlaps)
-    return _share(2 * both, true + pred)
+def f1(sums: Sums) -> Number:
+    both, split, merged, _ = sums.pairs()
+    return ratio(2 * both, 2 * both + split + merged, 1.0)
 
 
-def jaccard(overlaps: Overlaps) -> float:
-    _, both, true, pred = count_pairs(overlaps)
-    return _share(both, true + pred - both)
+def jaccard(sums: Sums) -> Number:
+    both, split, merged, _ = sums.pairs()
+    return ratio(both, both + split + merged, 1.0)
 
 
-def correlation(overlaps: Overlaps) -> float:
-    total, both, true, pred = count_pairs(overlaps)
-    covariance = total * both - true * pred
-    variances = true * pred * (total - true) * (total - pred)
-    if not variances:
-        return float(overlaps.identical)
-    return math.copysign(math.sqrt(covariance**2 / variances), covariance)
+def correlation(sums: Sums) -> Number:
+    both, split, merged, neither = sums.pairs()
+    covariance = both * neither - split * merged
+    variances = ((both + split) * (merged + neither)) * ((both + merged) * (split + neither))
+    size = root(ratio(covariance**2, variances, 1.0 * sums.identical()))
+    return choose(covariance < 0, -size, size)

@@ -13,6 +13,7 @@ from fastcluster_metrics._table.overlaps import Overlaps
 from fastcluster_metrics._table.policy import Policy
 
 from .assignment import heaviest_matching
+from .exact import totals_by
 from .information import surprise
 
 
@@ -82,12 +83,6 @@ def describe_clusters(
     return {name: column[order[listed[order]]] for name, column in columns.items()}
 
 
-def _sum_by(clusters: Array, values: Array, n_clusters: int) -> Array:
-    sums = np.zeros(n_clusters, values.dtype)
-    np.add.at(sums, clusters, values)
-    return sums
-
-
 def _sizes(
     table: Contingency, policies: Sequence[Policy], side: int
 ) -> tuple[Integers, Integers, Array]:
@@ -97,7 +92,7 @@ def _sizes(
     sides = [(cells.rows, cells.row_sizes, true_out), (cells.columns, cells.column_sizes, pred_out)]
     (clusters, sizes, out), (others, _, others_out) = sides[side], sides[1 - side]
     sizes = sizes.copy()
-    n_unassigned = _sum_by(clusters, cells.counts * np.isin(others, others_out), len(sizes))
+    n_unassigned = totals_by(clusters, cells.counts * np.isin(others, others_out), len(sizes))
     listed = np.ones(len(sizes), bool)
     listed[out] = False
     if out and policies[side].rule == "cluster":
@@ -128,6 +123,6 @@ def _scored_clusters(overlaps: Overlaps, side: int, has_name: Array) -> dict[str
         "precision": of_other if side == TRUE else of_own,
         "recall": of_own if side == TRUE else of_other,
         "f1": 2.0 * shared / (1.0 * sizes + other_sizes[counterparts]),
-        "pieces": _sum_by(clusters, repeats, len(sizes)),
-        "entropy": _sum_by(clusters, repeats * surprise(counts, sizes[clusters]), len(sizes)),
+        "pieces": totals_by(clusters, repeats, len(sizes)),
+        "entropy": totals_by(clusters, repeats * surprise(counts, sizes[clusters]), len(sizes)),
     }

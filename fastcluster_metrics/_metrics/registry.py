@@ -8,15 +8,15 @@ from typing import Any, Literal, NamedTuple
 
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps
 
-from . import chance, information, pairs, set_matching
+from . import information, pairs, set_matching
+from .sums import Number
 
 DEFAULT_METRICS = ("ari", "ami", "nmi", "acc")
 
 
 class Metric(NamedTuple):
-    function: Callable[..., float]
+    function: Callable[..., Number]
     side: int | None = None  # which side the function is asked about, if it takes one
     symmetric: bool = False
     low: float = 0.0
@@ -24,11 +24,15 @@ class Metric(NamedTuple):
     best: Literal["max", "min"] | None = "max"
     averaged: bool = False  # whether the function takes an `average_method`
     in_nats: bool = False  # whether `base` changes its unit
+    # "sums" and "matching" are formulas over `Sums`, the latter with its `n_matched`. A function
+    # of the "table" takes `Overlaps`, and so is called in a loop for groups and cuts.
+    reads: Literal["sums", "matching", "table"] = "sums"
 
-    def score(self, overlaps: Overlaps, average_method: str, base: float) -> float:
+    def score(self, sums: Any, average_method: str, base: float) -> Number:
+        source = sums.overlaps if self.reads == "table" else sums
         if self.averaged:
-            return self.function(overlaps, average_method)
-        value = self.function(overlaps) if self.side is None else self.function(overlaps, self.side)
+            return self.function(source, average_method)
+        value = self.function(source) if self.side is None else self.function(source, self.side)
         return value / math.log(base) if self.in_nats else value
 
 
@@ -44,9 +48,9 @@ METRICS = {
     "entropy_true": Metric(information.entropy, TRUE, high=math.inf, best=None, in_nats=True),
     "entropy_pred": Metric(information.entropy, PRED, high=math.inf, best=None, in_nats=True),
     "mi": Metric(information.mi, symmetric=True, high=math.inf, in_nats=True),
-    "emi": Metric(chance.emi, symmetric=True, high=math.inf, best=None, in_nats=True),
+    "emi": Metric(information.emi, symmetric=True, high=math.inf, best=None, in_nats=True),
     "nmi": Metric(information.nmi, symmetric=True, averaged=True),
-    "ami": Metric(chance.ami, symmetric=True, low=-math.inf, averaged=True),
+    "ami": Metric(information.ami, symmetric=True, low=-math.inf, averaged=True),
     "homogeneity": Metric(information.explained, TRUE),
     "completeness": Metric(information.explained, PRED),
     "v_measure": Metric(information.v_measure, symmetric=True),
@@ -66,12 +70,19 @@ METRICS = {
     "cluster_recall": Metric(set_matching.recovered, TRUE),
     "cluster_f1": Metric(set_matching.cluster_f1, symmetric=True),
     "element_centric": Metric(set_matching.element_centric, symmetric=True),
-    "acc": Metric(set_matching.acc, symmetric=True),
-    "nca": Metric(set_matching.nca, low=-1.0),
-    "psi": Metric(set_matching.psi, symmetric=True),
+    "acc": Metric(set_matching.acc, symmetric=True, reads="matching"),
+    "nca": Metric(set_matching.nca, low=-1.0, reads="table"),
+    "psi": Metric(set_matching.psi, symmetric=True, reads="table"),
+    "n_true_clusters": Metric(set_matching.n_clusters, TRUE, low=1.0, high=math.inf, best=None),
+    "n_pred_clusters": Metric(set_matching.n_clusters, PRED, low=1.0, high=math.inf, best=None),
 }
 
-INDICES = {"silhouette": "max", "calinski_harabasz": "max", "davies_bouldin": "min"}  # internal
+INDICES = {  # The internal indices, and the better end of each.
+    "silhouette": "max",
+    "calinski_harabasz": "max",
+    "davies_bouldin": "min",
+    "inertia": "min",
+}
 
 # Other names that people try, for the error message only.
 _KNOWN_AS = {

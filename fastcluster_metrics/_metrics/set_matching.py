@@ -7,56 +7,48 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
 from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps, shared
+from fastcluster_metrics._table.overlaps import Overlaps
 
-from .assignment import heaviest_matching, top_two
-from .sums import UNIT, exact_sum, mean_over_items, sum_over_cells
+from .assignment import heaviest_matching
+from .exact import UNIT, exact_sum
+from .sums import Number, Sums, smaller
 
 _SCALE = 2.0**60  # The search adds up to three weights in an int64.
 
 
-def purity(overlaps: Overlaps, side: int) -> float:
-    own = overlaps.sides[side]
-    largest = top_two(own.clusters, overlaps.counts, len(own.sizes))[:, 0]
-    return (int(largest.sum()) + own.n_unlisted) / overlaps.n_items
+def n_clusters(sums: Sums, side: int) -> Number:
+    return 1.0 * sums.n_clusters(side)
 
 
-@shared
-def bcubed(overlaps: Overlaps, side: int) -> float:
+def purity(sums: Sums, side: int) -> Number:
+    return sums.n_in_largest(side) / sums.n_items()
+
+
+def bcubed(sums: Sums, side: int) -> Number:
     """Bagga and Baldwin (1998): the share of an item's cluster that is rightly with it."""
-    return min(1.0, mean_over_items(overlaps, lambda n, size: n * (n / size), side))
+    return smaller(1.0, sums.mean_share(side))
 
 
-def bcubed_f1(overlaps: Overlaps) -> float:
-    precision, recall = bcubed(overlaps, PRED), bcubed(overlaps, TRUE)
+def bcubed_f1(sums: Sums) -> Number:
+    precision, recall = bcubed(sums, PRED), bcubed(sums, TRUE)
     return 2 * precision * recall / (precision + recall)
 
 
-def element_centric(overlaps: Overlaps) -> float:
+def element_centric(sums: Sums) -> Number:
     """Gates, Wood, Hetrick and Ahn (2019), in its closed form for partitions."""
-    mean = mean_over_items(overlaps, lambda n, a, b: n * (n / np.maximum(a, b)), TRUE, PRED)
-    return min(1.0, mean)
+    return smaller(1.0, sums.mean_share_of_larger())
 
 
-@shared
-def _n_recovered(overlaps: Overlaps) -> int:
-    """The number of clusters that are the same on both sides."""
-    return sum_over_cells(overlaps, lambda n, a, b: ((n == a) & (n == b)) * 1.0, TRUE, PRED) // UNIT
+def recovered(sums: Sums, side: int) -> Number:
+    return sums.n_recovered() / sums.n_clusters(side)
 
 
-def recovered(overlaps: Overlaps, side: int) -> float:
-    return _n_recovered(overlaps) / overlaps.sides[side].n_clusters
+def cluster_f1(sums: Sums) -> Number:
+    return 2 * sums.n_recovered() / (sums.n_clusters(TRUE) + n_clusters(sums, PRED))
 
 
-def cluster_f1(overlaps: Overlaps) -> float:
-    return 2 * _n_recovered(overlaps) / sum(side.n_clusters for side in overlaps.sides)
-
-
-def acc(overlaps: Overlaps) -> float:
-    cells = heaviest_matching(overlaps, overlaps.counts)
-    return (
-        int(np.add.reduce(overlaps.counts.take(cells))) + overlaps.n_isolated
-    ) / overlaps.n_items
+def acc(sums: Sums) -> Number:
+    return sums.n_matched() / sums.n_items()
 
 
 def _sizes_of_cells(overlaps: Overlaps, side: int) -> Integers:

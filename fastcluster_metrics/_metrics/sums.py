@@ -1,55 +1,112 @@
-"""Sums over cells and clusters that no order, relabelling or thread count can change."""
+"""What the formulas read: the sums of one table as numbers, or of many tables as arrays.
 
+A formula uses only arithmetic and the functions here, and so serves both.
+"""
+
+import math
 from collections.abc import Callable
+from functools import wraps
+from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
-from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Floats, Integers
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._table.overlaps import Overlaps, shared
+from fastcluster_metrics._table.cells import PRED, TRUE
 
-UNIT = 2**64  # `exact_sum` counts in steps of 1/UNIT.
-_BLOCK = 2**15
-_SMALL_SIZE = 2**12
+Function = TypeVar("Function", bound=Callable[..., Any])
+Number: TypeAlias = Any  # a Python number or bool, or an array with one for each table
+Pairs: TypeAlias = tuple[Number, Number, Number, Number]
 
 
-def exact_sum(terms: Floats) -> int:
-    """The sum of non-negative terms, times UNIT."""
-    total = 0
-    for start in range(0, len(terms), _BLOCK):
-        high, middle, low = _kernels.sums.fixed_point_sum(terms[start : start + _BLOCK])
-        total += (high << 88) + (middle << 44) + low
-    return total
+class Sums(Protocol):
+    """n is a cell's count, and a and b are the sizes of its true and its predicted cluster."""
+
+    def n_items(self) -> Number: ...
+
+    def n_clusters(self, side: int, /) -> Number: ...
+
+    def identical(self) -> Number:
+        """Whether the two sides are the same partition."""
+
+    def pairs(self) -> Pairs:
+        """The pairs of items together on both sides, in the truth only, in pred only, on neither.
+
+        One table gives exact integers, and many give floats.
+        """
+
+    def entropy(self, side: int, /) -> Number: ...
+
+    def conditional_entropy(self, side: int, /) -> Number:
+        """The entropy left in `side` once the other is known."""
+
+    def expected_mi(self) -> Number:
+        """The mean MI of all labellings with these cluster sizes."""
+
+    def expected_entropy(self, side: int, /) -> Number:
+        """The mean of their `conditional_entropy`."""
+
+    def n_in_largest(self, side: int, /) -> Number:
+        """The total of each cluster's largest cell."""
+
+    def mean_share(self, side: int, /) -> Number:
+        """The mean over items of n/a for the truth, or of n/b."""
+
+    def mean_share_of_larger(self) -> Number:
+        """The mean over items of n/max(a, b)."""
+
+    def n_recovered(self) -> Number:
+        """The number of clusters that are the same on both sides."""
+
+    def n_matched(self) -> Number:
+        """The items in the cells of the best one-to-one matching."""
 
 
-def sum_over_cells(overlaps: Overlaps, term: Callable[..., Floats], *sides: int) -> int:
-    """The sum of `term(count, size, ...)`, times UNIT, with a cell's cluster size on each side."""
-    chosen = [overlaps.sides[side] for side in sides]
+def shared(method: Function) -> Function:
+    """Compute a sum once, however many metrics ask for it. It is kept in the object's `memo`."""
 
-    def of_block(span: slice) -> int:
-        terms = term(overlaps.counts[span], *[x.sizes.take(x.clusters[span]) for x in chosen])
-        return exact_sum(terms if overlaps.repeats is None else terms * overlaps.repeats[span])
+    @wraps(method)
+    def remembering(sums: Any, *arguments: Any) -> Any:
+        key = method, arguments
+        if (value := sums.memo.get(key)) is None:
+            value = sums.memo[key] = method(sums, *arguments)
+        return value
 
-    total = sum(overlaps.context.map(of_block, pool.spans(len(overlaps.counts), _BLOCK)))
-    if overlaps.n_isolated:
-        total += overlaps.n_isolated * exact_sum(term(*np.ones((1 + len(sides), 1), np.int64)))
-    return total
-
-
-def mean_over_items(overlaps: Overlaps, term: Callable[..., Floats], *sides: int) -> float:
-    return sum_over_cells(overlaps, term, *sides) / (overlaps.n_items * UNIT)
+    return cast(Function, remembering)
 
 
-@shared
-def size_histogram(overlaps: Overlaps, side: int) -> tuple[Integers, Integers]:
-    """The distinct cluster sizes, ascending, and the number of clusters that have each."""
-    own = overlaps.sides[side]
-    # Counting is faster than sorting, and among many clusters nearly all are small.
-    small = np.empty((2, min(len(own.sizes) + 1, _SMALL_SIZE)), np.int64)
-    n_small, n_large = _kernels.sums.small_sizes(own.sizes, own.n_unlisted, _SMALL_SIZE, small)
-    distinct, times = small[0, :n_small], small[1, :n_small]
-    if not n_large:
-        return distinct, times
-    large, more = np.unique(own.sizes[own.sizes >= _SMALL_SIZE], return_counts=True)
-    return np.concatenate([distinct, large]), np.concatenate([times, more])
+def choose(condition: Number, one: Number, other: Number) -> Number:
+    if type(condition) is bool:
+        return one if condition else other
+    return np.where(condition, one, other)
+
+
+def smaller(one: Number, other: Number) -> Number:
+    return choose(one <= other, one, other)
+
+
+def ratio(part: Number, whole: Number, if_no_whole: Number) -> Number:
+    if type(whole) is not np.ndarray:
+        return part / whole if whole else if_no_whole
+    with np.errstate(divide="ignore", invalid="ignore"):
+        return np.where(whole != 0, part / whole, if_no_whole)
+
+
+def root(square: Number) -> Number:
+    return np.sqrt(square) if type(square) is np.ndarray else math.sqrt(square)
+
+
+def on_side(is_true: Number, value: Callable[[int], Number]) -> Number:
+    """`value` of the true side or of the predicted one. One table computes only that side."""
+    if type(is_true) is bool:
+        return value(TRUE if is_true else PRED)
+    return np.where(is_true, value(TRUE), value(PRED))
+
+
+def one_if_identical(formula: Callable[..., Number]) -> Callable[..., Number]:
+    """Identical partitions score exactly 1, even where the formula is 0/0."""
+
+    @wraps(formula)
+    def checked(sums: Sums, *options: Any) -> Number:
+        identical = sums.identical()
+        return 1.0 if identical is True else choose(identical, 1.0, formula(sums, *options))
+
+    return checked

@@ -1,5 +1,7 @@
 """The parts of a table: its non-zero cells, and the labels along each of its two axes."""
 
+import itertools
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -9,6 +11,7 @@ from fastcluster_metrics._labels.labelling import Decoder
 from fastcluster_metrics._labels.values import Label, label_array
 
 MOST_ITEMS = 2**62
+_MOST_SCANS = 64  # of all labels. For more, one dict is faster.
 TRUE, PRED = 0, 1  # the sides: a table's rows and its columns
 
 
@@ -81,8 +84,25 @@ class Axis:
             self._state = values, None
         return values
 
+    def __len__(self) -> int:
+        return len(self._state[0]) + self.has_nulls
+
+    def at(self, positions: Integers) -> "Axis":
+        """The axis of some of the clusters, by their ascending positions."""
+        null = 0 if self.has_nulls else None
+        return Axis.of_codes(
+            positions, null, lambda x: label_array(self.labels[x - self.has_nulls])
+        )
+
     def same_as(self, other: "Axis") -> bool:
         return self.has_nulls == other.has_nulls and np.array_equal(self.labels, other.labels)
+
+    def positions(self, wanted: Sequence[Label]) -> list[int | None]:
+        """Where each of these labels is, or None."""
+        if len(wanted) <= _MOST_SCANS:
+            return list(map(self.position, wanted))
+        known = dict(zip(self.labels.tolist(), itertools.count(self.has_nulls), strict=False))
+        return list(map(known.get, wanted))
 
     def position(self, label: Label) -> int | None:
         labels = self.labels

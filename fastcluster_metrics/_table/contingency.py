@@ -11,9 +11,12 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers, read_only
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._display import MOST_ROWS, Display, as_text
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import library_of
 from fastcluster_metrics._labels.findings import CLEAN, Findings
+from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.numbering import ranked
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._labels.values import kinds, label_order
 
@@ -23,7 +26,10 @@ from .counts import read_counts
 from .sorting import count_by_sorting
 
 if TYPE_CHECKING:
+    from pandas import DataFrame
     from scipy.sparse import csr_array
+
+_MOST_COLUMNS = 20  # to show
 
 
 class Contingency:
@@ -201,6 +207,25 @@ class Contingency:
         matrix[rows, columns] = counts
         return matrix
 
+    def to_pandas(self) -> "DataFrame":
+        """Copy the counts into a crosstab, which takes 8 bytes for every pair of clusters.
+
+        Returns
+        -------
+        pandas.DataFrame
+            `to_dense`, with `true_clusters` as its index and `pred_clusters` as its columns.
+
+        Examples
+        --------
+        >>> contingency(["b", "a", "b"], [7, 9, 9]).to_pandas().loc["b"].to_dict()
+        {7: 1, 9: 1}
+        """
+        import pandas as pd
+
+        sides = zip(NAMES, (self.true_clusters, self.pred_clusters), strict=True)
+        index, columns = (pd.Index(labels, name=name, copy=True) for name, labels in sides)
+        return pd.DataFrame(self.to_dense(), index, columns, copy=False)
+
     @property
     def _n_cells(self) -> int:
         return len(self._parts[0].counts)
@@ -282,6 +307,18 @@ class Contingency:
             f"clusters, {self._n_cells:,} non-zero cells>"
         )
 
+    def _repr_html_(self) -> str:
+        """The first rows and columns of the crosstab."""
+        rows, columns, counts = self._labelled_cells()
+        true, pred = self.true_clusters[:MOST_ROWS], self.pred_clusters[:_MOST_COLUMNS]
+        shown = (rows < len(true)) & (columns < len(pred))
+        corner = np.zeros((len(true), len(pred)), np.int64)
+        corner[rows[shown], columns[shown]] = counts[shown]
+        header = ["true \\ pred", *(as_text(str(label)) for label in pred)]
+        lines = [[as_text(str(x)), *map(str, line)] for x, line in zip(true, corner, strict=True)]
+        part = "" if corner.shape == self._shape else f"The first {len(true)} x {len(pred)} of a "
+        return Display(header, lines, [part + repr(self)[1:-1]]).html()
+
 
 def _in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
     """The axis in label order, and where each old position went, if any moved."""
@@ -291,6 +328,14 @@ def _in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
     ranks = np.zeros(len(order) + axis.has_nulls, np.int32)
     ranks[int(axis.has_nulls) :][order] = np.arange(axis.has_nulls, len(ranks), dtype=np.int32)
     return Axis(axis.labels[order], axis.has_nulls), ranks
+
+
+def by_position(labelling: Labelling, context: Context) -> tuple[Indexes, Axis]:
+    """The labels in order, and each item's position among them, in the shape of the labelling."""
+    positions, codes = ranked(labelling.codes.reshape(-1), context)
+    axis, moved = _in_order(Axis.of_codes(codes, labelling.null, labelling.decode))
+    positions = positions if moved is None else moved.take(positions)
+    return positions.reshape(labelling.codes.shape), axis
 
 
 def add(tables: Sequence[Contingency], context: Context, findings: Findings = CLEAN) -> Contingency:

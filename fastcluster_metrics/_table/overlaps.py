@@ -1,9 +1,7 @@
 """What the metrics read: a table under a policy, so that every item has a cluster on both sides."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass, field
-from functools import wraps
-from typing import Any, TypeVar, cast
+from collections.abc import Sequence
+from dataclasses import dataclass
 
 import numpy as np
 
@@ -11,13 +9,12 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.findings import Findings
 
 from .cells import PRED, TRUE, Cells, packed_length
 from .contingency import Contingency
-from .policy import Policy, check_rules
+from .policy import Policy, check_rules, homes
 from .sorting import count_by_sorting
-
-Function = TypeVar("Function", bound=Callable[..., Any])
 
 
 @dataclass(slots=True)
@@ -50,16 +47,21 @@ class Overlaps:
     # On each side, every listed cluster's position in the table; past its end for a new singleton.
     # None if the policy moved nothing.
     origins: tuple[Integers, Integers] | None = None
-    memo: dict[Any, Any] = field(default_factory=dict)
 
     @classmethod
     def of(cls, table: Contingency, policies: Sequence[Policy], context: Context) -> "Overlaps":
         cells, true, pred = table._parts
         out = policies[TRUE].positions(true), policies[PRED].positions(pred)
         if out[TRUE] or out[PRED]:
+            both = homes(out[TRUE], len(cells.row_sizes)), homes(out[PRED], len(cells.column_sizes))
             return pool.interruptibly(
-                lambda: _reassigned(table, policies, out, context), len(cells.counts)
+                lambda: reassigned(cells, both, policies, table._findings, context),
+                len(cells.counts),
             )
+        return cls.of_cells(cells, context)
+
+    @classmethod
+    def of_cells(cls, cells: Cells, context: Context) -> "Overlaps":
         sides = Side(cells.rows, cells.row_sizes), Side(cells.columns, cells.column_sizes)
         return cls(cells.counts, sides, cells.n_items, context)
 
@@ -72,45 +74,31 @@ class Overlaps:
         )
 
 
-def shared(function: Function) -> Function:
-    """Compute `function(overlaps, ...)` once, however many metrics ask for it."""
-
-    @wraps(function)
-    def remembering(overlaps: Overlaps, *arguments: Any) -> Any:
-        key = function, arguments
-        if (value := overlaps.memo.get(key)) is None:
-            value = overlaps.memo[key] = function(overlaps, *arguments)
-        return value
-
-    return cast(Function, remembering)
-
-
-def _reassigned(
-    table: Contingency, policies: Sequence[Policy], out: Sequence[list[int]], context: Context
+def reassigned(
+    whole: Cells,
+    both: tuple[Indexes, Indexes],
+    policies: Sequence[Policy],
+    findings: Findings,
+    context: Context,
 ) -> Overlaps:
-    """`out` has each side's positions of unassigned items."""
-    whole, (true_out, pred_out) = table._parts[0], out
+    """`both` are the `homes` of the rows and of the columns."""
     height, width = len(whole.row_sizes), len(whole.column_sizes)
     packed = np.empty(packed_length(len(whole.counts), height + width), np.int64)
-    shape, (*n_unassigned, n_assigned, n_covered) = _kernels.dense.drop_clusters(
-        whole[:3],
-        (height, width),
-        (*_ends(true_out), *_ends(pred_out)),
-        (policies[TRUE].rule == "drop", policies[PRED].rule == "drop"),
-        packed,
-    )
+    drops = policies[TRUE].rule == "drop", policies[PRED].rule == "drop"
+    shape, totals = _kernels.dense.drop_clusters(whole[:3], both, drops, packed)
+    *n_unassigned, n_assigned, n_covered = totals
     cells, coverage = Cells.unpacked(packed, shape), n_covered / n_assigned if n_assigned else 1.0
     if not any(n_unassigned):
-        sides = Side(cells.rows, cells.row_sizes), Side(cells.columns, cells.column_sizes)
-        origins = cells.row_codes, cells.column_codes
-        return Overlaps(cells.counts, sides, cells.n_items, context, coverage, None, 0, origins)
-    check_rules(policies, n_unassigned, whole.n_items, table._findings.unmatched)
+        overlaps = Overlaps.of_cells(cells, context)
+        overlaps.coverage, overlaps.origins = coverage, (cells.row_codes, cells.column_codes)
+        return overlaps
+    check_rules(policies, n_unassigned, whole.n_items, findings.unmatched)
     rows, columns = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
-    no_true, no_pred = _is_among(rows, true_out), _is_among(columns, pred_out)
+    true_homes, pred_homes = both[TRUE].take(rows), both[PRED].take(columns)
+    no_true, no_pred = true_homes >= 0, pred_homes >= 0
 
-    # The nulls and the noise label of a side become one cluster.
-    rows = np.where(no_true, true_out[0], rows) if true_out else rows
-    columns = np.where(no_pred, pred_out[0], columns) if pred_out else columns
+    # The nulls and the noise labels of a side become one cluster.
+    rows, columns = np.where(no_true, true_homes, rows), np.where(no_pred, pred_homes, columns)
     # As singletons, they instead get a new cluster for each one that they meet on the other side.
     lone_true = no_true & (policies[TRUE].rule == "singletons")
     lone_pred = no_pred & (policies[PRED].rule == "singletons")
@@ -133,13 +121,3 @@ def _reassigned(
         counts, repeats = np.where(lone, 1, counts), np.where(lone, counts, 1)
     n_kept, origins = new.n_items + n_isolated, (new.row_codes, new.column_codes)
     return Overlaps(counts, sides, n_kept, context, coverage, repeats, n_isolated, origins)
-
-
-def _ends(out: list[int]) -> tuple[int, int]:
-    """A side has up to two unassigned positions: its nulls and its noise label."""
-    return (out[0], out[-1]) if out else (-1, -1)
-
-
-def _is_among(positions: Integers, out: list[int]) -> Array:
-    first, last = _ends(out)
-    return np.asarray((positions == first) | (positions == last))

@@ -18,10 +18,14 @@ from .silhouette import silhouettes
 _TILE = 2**17  # distances
 
 
+def inertia(centres: Centres, partition: Partition, context: Context) -> float:
+    """The scatter within clusters, in the scale that the points are read in."""
+    return float(centres.squares_to_own[partition.clusters < partition.n_clusters].sum())
+
+
 def calinski_harabasz(centres: Centres, partition: Partition, context: Context) -> float:
     """Calinski and Harabasz (1974). As in scikit-learn, it is 1 if no cluster has any spread."""
-    n_clusters = partition.n_clusters
-    within = float(centres.squares_to_own[partition.clusters < n_clusters].sum())
+    n_clusters, within = partition.n_clusters, inertia(centres, partition, context)
     if not within:
         return 1.0
     return centres.scatter() * (partition.n_items - n_clusters) / (within * (n_clusters - 1))
@@ -47,7 +51,7 @@ def davies_bouldin(centres: Centres, partition: Partition, context: Context) -> 
     return float(np.concatenate(context.map(worst_ratios, spans)).mean())
 
 
-_FROM_CENTRES = {"calinski_harabasz": calinski_harabasz, "davies_bouldin": davies_bouldin}
+_FROM_CENTRES = {x.__name__: x for x in (calinski_harabasz, davies_bouldin, inertia)}
 
 
 def index_values(
@@ -64,6 +68,8 @@ def index_values(
                 centres = find_centres(points, partition, context)
                 for name in from_centres:
                     result[name] = _FROM_CENTRES[name](centres, partition, context)
+                if "inertia" in result:
+                    result["inertia"] = result["inertia"] / points.scale / points.scale
                 advance(1)
     if "silhouette" in names and partitions:
         every = silhouettes(points, distance, partitions, context)

@@ -8,7 +8,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._errors import ArgumentError, NothingToScoreError
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.numbering import first_items
 from fastcluster_metrics._labels.values import Label
@@ -46,8 +46,9 @@ def flat_labels(labelling: Labelling, n_points: int) -> Labelling:
 
 
 def partition_of(
-    labelling: Labelling, n_points: int, policy: Policy, context: Context
+    labelling: Labelling, n_points: int, policy: Policy, context: Context, compares: bool = True
 ) -> Partition:
+    """An index that `compares` clusters needs two, and one with several points."""
     labelling = compact(flat_labels(labelling, n_points), context)
     clusters, sizes, rule = labelling.codes, np.bincount(labelling.codes), policy.rule
     # Clusters are numbered as they appear, so that a seeded sample does not depend on a hash.
@@ -75,12 +76,13 @@ def partition_of(
         sizes = np.append(sizes, np.ones(n_unassigned, np.int64))
 
     def names() -> list[Label | None]:
-        named: list[Label | None] = np.delete(policy.names(axis), out).tolist()
-        return [*named, policy.noise] if n_unassigned and rule == "cluster" else named
+        labels = policy.names(axis)
+        named: list[Label | None] = np.delete(labels, out).tolist()
+        return [*named, *labels[out[:1]].tolist()] if n_unassigned and rule == "cluster" else named
 
     partition = Partition(clusters, sizes, 1 - n_unassigned / n_points, names)
-    if not 1 < partition.n_clusters < partition.n_items:
-        raise ValueError(
+    if not partition.n_items or (compares and not 1 < partition.n_clusters < partition.n_items):
+        raise NothingToScoreError(
             f"Number of labels is {partition.n_clusters} for {partition.n_items} points, but an "
             "internal index needs at least 2 clusters, and fewer clusters than points."
         )

@@ -46,7 +46,7 @@ class Points:
         self.scale = self._find_scale()
 
     def _find_scale(self) -> float:
-        """Every index ignores the scale, so an extreme one is replaced by an exact power of two."""
+        """An extreme scale is changed by an exact power of two. Only the inertia notices."""
         if self.is_sparse:
             steps = abs(self.matrix.data[:: 1 + self.matrix.nnz // 64])
         else:

@@ -163,7 +163,7 @@ def test_an_unknown_metric_suggests_the_nearest_names(typo, nearest):
         ("average_method", None),
         *[("base", base) for base in (1, 0, -2, np.nan, np.inf, "2")],
         *[("unassigned", policy) for policy in ("ignore", None, ("drop",), ("drop", "ignore"))],
-        ("noise_pred", [-1, 0]),
+        ("noise_pred", [[-1, 0]]),
         *[("n_threads", count) for count in (0, 1.5, "2")],
     ],
 )
@@ -274,7 +274,6 @@ def test_one_hot_masks_warn_once(shape):
     [
         (lambda: fcm.best_match(LABELS, LABELS), "best_match(contingency(true, pred))"),
         (lambda: fcm.per_cluster(LABELS, LABELS), "per_cluster(contingency(true, pred))"),
-        (lambda: fcm.per_cluster(fcm.Accumulator()), "per_cluster(accumulator.contingency())"),
         (lambda: fcm.rand_score([(0, 1), (2,)], [(0,), (1, 2)]), "from_clusters"),
         (lambda: fcm.evaluate([[0, 1], [2]], [[0], [1, 2]]), "from_clusters"),
         (lambda: fcm.evaluate([{0, 1}, {2}], [{0}, {1, 2}]), "from_clusters"),

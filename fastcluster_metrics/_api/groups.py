@@ -1,0 +1,145 @@
+"""Scoring each image, batch or donor by itself."""
+
+import math
+from collections.abc import Iterable
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.groups import count_groups
+from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._labels.containers import computed
+from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.pairing import NAMES, encode, encode_both, encode_weights, pair
+from fastcluster_metrics._labels.ragged import end_to_end, is_listed
+from fastcluster_metrics._metrics.information import AverageMethod
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._table.contingency import by_position
+from fastcluster_metrics._table.policy import Noise, Unassigned
+
+from .request import Request, policies_of
+from .results import Leaderboard
+
+
+def evaluate_groups(
+    true: Any,
+    pred: Any,
+    /,
+    *,
+    groups: Any = None,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    average_method: AverageMethod = "arithmetic",
+    base: float = math.e,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
+    unassigned: Unassigned = "raise",
+    sample_weight: Any = None,
+    align: Align = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Leaderboard:
+    """Score each group of items by itself, such as each image, batch or donor, from one count.
+
+    Each row has what `evaluate` gives for that group alone, within 1e-12. The labels are loaded
+    whole.
+
+    Parameters
+    ----------
+    true, pred : array-like or mapping
+        A label for each item, as for `evaluate`. Without `groups`, each index of the first axis is
+        a group: pass a stack of images, or a list of images of any sizes.
+    groups : array-like or mapping, optional
+        The group of each item, laid out as the labels are; or for arrays, the group of each index
+        of their first axes, such as the patient of each image.
+    metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
+        The names that `evaluate` lists, or "all".
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts: whole numbers from 0, laid out as the labels are.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Leaderboard
+        A row for each group, named by its label or index, in ascending order. A group with nothing
+        to score has NaN, and its reason in `Leaderboard.errors`.
+
+    Raises
+    ------
+    ValueError
+        If an item has no group and is not dropped, or for the causes that `evaluate` has.
+
+    Examples
+    --------
+    >>> true, pred = [0, 0, 1, 1, 0, 0, 1, 1], [5, 5, 6, 6, 6, 6, 5, 6]
+    >>> board = evaluate_groups(true, pred, groups=list("aaaabbbb"))
+    >>> board.names, board["acc"].tolist()
+    (('a', 'b'), [1.0, 0.75])
+    """
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request, context = (
+        Request.of(metrics, policies, average_method, base),
+        Context(n_threads, progress),
+    )
+    check_align(align)
+    true, pred, weights, groups = computed([true, pred, sample_weight, groups])
+    level, lengths = getattr(groups, "name", None), None
+    if groups is None and (is_listed(true) or is_listed(pred)):
+        (true, pred, weights), lengths = end_to_end(true, pred, weights, align)
+    true, pred = encode_both(true, pred, NAMES, context)
+    if lengths is None:
+        numbers, names = _numbered(groups, true.codes.shape, context)
+    else:
+        names = np.arange(len(lengths))
+        numbers = Labelling((names + 1).repeat(lengths), name="groups")
+    weights = None if weights is None else encode_weights(weights)
+    paired = pair(true, pred, weights, align, context, numbers)
+    with context.bar(len(paired.true.codes), "items") as advance:
+        grouped = count_groups(paired, len(names), context)
+        advance(len(paired.true.codes))
+    grouped.findings.warn()
+    return request.score_groups(
+        grouped, names, level if isinstance(level, str) and level else "group", context
+    )
+
+
+def _numbered(groups: Any, shape: tuple[int, ...], context: Context) -> tuple[Labelling, Array]:
+    """Each item's group as a number from 1, or 0 if it is null, and the groups' names."""
+    numbers: Array
+    if groups is not None:
+        labelling = encode(groups, "groups", context)
+        positions, axis = by_position(labelling, context)
+        numbers, names = positions + (not axis.has_nulls), axis.labels
+    elif len(shape) > 1:
+        names = np.arange(shape[0])
+        labelling, numbers = Labelling(names, name="groups"), names + 1
+    else:
+        raise ArgumentError(
+            "true is flat, so each item would be a group of its own. Pass groups= with the group "
+            "of each item, or arrays whose first axis has the groups."
+        )
+    numbers = numbers.astype(np.min_scalar_type(len(names)))
+    if numbers.ndim < len(shape) and numbers.shape == shape[: numbers.ndim]:
+        numbers = np.broadcast_to(numbers[(..., *[None] * (len(shape) - numbers.ndim))], shape)
+        labelling.ids = None
+    return replace(labelling, codes=numbers), names

@@ -1,0 +1,64 @@
+"""Sums over cells and clusters that no order, relabelling or thread count can change."""
+
+from collections.abc import Callable
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._table.overlaps import Overlaps, Side
+
+UNIT = 2**64  # `exact_sum` counts in steps of 1/UNIT.
+_BLOCK = 2**15
+_SMALL_SIZE = 2**12
+
+
+def exact_sum(terms: Floats) -> int:
+    """The sum of non-negative terms, times UNIT."""
+    total = 0
+    for start in range(0, len(terms), _BLOCK):
+        high, middle, low = _kernels.sums.fixed_point_sum(terms[start : start + _BLOCK])
+        total += (high << 88) + (middle << 44) + low
+    return total
+
+
+def sums_by(groups: Integers, terms: Floats, n_groups: int) -> Floats:
+    """The sum of each group's non-negative terms."""
+    parts = np.zeros((n_groups, 3), np.int64)
+    _kernels.sums.fixed_point_sums(groups, terms, parts)
+    totals: Floats = parts[:, 0] * 2.0**24 + (parts[:, 1] * 2.0**-20 + parts[:, 2] * 2.0**-64)
+    return totals
+
+
+def totals_by(groups: Array, values: Array, n_groups: int) -> Array:
+    """The total of each group's values, in their own type."""
+    totals = np.zeros(n_groups, values.dtype)
+    np.add.at(totals, groups, values)
+    return totals
+
+
+def sum_over_cells(overlaps: Overlaps, term: Callable[..., Floats], *sides: int) -> int:
+    """The sum of `term(count, size, ...)`, times UNIT, with a cell's cluster size on each side."""
+    chosen = [overlaps.sides[side] for side in sides]
+
+    def of_block(span: slice) -> int:
+        terms = term(overlaps.counts[span], *[x.sizes.take(x.clusters[span]) for x in chosen])
+        return exact_sum(terms if overlaps.repeats is None else terms * overlaps.repeats[span])
+
+    total = sum(overlaps.context.map(of_block, pool.spans(len(overlaps.counts), _BLOCK)))
+    if overlaps.n_isolated:
+        total += overlaps.n_isolated * exact_sum(term(*np.ones((1 + len(sides), 1), np.int64)))
+    return total
+
+
+def size_histogram(own: Side) -> tuple[Integers, Integers]:
+    """The distinct cluster sizes, ascending, and the number of clusters that have each."""
+    # Counting is faster than sorting, and among many clusters nearly all are small.
+    small = np.empty((2, min(len(own.sizes) + 1, _SMALL_SIZE)), np.int64)
+    n_small, n_large = _kernels.sums.small_sizes(own.sizes, own.n_unlisted, _SMALL_SIZE, small)
+    distinct, times = small[0, :n_small], small[1, :n_small]
+    if not n_large:
+        return distinct, times
+    large, more = np.unique(own.sizes[own.sizes >= _SMALL_SIZE], return_counts=True)
+    return np.concatenate([distinct, large]), np.concatenate([times, more])
