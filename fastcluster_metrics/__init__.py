@@ -32,7 +32,12 @@ from ._api.dropins import (
 )
 from ._api.evaluate import best_match, contingency, evaluate
 from ._api.groups import evaluate_groups
-from ._api.internal import estimate_silhouette, evaluate_internal, evaluate_internal_many
+from ._api.internal import (
+    estimate_silhouette,
+    evaluate_internal,
+    evaluate_internal_many,
+    silhouettes,
+)
 from ._api.internal_dropins import (
     calinski_harabasz_score,
     davies_bouldin_score,
@@ -41,7 +46,10 @@ from ._api.internal_dropins import (
 )
 from ._api.many import evaluate_many
 from ._api.pairwise import pairwise_scores
+from ._api.relabel import relabel
 from ._api.results import ClusterReport, Leaderboard, Scores
+from ._api.scorer import scorer
+from ._api.stability import Stability, stability
 from ._labels.members import from_clusters
 from ._table.contingency import Contingency
 from ._validity.estimate import SilhouetteEstimate
@@ -55,6 +63,7 @@ __all__ = [
     "Leaderboard",
     "Scores",
     "SilhouetteEstimate",
+    "Stability",
     "adjusted_mutual_info_score",
     "adjusted_rand_score",
     "best_match",
@@ -83,8 +92,12 @@ __all__ = [
     "pairwise_scores",
     "per_cluster",
     "rand_score",
+    "relabel",
+    "scorer",
     "silhouette_samples",
     "silhouette_score",
+    "silhouettes",
+    "stability",
     "v_measure_score",
 ]
 
@@ -101,5 +114,5 @@ def _reduce(instance: _Any) -> tuple[_Any, ...]:
     return _restore, (type(instance).__name__, *arguments), *state
 
 
-for _class in Accumulator, ClusterReport, Contingency, Leaderboard, Scores, SilhouetteEstimate:
-    _copyreg.pickle(_class, _reduce)
+for _name in filter(lambda name: name[0].isupper(), __all__):
+    _copyreg.pickle(globals()[_name], _reduce)

@@ -10,7 +10,7 @@ from fastcluster_metrics._counting.dispatch import Mode, check_counting, count_a
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_overlaps
+from fastcluster_metrics._metrics.per_cluster import partners
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
 from fastcluster_metrics._metrics.sums import Function
 from fastcluster_metrics._table.contingency import Contingency
@@ -297,7 +297,4 @@ def best_match(
     {0: 'dog', 1: 'cat'}
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
-    overlaps, (true, pred) = named_overlaps(table, policies, Context(n_threads))
-    rows, columns = matched_clusters(overlaps, (true, pred))
-    order = columns.argsort()
-    return dict(zip(pred[columns[order]].tolist(), true[rows[order]].tolist(), strict=True))
+    return partners(table, policies, False, Context(n_threads))

@@ -8,11 +8,13 @@ from typing import Any, TypeAlias
 
 import numpy as np
 
+from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.ids import check_same_order
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._table.policy import Noise, Rule
+from fastcluster_metrics._validity import silhouette
 from fastcluster_metrics._validity.estimate import SilhouetteEstimate, estimate
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
@@ -174,6 +176,59 @@ def evaluate_internal_many(
     good = {name: x for name, x in outcomes.items() if isinstance(x, Partition)}
     scores = request.score_points(points, list(good.values()), runner.context)
     return request.leaderboard(outcomes | dict(zip(good, scores, strict=True)), levels_of(runs))
+
+
+def silhouettes(
+    X: Any,
+    labels: Any,
+    /,
+    *,
+    distance: DistanceArgument = "euclidean",
+    noise: Noise = None,
+    unassigned: Rule = "raise",
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Floats:
+    """Compute the silhouette of each point, under a policy for those that have no cluster.
+
+    Parameters
+    ----------
+    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+        The points; or, with the distance "precomputed", the square matrix of their distances.
+    labels : array-like of shape (n_points,)
+        The cluster of each point. There must be at least 2 clusters, and fewer than points.
+    distance : str or callable, default="euclidean"
+        "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
+        distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
+        and booleans become floats, which cannot wrap around, unless the function refuses those.
+    noise : label or list of labels, optional
+        What means "no cluster", such as -1. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
+        How points without a cluster count: they are refused, left out, each a cluster of its own,
+        or all one cluster.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    numpy.ndarray of shape (n_points,)
+        From -1 to 1; 0 for a singleton, and NaN for a point that is dropped. The mean of the others
+        is the ``silhouette`` of `evaluate_internal`.
+
+    Examples
+    --------
+    >>> silhouettes([[0], [1], [5], [9]], [0, 0, -1, 1], noise=-1, unassigned="drop").round(3)
+    array([0.889, 0.875,   nan, 0.   ])
+    """
+    request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
+    context, values = Context(n_threads, progress), np.full(points.n_points, np.nan)
+    partition = read_partition(labels, "labels", points, request, context)
+    (kept,) = silhouette.silhouettes(points, request.distance, [partition], context)
+    values[partition.clusters < partition.n_clusters] = kept
+    return values
 
 
 def estimate_silhouette(

@@ -1,6 +1,7 @@
 """One metric for every pair of labellings."""
 
 import math
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
@@ -9,7 +10,7 @@ from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count, for_reuse, table_of
 from fastcluster_metrics._counting.dense import Stack
-from fastcluster_metrics._errors import ArgumentError, warn
+from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed, is_dask
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align
@@ -18,9 +19,11 @@ from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.cells import Cells
+from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.overlaps import Overlaps
 from fastcluster_metrics._table.policy import Noise, Unassigned
 
-from .request import Request, policies_of
+from .request import Request, one_metric, policies_of
 from .runner import OnError, Run, Runner
 
 _ROW_PIECE = 64  # pairs in one task
@@ -95,41 +98,75 @@ def pairwise_scores(
     >>> pairwise_scores([[0, 0, 1, 1], [0, 0, 0, 1]], metric="acc").tolist()
     [[1.0, 0.75], [0.75, 1.0]]
     """
-    if not isinstance(metric, str) or metric == "all":
-        raise ArgumentError(f"metric must be the name of one metric, not {metric!r}.")
     policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metric, policies, average_method, base)
+    request = Request.of(one_metric(metric), policies, average_method, base)
     check_align(align)
     runner = Runner(on_error, n_threads, progress)
-    truths, runs, weights = computed([truths, runs, sample_weight], _holds_dask)
+    rows, columns, weights = read_runs(truths, runs, sample_weight, align, runner)
+    every = [run.labels for run in (columns or []) + rows]
+
+    def paired(row: int, column: int, context: Context) -> Paired:
+        return pair(rows[row].labels, (columns or rows)[column].labels, weights, align, context)
+
+    is_plain = weights is None and _pair_by_position(every, align)
+    return score_pairs(request, rows, columns, paired, is_plain, runner)
+
+
+def read_runs(
+    truths: Any, runs: Any, weights: Any, align: Align, runner: Runner
+) -> tuple[list[Run], list[Run] | None, Labelling | None]:
+    truths, runs, weights = computed([truths, runs, weights], _holds_dask)
     weights = None if weights is None else runner.keep(encode_weights(weights), align)
     rows = _read(truths, "run" if runs is None else "truth", align, runner)
-    columns = rows if runs is None else _read(runs, "run", align, runner)
-    every = [run.labels for run in (rows if runs is None else columns + rows)]
-    is_plain = weights is None and _pair_by_position(every, align)
+    return rows, None if runs is None else _read(runs, "run", align, runner), weights
+
+
+def score_pairs(
+    request: Request,
+    rows: list[Run],
+    others: list[Run] | None,
+    paired: Callable[[int, int, Context], Paired],
+    is_plain: bool,
+    runner: Runner,
+    observe: Callable[[int, int, Contingency, Overlaps], None] = lambda *_: None,
+) -> Floats:
+    """The matrix of the rows against the others, or against themselves.
+
+    If it `is_plain`, all pair by position with no weights, and can be counted many at a time.
+    """
+    (metric,), columns = request.metrics, others or rows
+    every = [run.labels for run in (others or []) + rows]
     stack = Stack.of([x.codes.reshape(-1) for x in every], runner.context) if is_plain else None
-    treats_sides_alike = len({(policy.noise, policy.rule) for policy in policies}) == 1
-    is_mirrored = runs is None and METRICS[metric].symmetric and treats_sides_alike
+    treats_sides_alike = len({(policy.noise, policy.rule) for policy in request.policies}) == 1
+    is_mirrored = not others and METRICS[metric].symmetric and treats_sides_alike
     matrix, reasons = np.empty((len(rows), len(columns))), {}
 
-    def score(true: Labelling, pred: Labelling, cells: Cells | None, context: Context) -> float:
+    def score(
+        true: Labelling,
+        pred: Labelling,
+        place: tuple[int, int],
+        cells: Cells | None,
+        context: Context,
+    ) -> float:
         if cells:
             table = table_of(cells, Paired(true, pred, None, true.findings.plus(pred.findings)))
         else:
-            table = count(pair(true, pred, weights, align, context), context)
+            table = count(paired(*place, context), context)
         runner.note(table._findings)
-        return request.values(table, context)[0][metric]
+        values, overlaps = request.values(table, context)
+        observe(*place, table, overlaps)
+        return values[metric]
 
     def fill(context: Context, task: tuple[int, range]) -> None:
         row, span = task
         counted = stack.cells(len(every) - len(rows) + row, span) if stack else iter(())
         for column in pool.while_wanted(span):
             true, pred, cells = rows[row], columns[column], next(counted, None)
-            title = f"{pred.title} against {true.title}"
-            value = runner.attempt(title, score, true.labels, pred.labels, cells, context)
+            title, place = f"{pred.title} against {true.title}", (row, column)
+            value = runner.attempt(title, score, true.labels, pred.labels, place, cells, context)
             if isinstance(value, Exception):
-                reasons[row, column], value = f"In {title}: {value}", math.nan
-            matrix[row, column] = value
+                reasons[place], value = f"In {title}: {value}", math.nan
+            matrix[place] = value
         advance(len(span))
 
     tasks = [

@@ -27,7 +27,7 @@ from fastcluster_metrics._validity.indices import index_values
 from fastcluster_metrics._validity.partition import Partition
 from fastcluster_metrics._validity.points import Points
 
-from .results import Leaderboard, Scores
+from .results import Leaderboard, Scores, ranks_nothing
 
 COUNTED_ALREADY = "A table is counted already. Give sample_weight to contingency."
 DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
@@ -39,6 +39,19 @@ def policies_of(noise_true: Any, noise_pred: Any, unassigned: Any) -> tuple[Poli
         raise ArgumentError(f"unassigned must be one policy or a pair, not {unassigned!r}.")
     true = Policy.of("true", "noise_true", noise_true, rules[0])
     return true, Policy.of("pred", "noise_pred", noise_pred, rules[1])
+
+
+def one_metric(metric: Any) -> str:
+    if not isinstance(metric, str) or metric == "all":
+        raise ArgumentError(f"metric must be the name of one metric, not {metric!r}.")
+    return metric
+
+
+def direction_of(metric: str) -> str:
+    """The better end of a metric that is to rank clusterings."""
+    if not (direction := INDICES.get(metric) or METRICS[metric].best):
+        raise ranks_nothing(metric)
+    return direction
 
 
 def nothing_to_score(n_dropped: int) -> ValueError:

@@ -306,10 +306,7 @@ class Leaderboard(Columns):
         """
         values = self[metric]
         if self._directions[metric] is None:
-            raise ValueError(
-                f"{metric!r} describes a clustering and does not judge it, so no run is best by "
-                "it. Choose another metric."
-            )
+            raise ranks_nothing(metric)
         if np.isnan(values).all():
             raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
         best, scored = int(self._ranking(metric, 1)[0]), ~np.isnan(values)
@@ -401,3 +398,10 @@ class Leaderboard(Columns):
         failures = [f"{as_text(str(name))} failed: {as_text(why, 400)}" for name, why in errors]
         names = list(map(str, self._names[rows].tolist()))
         return Display.of({noun: names, **columns}, len(self), failures)
+
+
+def ranks_nothing(metric: str) -> ValueError:
+    return ValueError(
+        f"{metric!r} describes a clustering and does not judge it, so no run is best by it. Choose "
+        "another metric."
+    )

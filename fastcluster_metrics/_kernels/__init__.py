@@ -14,7 +14,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 
 __all__ = ["assignment", "centres", "cluster_sums", "csr", "dense", "emi", "euclidean", "hashing"]
-__all__ += ["sorting", "sums", "text", "trees"]
+__all__ += ["lookup", "sorting", "sums", "text", "trees"]
 
 if TYPE_CHECKING:
     from . import (
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         emi,
         euclidean,
         hashing,
+        lookup,
         sorting,
         sums,
         text,

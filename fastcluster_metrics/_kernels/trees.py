@@ -9,8 +9,17 @@ from fastcluster_metrics._arrays import Array, Indexes, Integers
 
 from .compiler import kernel, prefetch, unsigned
 
+Cells = tuple[Indexes, Integers]  # the row and the count of each
+
 NONE = -1
-LOOKAHEAD = 16  # merges or cells
+LOOKAHEAD = 32  # merges or cells
+
+
+@kernel
+def _prefetch_children(array: Array, children: Indexes, merge: int) -> None:
+    if 0 <= merge < len(children):
+        prefetch(array, children[unsigned(merge), 0])
+        prefetch(array, children[unsigned(merge), 1])
 
 
 @kernel
@@ -18,6 +27,7 @@ def first_fault(children: Indexes, is_used: Array) -> int:
     """The first merge that takes a node which is not made yet, or was merged already."""
     n_leaves = len(is_used) - len(children)
     for merge in range(len(children)):
+        _prefetch_children(is_used, children, merge + LOOKAHEAD)
         for node in children[merge, 0], children[merge, 1]:
             if node >= n_leaves + merge or is_used[unsigned(node)]:
                 return merge
@@ -58,13 +68,6 @@ def link(pairs: Indexes, n_leaves: int, children: Indexes, causes: Integers) -> 
 
 
 @kernel
-def _prefetch_children(array: Array, children: Indexes, merge: int) -> None:
-    if 0 <= merge < len(children):
-        prefetch(array, children[unsigned(merge), 0])
-        prefetch(array, children[unsigned(merge), 1])
-
-
-@kernel
 def fold(children: Indexes, values: Array, takes_largest: bool, of_children: Array) -> None:
     """Give each node the total or the largest of the values in its subtree.
 
@@ -96,37 +99,45 @@ def number_trees(children: Indexes, trees: Indexes) -> int:
 
 
 @kernel
-def lay_out(children: Indexes, n_cells: Indexes, starts: Indexes, gaps: Indexes) -> None:
+def lay_out(children: Indexes, n_cells: Integers, starts: Indexes, gaps: Indexes) -> int:
     """Put the cells in tree order, where those under any node are neighbours.
 
-    `n_cells` are those under each node, and `starts` gets the place of its first. `gaps` gets, for
-    each place, the merge that unites its cell with the one before: none within a leaf, and one past
-    the last between two trees. Both start as NONE.
+    `n_cells` are those under the two children of each merge, and `starts` gets the place of each
+    node's first. `gaps` gets, for each place, the merge that unites its cell with the one before:
+    none within a leaf, and one past the last between two trees. Both start as NONE. Returns the
+    number of places. A leaf that never merges gets none.
     """
     n_leaves = len(starts) - len(children)
     end = 0
-    for node in range(len(starts) - 1, -1, -1):
-        if starts[node] == NONE:
-            starts[node], gaps[unsigned(end)] = end, len(children)
-            end += n_cells[node]
-        if node >= n_leaves:
-            merge = node - n_leaves
-            _prefetch_children(starts, children, merge - LOOKAHEAD)
-            _prefetch_children(n_cells, children, merge - LOOKAHEAD)
-            one, other = unsigned(children[merge, 0]), unsigned(children[merge, 1])
-            starts[one], starts[other] = starts[node], starts[node] + n_cells[one]
-            if 0 < n_cells[one] < n_cells[node]:
-                gaps[unsigned(starts[other])] = merge
+    for merge in range(len(children) - 1, -1, -1):
+        _prefetch_children(starts, children, merge - LOOKAHEAD)
+        ahead = unsigned(max(merge - LOOKAHEAD, 0))
+        prefetch(gaps, starts[unsigned(n_leaves) + ahead] + n_cells[0, ahead])
+        start, n_first, n_second = starts[n_leaves + merge], n_cells[0, merge], n_cells[1, merge]
+        if start == NONE:
+            start, gaps[unsigned(end)] = end, len(children)
+            end += n_first + n_second
+        starts[unsigned(children[merge, 0])] = start
+        starts[unsigned(children[merge, 1])] = start + n_first
+        if n_first and n_second:
+            gaps[unsigned(start + n_first)] = merge
+    return end
 
 
 @kernel
-def place_cells(leaves: Indexes, starts: Indexes, order: Indexes) -> None:
-    """List the cells in tree order."""
+def place_cells(leaves: Indexes, cells: Cells, starts: Indexes, placed: Cells) -> None:
+    """Copy the cells to tree order. Those of a leaf that never merges are left out."""
+    last = len(leaves) - 1
     for cell in range(len(leaves)):
-        prefetch(starts, leaves[min(cell + LOOKAHEAD, len(leaves) - 1)])
+        prefetch(starts, leaves[min(cell + 2 * LOOKAHEAD, last)])
+        ahead = starts[unsigned(leaves[min(cell + LOOKAHEAD, last)])]
+        prefetch(placed[0], ahead)
+        prefetch(placed[1], ahead)
         leaf = unsigned(leaves[cell])
-        order[unsigned(starts[leaf])] = cell
-        starts[leaf] += 1
+        if starts[leaf] != NONE:
+            place = unsigned(starts[leaf])
+            placed[0][place], placed[1][place] = cells[0][cell], cells[1][cell]
+            starts[leaf] += 1
 
 
 @kernel
@@ -152,47 +163,43 @@ def find_meetings(rows: Indexes, n_rows: int, gaps: Indexes, n_merges: int) -> N
 
 
 @kernel
-def find_joins(
-    cells: tuple[Indexes, Integers], meetings: Indexes, n_rows: int, joined: Integers
-) -> None:
-    """For each cell, write the counts of the two cells that its meeting joins.
-
-    They are the items of its row back to the last later meeting, and on to the next. So each row
-    has a stack of its meetings that no later one has followed yet, linked by `below`.
-    """
-    rows, counts = cells
-    tops, below = np.full(n_rows, NONE, np.int32), np.empty(len(rows), np.int32)
-    since_top = np.zeros(n_rows, np.int64)
-    for place in range(len(rows)):
-        row = unsigned(rows[place])
-        top, total = tops[row], since_top[row]
-        while top != NONE and meetings[unsigned(top)] < meetings[place]:
-            joined[1, unsigned(top)] = total
-            total += joined[0, unsigned(top)]
-            top = below[unsigned(top)]
-        below[place], joined[0, place] = top, total
-        tops[row], since_top[row] = place, counts[place]
-    for row in range(n_rows):
-        top, total = tops[row], since_top[row]
-        while top != NONE:
-            joined[1, unsigned(top)] = total
-            total += joined[0, unsigned(top)]
-            top = below[unsigned(top)]
+def sort_by_merge(meetings: Indexes, starts: Indexes, ranks: Indexes) -> None:
+    """A counting sort. `starts` begins as zeros, and gets the first rank of each merge."""
+    for place in range(len(meetings)):
+        prefetch(starts, meetings[min(place + LOOKAHEAD, len(meetings) - 1)])
+        starts[unsigned(meetings[place])] += 1
+    for merge in range(1, len(starts)):
+        starts[merge] += starts[merge - 1]
+    for place in range(len(meetings)):
+        prefetch(starts, meetings[min(place + LOOKAHEAD, len(meetings) - 1)])
+        merge = unsigned(meetings[place])
+        starts[merge] -= 1
+        ranks[place] = starts[merge]
 
 
 @kernel
-def sort_by_merge(meetings: Indexes, ends: Indexes, order: Indexes) -> None:
-    """A counting sort. `ends` starts as zeros, and gets where each merge's meetings start."""
-    for place in range(len(meetings)):
-        prefetch(ends, meetings[min(place + LOOKAHEAD, len(meetings) - 1)])
-        ends[unsigned(meetings[place])] += 1
-    for merge in range(1, len(ends)):
-        ends[merge] += ends[merge - 1]
-    for place in range(len(meetings)):
-        prefetch(ends, meetings[min(place + LOOKAHEAD, len(meetings) - 1)])
-        merge = unsigned(meetings[place])
-        ends[merge] -= 1
-        order[unsigned(ends[merge])] = place
+def find_joins(cells: Cells, n_rows: int, ranks: Indexes, below: Indexes, joined: Integers) -> None:
+    """Write, at the rank of each meeting, the counts of the two cells that it joins.
+
+    They are the items of its row back to the last later meeting, and on to the next. So each row
+    has a stack, linked by `below`, of the meetings that no later one has followed yet. A cell's
+    count is overwritten with the first of its meeting's two.
+    """
+    rows, counts = cells
+    tops, since_top = np.full(n_rows, NONE, np.int32), np.zeros(n_rows, np.int64)
+    for place in range(len(rows) + n_rows):  # A last round empties every stack.
+        is_cell = place < len(rows)
+        row = unsigned(rows[place] if is_cell else place - len(rows))
+        top, total, rank = tops[row], since_top[row], ranks[place] if is_cell else len(rows)
+        while top != NONE and ranks[unsigned(top)] < rank:
+            at = unsigned(top)
+            joined[unsigned(ranks[at]), 0], joined[unsigned(ranks[at]), 1] = counts[at], total
+            total += counts[at]
+            top = below[at]
+        if is_cell:
+            prefetch(joined, 2 * rank)
+            below[place], tops[row], since_top[row] = top, place, counts[place]
+            counts[place] = total
 
 
 @kernel

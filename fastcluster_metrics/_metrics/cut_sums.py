@@ -71,7 +71,7 @@ class CutSums:
 
     def __init__(self, tree: Hierarchy, cuts: range | Integers, memo: dict[Any, Any]) -> None:
         self._tree, self.memo = tree, memo
-        self.cuts = np.arange(cuts.start, cuts.stop, cuts.step) if isinstance(cuts, range) else cuts
+        self.cuts: slice | Integers = _as_slice(cuts) if isinstance(cuts, range) else cuts
 
     @shared
     def _first(self) -> TableSums:
@@ -102,12 +102,17 @@ class CutSums:
     def n_items(self) -> int:
         return self._tree.first.n_items
 
-    @of_every_cut
     def n_clusters(self, side: int) -> Number:
         if side == TRUE:
             return self._first().n_clusters(TRUE)
-        unites = np.concatenate([[0], self._tree.sizes.all(axis=0)]).cumsum()
-        return np.subtract(self._first().n_clusters(PRED), unites, out=unites)
+        return np.subtract(self._first().n_clusters(PRED), self._n_united(), dtype=np.int64)
+
+    @of_every_cut
+    def _n_united(self) -> Array:
+        """The merges so far in which both clusters have items."""
+        unites = np.zeros(self._tree.n_merges + 2, np.int32)
+        self._tree.sizes.all(axis=0, out=unites[1:-1])
+        return _rising(unites, 0)
 
     def identical(self) -> Array:
         first = self._tree.first
@@ -152,30 +157,37 @@ class CutSums:
         return _falling(changes, self._last().conditional_entropy(PRED))
 
     @shared
-    def _by_chance(self) -> tuple[Floats, Floats, Floats]:
-        """The expected conditional entropy of each side, and the expected MI."""
-        first, last, n_items = self._first(), self._last(), self.n_items()
-        curve = Curve(first.histogram(TRUE), n_items, self._tree.context)
+    def _curve(self) -> Curve:
+        return Curve(self._first().histogram(TRUE), self.n_items(), self._tree.context)
+
+    def _expected_losses(self, curve: Curve, merges: Merges) -> Floats:
+        """What each merge takes from the expected MI: in all, and apart from true singletons."""
+        one, other = merges.sizes
+        larger, smaller = np.maximum(one, other), np.minimum(one, other)
+        return (curve.at(larger) - curve.at(one + other) + curve.at(smaller)) / self.n_items()
+
+    @of_every_cut
+    def expected_mi(self) -> Floats:
+        curve = self._curve()
+        (losses,) = self._by_merge(lambda x: self._expected_losses(curve, x)[0], 1)
+        return _falling(losses, self._last().expected_mi())
+
+    @shared
+    def _expected_entropies(self) -> tuple[Floats, Floats]:
+        first, last, curve, n_items = self._first(), self._last(), self._curve(), self.n_items()
         grouped = (n_items - first.chance().n_singletons[TRUE]) / n_items
 
-        def change(merges: Merges) -> tuple[Floats, Floats, Floats]:
-            one, other = merges.sizes
-            larger, smaller = np.maximum(one, other), np.minimum(one, other)
-            lost, rest = (curve.at(larger) - curve.at(one + other) + curve.at(smaller)) / n_items
-            return lost, mixing(merges.sizes) * (grouped / n_items) - rest, lost
+        def change(merges: Merges) -> tuple[Floats, Floats]:
+            lost, of_grouped = self._expected_losses(curve, merges)
+            return lost, mixing(merges.sizes) * (grouped / n_items) - of_grouped
 
-        true, pred, shared_ = self._by_merge(change, 3)
-        return (
-            _rising(true, first.expected_entropy(TRUE)),
-            _falling(pred, last.expected_entropy(PRED)),
-            _falling(shared_, last.expected_mi()),
+        true, pred = self._by_merge(change, 2)
+        return _rising(true, first.expected_entropy(TRUE)), _falling(
+            pred, last.expected_entropy(PRED)
         )
 
     def expected_entropy(self, side: int) -> Floats:
-        return self._by_chance()[side][self.cuts]
-
-    def expected_mi(self) -> Floats:
-        return self._by_chance()[2][self.cuts]
+        return self._expected_entropies()[side][self.cuts]
 
     @shared
     def _largest(self) -> Integers:
@@ -194,7 +206,7 @@ class CutSums:
             return _rising(self._by_node(self._largest()), first)
         merges, records = tree.merges(slice(0, tree.n_merges)), largest_cells(tree.first, TRUE)
         gains = merges.counts.sum(axis=0)
-        _kernels.trees.raise_records(tree.joins.rows.take(merges.places), gains, records.copy())
+        _kernels.trees.raise_records(tree.joined_rows, gains, records.copy())
         return _rising(np.pad(_of_joins(merges, gains), 1), first)
 
     @shared
@@ -205,7 +217,7 @@ class CutSums:
         """
         tree, (leaves, inside), true = self._tree, self._tree.cells, self._tree.first.sides[TRUE]
         merges = tree.merges(slice(0, tree.n_merges))
-        rows = np.append(true.clusters[inside], tree.joins.rows.take(merges.places))
+        rows = np.append(true.clusters[inside], tree.joined_rows)
         own = (1.0 * tree.first.counts * tree.weights)[inside]
         parts = np.append(own, 2.0 * merges.counts[0] * merges.counts[1])
         return np.append(leaves, tree.n_leaves + merges.at), parts, true.sizes.take(rows)
@@ -246,12 +258,16 @@ class CutSums:
         return _rising(self._by_node(is_exact.astype(np.int64)), round(self._first().n_recovered()))
 
 
+def _as_slice(cuts: range) -> slice:
+    return slice(cuts.start, cuts.stop if cuts.stop >= 0 else None, cuts.step)
+
+
 def _rising(changes: Array, first: Number) -> Array:
     """The total at each cut, written over the changes, from that at the first cut."""
     totals = changes[:-1]
     totals[0] = first
     if totals.dtype.kind != "f":
-        return totals.cumsum(out=totals)
+        return totals.cumsum(dtype=totals.dtype, out=totals)
     _kernels.sums.accumulate(totals, 0, 1)
     return totals
 

@@ -7,6 +7,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.overlaps import Overlaps
@@ -42,6 +43,21 @@ def matched_clusters(overlaps: Overlaps, names: Sequence[Array]) -> tuple[Intege
         np.concatenate([rows[named], spare_rows[:n_spare]]),
         np.concatenate([columns[named], spare_columns[:n_spare]]),
     )
+
+
+def partners(
+    table: Contingency, policies: Sequence[Policy], many_to_one: bool, context: Context
+) -> dict[Label | None, Label | None]:
+    """From predicted label to true label: by the best matching, or by each one's largest cell."""
+    overlaps, (true, pred) = named_overlaps(table, policies, context)
+    if many_to_one:
+        has_name = np.arange(len(overlaps.sides[TRUE].sizes)) < len(true)
+        rows = overlaps.sides[TRUE].clusters[_largest(overlaps, PRED, has_name)[: len(pred)]]
+        columns = np.flatnonzero(has_name[rows])
+        return dict(zip(pred[columns].tolist(), true[rows[columns]].tolist(), strict=True))
+    matched_rows, columns = matched_clusters(overlaps, (true, pred))
+    order = columns.argsort()
+    return dict(zip(pred[columns[order]].tolist(), true[matched_rows[order]].tolist(), strict=True))
 
 
 def describe_clusters(
@@ -101,21 +117,27 @@ def _sizes(
     return sizes, n_unassigned, listed
 
 
+def _largest(overlaps: Overlaps, side: int, has_name: Array) -> Integers:
+    """Each cluster's largest cell.
+
+    Among equals, it is that of a cluster with a name, then of the smallest, then of the first.
+    """
+    own, other = overlaps.sides[side], overlaps.sides[1 - side]
+    clusters, others, cells = own.clusters, other.clusters, np.arange(len(overlaps.counts))
+    for merit in overlaps.counts, has_name[others].astype(np.int64), -other.sizes[others], -others:
+        best = np.full(len(own.sizes), np.iinfo(merit.dtype).min, merit.dtype)
+        np.maximum.at(best, clusters[cells], merit[cells])
+        cells = cells[merit[cells] == best[clusters[cells]]]
+    largest = np.empty(len(own.sizes), np.int64)
+    largest[clusters[cells]] = cells
+    return largest
+
+
 def _scored_clusters(overlaps: Overlaps, side: int, has_name: Array) -> dict[str, Array]:
     own, other = overlaps.sides[side], overlaps.sides[1 - side]
     clusters, sizes, others, other_sizes = own.clusters, own.sizes, other.clusters, other.sizes
-    counts = overlaps.counts
+    counts, largest = overlaps.counts, _largest(overlaps, side, has_name)
     repeats = np.ones_like(counts) if overlaps.repeats is None else overlaps.repeats
-
-    # The largest overlap; among equals a cluster with a name, then the smallest, then the first.
-    cells = np.arange(len(counts))
-    for merit in counts, has_name[others].astype(np.int64), -other_sizes[others], -others:
-        best = np.full(len(sizes), np.iinfo(merit.dtype).min, merit.dtype)
-        np.maximum.at(best, clusters[cells], merit[cells])
-        cells = cells[merit[cells] == best[clusters[cells]]]
-    largest = np.empty(len(sizes), np.int64)
-    largest[clusters[cells]] = cells
-
     shared, counterparts = counts[largest], others[largest]
     of_own, of_other = shared / sizes, shared / other_sizes[counterparts]
     return {

@@ -28,17 +28,15 @@ class Merges(NamedTuple):
     sizes: Integers  # of the two clusters of each merge, in two rows
     at: Integers  # which of these merges each join belongs to
     counts: Integers  # of the two cells of each join, in the same two rows
-    places: Indexes  # of the joins, in `Hierarchy.joins`
 
 
 class Joins(NamedTuple):
-    """In tree order. Those whose merge is past the last never happen."""
+    """In the order of their merges. Those past the last merge's never happen."""
 
-    merges: Indexes
-    rows: Indexes
-    counts: Integers  # of the two cells, in two rows
-    order: Indexes  # by merge
-    starts: Indexes  # where each merge's joins start in that order
+    counts: Integers  # a row for each, with those of its two cells
+    starts: Indexes  # where each merge's joins start
+    ranks: Indexes  # for each cell in tree order: its join's place here,
+    rows: Indexes  # and its row
 
 
 class Hierarchy:
@@ -65,9 +63,14 @@ class Hierarchy:
     def after(self, n_merges: int) -> Overlaps:
         """One cut, counted from the table."""
         (cells, true, _), (true_policy, pred_policy) = self._table._parts, self._policies
-        trees = np.zeros(self.n_leaves + n_merges + 1, np.int32)  # The last is for the leaf -1.
-        n_trees = _kernels.trees.number_trees(self.children[:n_merges], trees[:-1])
-        columns = trees.take(self._leaves).take(cells.columns)
+        trees: Array
+        if n_merges == self.n_leaves - 1:
+            trees, n_trees = (self._leaves >= 0).view(np.uint8), 1
+        else:
+            nodes = np.zeros(self.n_leaves + n_merges + 1, np.int32)  # The last is for the leaf -1.
+            n_trees = _kernels.trees.number_trees(self.children[:n_merges], nodes[:-1])
+            trees = nodes[self._leaves]
+        columns = trees[cells.columns]
         bounds = 0, len(cells.row_sizes) - 1, 0, n_trees
         cells = count_by_sorting(cells.rows, columns, cells.counts, bounds, self.context)
         cut = Contingency(cells, true, Axis.of_codes(cells.column_codes, 0, label_array))
@@ -78,7 +81,7 @@ class Hierarchy:
         """The leaf of each cell of `first` that is in one, and which cells those are."""
         origins = self.first.origins
         leaves = self._leaves.take(origins[PRED], mode="clip") if origins else self._leaves[:-1]
-        of_cells = leaves.take(self.first.sides[PRED].clusters)
+        of_cells = leaves[self.first.sides[PRED].clusters]
         inside = slice(None) if leaves.min(initial=0) >= 0 else of_cells >= 0
         return of_cells[inside], inside
 
@@ -118,23 +121,31 @@ class Hierarchy:
     def joins(self) -> Joins:
         """In tree order, two cells join where two neighbours in their row meet."""
         kernels, true, (leaves, inside) = _kernels.trees, self.first.sides[TRUE], self.cells
-        self.fold(n_cells := self.of_leaves(np.ones(len(true.clusters), np.int32)))
-        starts, merges = (
-            np.full(n, kernels.NONE, np.int32) for n in (self.n_nodes, len(leaves) + 1)
+        is_plain = self.first.n_items == len(true.clusters)  # Each cell is one item.
+        n_cells = self.sizes if is_plain else self.fold(self.of_leaves(np.ones_like(self.weights)))
+        starts, gaps = (np.full(n, kernels.NONE, np.int32) for n in (self.n_nodes, len(leaves) + 1))
+        n_placed = kernels.lay_out(self.children, n_cells, starts, gaps)
+        cells, gaps = (np.empty(n_placed, np.int32), np.empty(n_placed, np.int64)), gaps[:n_placed]
+        kernels.place_cells(
+            leaves, (true.clusters[inside], self.first.counts[inside]), starts, cells
         )
-        kernels.lay_out(self.children, n_cells, starts, merges)
-        merges, order = merges[:-1], np.empty(len(leaves), np.int32)
-        kernels.place_cells(leaves, starts, order)
-        rows, counts = true.clusters[inside].take(order), self.first.counts[inside].take(order)
-        kernels.find_meetings(rows, len(true.sizes), merges, self.n_merges)
-        joined, starts = np.empty((2, len(rows)), np.int64), np.zeros(self.n_merges + 1, np.int32)
-        kernels.find_joins((rows, counts), merges, len(true.sizes), joined)
-        kernels.sort_by_merge(merges, starts, order)
-        return Joins(merges, rows, joined, order, starts)
+        kernels.find_meetings(cells[0], len(true.sizes), gaps, self.n_merges)
+        # Two of these arrays have served, and are used again: fresh memory is slow.
+        starts, ranks = starts[: self.n_merges + 1], np.empty(n_placed, np.int32)
+        starts.fill(0)
+        kernels.sort_by_merge(gaps, starts, ranks)
+        counts = np.empty((n_placed, 2), np.int64)
+        kernels.find_joins(cells, len(true.sizes), ranks, gaps, counts)
+        return Joins(counts, starts, ranks, cells[0])
+
+    @cached_property
+    def joined_rows(self) -> Indexes:
+        """The row of each join that happens."""
+        rows = np.empty_like(self.joins.rows)
+        rows[self.joins.ranks] = self.joins.rows
+        return rows[: self.joins.starts[-1]]
 
     def merges(self, span: slice) -> Merges:
-        joins = self.joins
-        starts = joins.starts[span.start : span.stop + 1]
-        places = joins.order[starts[0] : starts[-1]]
-        at = np.arange(len(starts) - 1).repeat(np.diff(starts))
-        return Merges(self.sizes[:, span], at, joins.counts.take(places, axis=1), places)
+        starts = self.joins.starts[span.start : span.stop + 1]
+        at = np.bincount(starts[1:] - starts[0])[:-1].cumsum()
+        return Merges(self.sizes[:, span], at, self.joins.counts[starts[0] : starts[-1]].T.copy())

@@ -30,6 +30,13 @@ class Partition(NamedTuple):
     def n_items(self) -> int:
         return int(self.sizes.sum())
 
+    def check_comparable(self) -> None:
+        if not 1 < self.n_clusters < self.n_items:
+            raise NothingToScoreError(
+                f"Number of labels is {self.n_clusters} for {self.n_items} points, but an "
+                "internal index needs at least 2 clusters, and fewer clusters than points."
+            )
+
     def without(self, dropped: Any) -> "Partition":
         """The same clusters, some perhaps empty, without the points of a mask."""
         clusters = np.where(dropped, np.int32(self.n_clusters), self.clusters)
@@ -81,11 +88,8 @@ def partition_of(
         return [*named, *labels[out[:1]].tolist()] if n_unassigned and rule == "cluster" else named
 
     partition = Partition(clusters, sizes, 1 - n_unassigned / n_points, names)
-    if not partition.n_items or (compares and not 1 < partition.n_clusters < partition.n_items):
-        raise NothingToScoreError(
-            f"Number of labels is {partition.n_clusters} for {partition.n_items} points, but an "
-            "internal index needs at least 2 clusters, and fewer clusters than points."
-        )
+    if compares or not partition.n_items:
+        partition.check_comparable()
     return partition
 
 

@@ -1,0 +1,67 @@
+"""How well each item's cluster holds together, summed over pairs of runs."""
+
+import threading
+from collections import defaultdict
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.overlaps import Overlaps
+
+from .sums import ratio
+from .table_sums import share_of_larger
+
+UNASSIGNED = 0  # the code of such an item in a run. Its clusters are numbered from 1.
+
+
+class Agreement:
+    """Each item's total of n/max(a, b). It is kept in fixed point, so no order changes a bit."""
+
+    def __init__(self, n_items: int, n_pairs: int) -> None:
+        self._unit = 2 ** (62 - n_pairs.bit_length())
+        self._of_thread = defaultdict[int, Integers](lambda: np.zeros(n_items, np.int64))
+
+    def add(
+        self,
+        codes: tuple[Array, Array],
+        table: Contingency,
+        overlaps: Overlaps,
+        ignored: Array | None,
+    ) -> None:
+        """`table` was counted from these codes, with the codes as its labels."""
+        rows, columns = (_codes_of_cells(table, overlaps, side) for side in range(2))
+        sizes = (side.sizes.take(side.clusters) for side in overlaps.sides)
+        shares = np.rint(share_of_larger(overlaps.counts, *sizes) * self._unit).astype(np.int64)
+        if overlaps.n_isolated:
+            rows, columns = np.append(rows, UNASSIGNED), np.append(columns, UNASSIGNED)
+            shares = np.append(shares, self._unit)
+        totals = self._of_thread[threading.get_ident()]
+        before = None if ignored is None else totals[ignored]
+        height, width = int(rows.max()) + 1, int(columns.max()) + 1
+        if height * width <= len(totals) + 2**14:
+            matrix = np.zeros((height + 1, width + 1), np.int64)
+            matrix[rows, columns] = shares
+            _kernels.lookup.add_from_matrix(*codes, matrix, totals)
+        else:
+            order = (rows * width + columns).argsort(stable=True)
+            starts = np.append(0, np.bincount(rows, minlength=height + 1).cumsum())
+            _kernels.lookup.add_from_cells(*codes, (starts, columns[order], shares[order]), totals)
+        if before is not None:
+            totals[ignored] = before
+
+    def means(self, n_pairs: Integers) -> Floats:
+        """NaN for an item that was scored in no pair."""
+        totals = sum(self._of_thread.values(), np.zeros(1, np.int64)) / self._unit
+        means: Floats = ratio(totals, n_pairs, np.nan)
+        return means
+
+
+def _codes_of_cells(table: Contingency, overlaps: Overlaps, side: int) -> Integers:
+    axis = (table._parts[1], table._parts[2])[side]
+    codes, clusters = axis.labels, overlaps.sides[side].clusters
+    if overlaps.origins:  # The nulls come before the labels, and new singletons after them.
+        around = np.concatenate([[UNASSIGNED] * axis.has_nulls, codes, [UNASSIGNED]])
+        codes = around.astype(np.int64).take(overlaps.origins[side], mode="clip")
+    return codes.take(clusters)
