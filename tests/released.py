@@ -37,6 +37,7 @@ def results():
         "Leaderboard": fcm.evaluate_many(TRUE, runs, on_error="nan", **POLICY),
         "Scores": fcm.evaluate(table, metrics="all", base=2, **POLICY),
         "SilhouetteEstimate": fcm.estimate_silhouette(POINTS, PRED, distance="manhattan"),
+        "Stability": fcm.stability({"a": TRUE, "b": PRED}, unassigned="drop"),
     }
 
 
@@ -49,6 +50,8 @@ def contents(result):
         return [repr(clusters), result.to_dense().tolist(), result.n_items]
     if isinstance(result, fcm.SilhouetteEstimate):
         return result._asdict()
+    if isinstance(result, fcm.Stability):
+        return repr({name: np.asarray(x).tolist() for name, x in vars(result).items()})
     found = {name: np.asarray(result[name]).tolist() for name in result}
     for name in "n_items", "coverage":
         found[name] = np.asarray(getattr(result, name, None)).tolist()
@@ -134,5 +137,6 @@ if __name__ == "__main__":
     (FOLDER / release).mkdir()
     (FOLDER / release / "interface.json").write_text(json.dumps(record, indent=1) + "\n")
     # A fitted search pickles its scoring function, and a defaultdict its class, by module path.
-    for name, thing in {**results(), "functions": public()}.items():
+    scorer = fcm.scorer("davies_bouldin", noise=[-1, -2], unassigned="drop")
+    for name, thing in {**results(), "functions": public(), "scorer": scorer}.items():
         (FOLDER / release / f"{name}.pickle").write_bytes(pickle.dumps(thing, protocol=4))

@@ -198,7 +198,7 @@ def accumulator(true, pred, sample_weight=None, align=None, cut=halves, **option
     stream, weights = fcm.Accumulator(), [None] * 2 if sample_weight is None else cut(sample_weight)
     for *chunk, weight in zip(cut(true), cut(pred), weights, strict=False):
         stream.update(*chunk, sample_weight=weight, align=align)
-    return batch(stream.contingency(), None, **options)
+    return batch(stream, None, **options)
 
 
 def one_update(true, pred, **options):
@@ -221,7 +221,12 @@ def all_pairs(true, pred, **options):
     return fcm.pairwise_scores([true], [pred], **options)[0, 0]
 
 
-WHOLE = [batch, streamed, stored, one_update, many_runs, generator_of_runs, all_pairs]
+def one_group(true, pred, **options):
+    groups = pd.Series(7, true.index) if isinstance(true, pd.Series) else np.full(np.shape(true), 7)
+    return fcm.evaluate_groups(true, pred, groups=groups, **options)["ari"][0]
+
+
+WHOLE = [one_group, batch, streamed, stored, one_update, many_runs, generator_of_runs, all_pairs]
 ENTRY_POINTS = [*WHOLE, iterators, iterator_of_pairs, with_dask, accumulator, dask_runs]
 
 

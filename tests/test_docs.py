@@ -2,8 +2,12 @@
 
 import doctest
 import inspect
+import os
 import re
 import runpy
+import subprocess
+import sys
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
@@ -78,3 +82,33 @@ def test_example(script, capsys, tmp_path, monkeypatch):
 def test_ci_runs_the_readme_s_test_command():
     (command,) = re.findall(r"^.*&& .venv/bin/pytest$", PAGES[0].read_text("utf-8"), re.MULTILINE)
     assert command in (ROOT / ".ci" / "run").read_text()
+
+
+IN_EACH_PROCESS = """
+import sys, torch
+rank = int(sys.argv[1])
+torch.distributed.init_process_group("gloo", sys.argv[2], rank=rank, world_size=2)
+items = torch.arange(101)
+dataset = torch.utils.data.TensorDataset(torch.eye(7)[items**2 % 7], items // 30)
+stream, expected = fcm.Accumulator(), fcm.evaluate(items // 30, items**2 % 7)
+for epoch in range(2):
+    scores = validate(torch.nn.Identity(), dataset, stream)
+    assert (scores, scores.n_items) == (expected, 101)
+torch.distributed.destroy_process_group()
+"""
+
+
+@pytest.mark.slow
+def test_the_recipe_for_pytorch_sums_two_processes(tmp_path):
+    blocks = BLOCK.findall((ROOT / "docs" / "streaming.md").read_text("utf-8"))
+    (recipe,) = [code for _, code in blocks if "def validate" in code]
+    store, script = (tmp_path / "store").as_uri(), recipe + IN_EACH_PROCESS
+    loopback = os.environ | {"GLOO_SOCKET_IFNAME": "lo0" if sys.platform == "darwin" else "lo"}
+
+    def work(rank):
+        subprocess.run(
+            [sys.executable, "-c", script, rank, store], env=loopback, check=True, timeout=120
+        )
+
+    with ThreadPoolExecutor(2) as pool:
+        assert list(pool.map(work, "01")) == [None, None]

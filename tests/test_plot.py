@@ -5,6 +5,7 @@ import io
 import numpy as np
 import pytest
 from matplotlib import pyplot
+from pytest import approx
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics import plot
@@ -84,3 +85,34 @@ def test_the_silhouette_plot():
     values = fcm.silhouette_samples(X, [*labels[:5], "z"])
     assert ax.patches[1].get_data().values.tolist() == sorted(values[:2], reverse=True)
     assert ax.lines[0].get_xdata()[0] == pytest.approx(values.mean())
+
+
+SIX, NOISY = [0, 0, 0, 1, 1, 1], {"noise_pred": -1, "unassigned": "drop", "on_error": "nan"}
+
+
+def test_bars_state_the_coverage_where_it_differs():
+    board = fcm.evaluate_many(SIX, {"all": SIX, "some": [0, 0, -1, 1, 1, -1]}, **NOISY)
+    texts = [text.get_text() for text in plot.leaderboard(board).texts]
+    assert texts == ["1  (100% covered)", "1  (66.6% covered)"]
+
+
+def test_a_sweep_is_in_order_with_the_range_over_seeds():
+    runs = {(10, 0): SIX, (10, 1): [0, 0, 1, 1, 1, 1], (10, 2): [0], (2, 0): [0, 0, 0, 0, 0, -1]}
+    ax = plot.sweep(fcm.evaluate_many(SIX, runs, metrics=["acc", "vi"], **NOISY))
+    lines = {line.get_label(): line.get_xydata().ravel().tolist() for line in ax.lines}
+    assert lines == {"acc": approx([2, 0.6, 10, 11 / 12]), "coverage": approx([2, 5 / 6, 10, 1])}
+    band = ax.collections[0].get_paths()[0].vertices
+    assert sorted(set(band[band[:, 0] == 10, 1])) == [5 / 6, 1]
+    assert "1 of 4 failed" in ax.get_title()
+
+
+def test_a_sweep_of_names_numbers_as_text_and_cuts():
+    ax = plot.sweep(fcm.evaluate_many(SIX, {"$z_$": SIX, "a": SIX}), metric="ari")
+    ax.figure.savefig(io.BytesIO())
+    assert ticks(ax.xaxis) == ["$z_$", "a"]
+    ax = plot.sweep(fcm.evaluate_many(SIX, {"10": SIX, "0.5": SIX}))
+    assert ax.lines[0].get_xdata().tolist() == [0.5, 10]
+    ax = plot.sweep(fcm.evaluate_cuts(np.arange(512) // 8, np.arange(1022).reshape(-1, 2)))
+    assert (ax.get_xscale(), ax.get_xlabel(), len(ax.lines)) == ("log", "n_clusters", 3)
+    with pytest.raises(ValueError, match="3 parts"):
+        plot.sweep(fcm.evaluate_many(SIX, {(1, 2, 3): SIX}))

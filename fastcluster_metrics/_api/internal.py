@@ -37,8 +37,8 @@ def read_partition(
     ids = labelling.ids[:, 0] if getattr(labelling.ids, "ndim", 1) == 2 else labelling.ids
     found = check_same_order([("X", points.ids), (name, ids)], None, remedy)
     labelling.findings.plus(found).warn()
-    compares = request.metrics != ("inertia",)
-    return partition_of(labelling, points.n_points, request.policies[0], context, compares)
+    policy, compares = request.policies[0], request.compares_clusters
+    return partition_of(labelling, points.n_points, policy, context, compares)
 
 
 def evaluate_internal(

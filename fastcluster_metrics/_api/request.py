@@ -109,6 +109,11 @@ class Request(NamedTuple):
         }
 
     @property
+    def compares_clusters(self) -> bool:
+        """Whether an internal index is asked for that needs two clusters."""
+        return self.metrics != ("inertia",)
+
+    @property
     def directions(self) -> dict[str, str | None]:
         return {name: INDICES.get(name) or METRICS[name].best for name in self.metrics}
 

@@ -24,7 +24,15 @@ STYLES = "table", "json", "csv", "tsv"
 DEFAULT_MEMORY_LIMIT = "1GB"
 
 _RANKED = [name for name, metric in METRICS.items() if metric.best] + list(INDICES)
-_NEED_A_TRUTH = "noise_true", "weight_column", "truth_weight_column", "per_cluster", "save_table"
+_NEED_A_TRUTH = (
+    "noise_true",
+    "weight_column",
+    "truth_weight_column",
+    "group_column",
+    "truth_group_column",
+    "per_cluster",
+    "save_table",
+)
 _DESCRIPTION = """Score clusterings against a truth, or by their points. A file is
 [NAME=][FORMAT:]PATH[:PART], where PART is a column (* matches any text) or a dataset. PATH may be
 - for standard input, and @LIST stands for the files that LIST has on its lines."""
@@ -77,6 +85,8 @@ def _parser() -> _Parser:
             f"{noun}-column", f"a name, or a number from 1 (default: {default})", "COLUMN"
         )
 
+    add_for_files("group-column", "score each of its groups by itself", "COLUMN")
+
     group = parser.add_argument_group("scoring")
     by_position = "'position' pairs rows, and reads every column as a run"
     add("--align", by_position, choices=("id", "position"))
@@ -88,8 +98,13 @@ def _parser() -> _Parser:
     add("--list-metrics", "show each metric and its better end", action="store_true")
     add("--average-method", "of nmi and ami", choices=AVERAGE_METHODS, default="arithmetic")
     add("--base", "of the logarithm; 2 gives bits (default: e)", type=float, default=math.e)
-    add("--noise-true", "the true label that means 'no cluster'", "LABEL")
-    add("--noise-pred", "the same for predictions, such as -1", "LABEL")
+    add(
+        "--noise-true",
+        "a true label that means 'no cluster'; may be repeated",
+        "LABEL",
+        action="append",
+    )
+    add("--noise-pred", "the same for predictions, such as -1", "LABEL", action="append")
     policies = "drop, singletons or cluster; or two, as in drop,singletons (default: refuse)"
     add("--unassigned", policies, "POLICY", default="raise")
 
@@ -216,6 +231,8 @@ def _settle_request(arguments: argparse.Namespace) -> None:
             if getattr(arguments, name) is not None:
                 raise ValueError(f"--{name.replace('_', '-')} needs a truth, not --points.")
         request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))
+    if arguments.tables and (arguments.group_column or arguments.truth_group_column):
+        raise ValueError("--tables have no groups. Leave out --group-column.")
     arguments.request = request
     if arguments.sort == "":
         arguments.sort = next((name for name in request.metrics if name in _RANKED), None)

@@ -101,6 +101,18 @@ class File:
         options = self.options._replace(by_position=True)
         return File(self._source, options, self.memory, self.context)
 
+    @property
+    def group_column(self) -> int:
+        """Its name in the sheet, if there is one."""
+        return len(self.rows.meanings) - 1
+
+    @property
+    def n_samples(self) -> int:
+        """Those that have a name and some rows."""
+        return (
+            int(self.legend(self.group_column).codes.max()) if self.rows.groups == "samples" else 0
+        )
+
     def flags_to_keep(self) -> tuple[str, ...]:
         """For the truth: the flags that keep its reading while advice changes that of a run."""
         options, first, format_ = self.options, self.rows.first_row, self.rows.format
@@ -116,7 +128,8 @@ class File:
         """The label of each distinct cell. Several cells may be one label, and null has code 0."""
         if run not in self._legends:
             cells = self.sheet.vocabularies[run].cells
-            labels = self.rows.meanings[run](cells, self.runs[run], self.options.noise)
+            name = self.runs[run] if run < len(self.runs) else f"the groups of {self.path}"
+            labels = self.rows.meanings[run](cells, name, self.options.noise)
             self._legends[run] = legend = compact(labels, self.context)
             if self.rows.omits_singletons:  # Those get their codes in the join, so have no cell.
                 legend.decode = label_array

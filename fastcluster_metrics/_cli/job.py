@@ -2,7 +2,7 @@
 
 import argparse
 import warnings
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import ExitStack
 from functools import cache, partial
 from typing import Any
@@ -12,15 +12,19 @@ import pyarrow as pa
 from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._api.runner import Runner
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.groups import Grouped
 
 from .errors import FatalError, blaming
 from .files import File
+from .grouping import GroupedPairing, pairing_of
 from .joining import Pairing
 from .meanings import with_noise
 from .options import FileArgument, Options, Role
-from .output import Messages, Outcome
+from .output import Messages, Outcome, RowName
 from .points import PointsFile
 from .report import Report
 from .source import Source, rereadable
@@ -72,7 +76,7 @@ class _Job:
                 self.messages.note(f"{path}: a table of {table.n_items:,} items")
                 total += table
         name = " + ".join(self.arguments.tables)
-        yield name, self._attempt(name, self._score, name, total)
+        yield RowName(name), self._attempt(name, self._score, name, total)
 
     def _score_files(self) -> Iterator[Outcome]:
         argument, *others = self.arguments.files
@@ -82,34 +86,46 @@ class _Job:
                 truth.legend(0)
             if (weights := self.arguments.truth_weight_column) and not truth.rows.has_weights:
                 raise ValueError(f"no column is {weights!r}. Check --truth-weight-column.")
+            if (groups := self.arguments.truth_group_column) and truth.rows.groups != "column":
+                raise ValueError(f"no column is {groups!r}. Check --truth-group-column.")
 
-        def score(pairing: Pairing, run: int) -> Scores:
+        def score(pairing: Pairing, run: int) -> Scores | list[Outcome]:
+            name, is_grouped = pairing.pred.runs[run], isinstance(pairing, GroupedPairing)
+            if self.arguments.save_table and is_grouped:
+                raise FatalError("--save-table writes one table, and each group has its own.")
             if self.arguments.save_table and (others[1:] or pairing.pred.runs[1:]):
                 raise FatalError("--save-table writes one run. Give one PRED file, and its column.")
-            return self._score(pairing.pred.runs[run], pairing.table(run))
+            if isinstance(pairing, GroupedPairing):
+                return self._score_groups(name, pairing.grouped(run), pairing.names)
+            return self._score(name, pairing.table(run))
 
-        return self._each_run(truth, score)
+        for name, outcome in self._each_run(truth, pairing_of, score):
+            yield from outcome if isinstance(outcome, list) else [(name, outcome)]
 
     def _score_points(self) -> Iterator[Outcome]:
         argument = self.arguments.files[0]
         with blaming(argument.path, is_fatal=True):
             points = self._open(argument, self.cleanup, "points")
             assert isinstance(points, PointsFile)
-            partitions = list(self._each_run(points, partial(points.partition, self.request)))
+            partitions = list(
+                self._each_run(points, Pairing, partial(points.partition, self.request))
+            )
             with self.messages.working("Measuring distances"):
                 return iter(points.score(self.request, partitions))
 
-    def _each_run(self, truth: File, work: Callable[[Pairing, int], Any]) -> Iterator[Outcome]:
+    def _each_run(
+        self, truth: File, pair: Callable[..., Pairing], work: Callable[[Pairing, int], Any]
+    ) -> Iterator[tuple[RowName, Any]]:
         """One file is open at a time. If it fails, each of its runs fails with it."""
         kept = truth.flags_to_keep()
         for argument in self.arguments.files[1:]:
             with ExitStack() as cleanup:
                 file = self._attempt(argument.path, self._open, argument, cleanup, "run", kept)
-                pairing = self._attempt(argument.path, Pairing, truth, file, self.arguments.align)
+                pairing = self._attempt(argument.path, pair, truth, file, self.arguments.align)
                 for run, name in enumerate(getattr(file, "runs", [argument.title])):
                     with self.messages.working(f"Scoring {name}"):
                         outcome = self._attempt(name, work, pairing, run)
-                    yield name, outcome
+                    yield RowName(name), outcome
             del file, pairing
 
     def _attempt(self, name: str, work: Callable[..., Any], *inputs: Any) -> Any:
@@ -130,16 +146,48 @@ class _Job:
         self.messages.note(f"{argument.path}: {file.summary}")
         return file
 
+    def _with_noise(self, axes: Iterable[Axis]) -> Request:
+        typed = self.arguments.noise_true, self.arguments.noise_pred
+        return self.request._replace(
+            policies=list(map(with_noise, self.request.policies, typed, axes))
+        )
+
     def _score(self, name: str, table: Contingency) -> Scores:
         table._findings.warn()
-        typed = self.arguments.noise_true, self.arguments.noise_pred
-        policies = list(map(with_noise, self.request.policies, typed, table._parts[1:]))
+        request = self._with_noise(table._parts[1:])
         # A table serves every policy, so it is saved even if scoring fails.
         if path := self.arguments.save_table:
             with blaming(path, is_fatal=True):
                 table.save(path)
-        scores = self.request._replace(policies=policies).score(table, self.context)
+        scores = request.score(table, self.context)
         if table._findings.unmatched:
             warn(table._findings.unmatched)
-        self.report.add(name, table, policies)
+        self.report.add(RowName(name), table, request.policies)
         return scores
+
+    def _score_groups(self, run: str, grouped: Grouped, names: Array) -> list[Outcome]:
+        grouped.findings.warn()
+        request, outcomes = self._with_noise(grouped.axes), list[Outcome]()
+        board = request.score_groups(grouped, names, "group", self.context)
+        if grouped.findings.unmatched:
+            warn(grouped.findings.unmatched)
+        values = zip(*(board[metric].tolist() for metric in board), strict=True)
+        rows = zip(
+            board.names, values, board.n_items.tolist(), board.coverage.tolist(), strict=True
+        )
+        for number, (group, row, n_items, coverage) in enumerate(rows, 1):
+            name = RowName(run, names.item(number - 1))
+            if not n_items:
+                why = board.errors[group].partition(". ")[0]
+                outcomes.append((name, error := ValueError(f"{name}: {why}.")))
+                self.messages.say(f"error: {error}")
+                continue
+            outcomes.append(
+                (
+                    name,
+                    Scores(dict(zip(board, row, strict=True)), n_items, coverage, request.options),
+                )
+            )
+            if self.arguments.per_cluster or (self.arguments.plot and len(outcomes) == 1):
+                self.report.add(name, grouped.table(number), request.policies)
+        return outcomes

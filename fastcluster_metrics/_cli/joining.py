@@ -1,13 +1,15 @@
 """Pairing a file's items with the truth's, and counting each of its runs."""
 
 import itertools
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from functools import reduce
 from typing import Any
 
 import numpy as np
 import pyarrow as pa
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
 from fastcluster_metrics._errors import RepeatedIdError, warn
 from fastcluster_metrics._labels.findings import REPEATED, UNMATCHED, Findings
@@ -25,8 +27,15 @@ from .first_row import advice_on_lengths, settle
 from .formats import FORMATS
 from .store import ALL_SHARDS, IDS, WEIGHTS
 
-_GROUP_BYTES = 2**25  # Larger arrays would each take fresh pages from the system, which is slow.
+_PART_BYTES = 2**25  # Larger arrays would each take fresh pages from the system, which is slow.
 _OTHER_WEIGHTS = "To use the truth's alone, pass --truth-weight-column."
+
+
+def from_both(parts: list[Labelling]) -> Labelling:
+    """A column that either file or both may have, by id."""
+    ids = pa.chunked_array([chunk for part in parts for chunk in part.ids.chunks], pa.string())
+    codes, numbers = zip(*((part.codes, part.id_numbers) for part in parts), strict=True)
+    return Labelling(np.concatenate(codes), ids=ids, id_numbers=np.concatenate(numbers))
 
 
 class Pairing:
@@ -50,9 +59,7 @@ class Pairing:
         weights = pred.options.weight_column
         if weights and not (truth.rows.has_weights or pred.rows.has_weights):
             raise ValueError(f"neither it nor the truth has {weights!r}. Check --weight-column.")
-        if "" != truth.rows.sample != pred.rows.sample != "":
-            samples = f"{pred.rows.sample!r}, but the truth's is {truth.rows.sample!r}"
-            warn(f"{pred.path}: its sample is {samples}. Check that they belong together.")
+        self._check_samples()
         if lacking and truth.shape != pred.shape:
             sizes = [" x ".join(f"{side:,}" for side in file.shape) for file in (pred, truth)]
             raise ValueError(
@@ -62,9 +69,15 @@ class Pairing:
         if not lacking and pred.runs[1:]:
             self._check_repeats()
 
+    def _check_samples(self) -> None:
+        truth, pred = self._files
+        if "" != truth.rows.sample != pred.rows.sample != "":
+            samples = f"{pred.rows.sample!r}, but the truth's is {truth.rows.sample!r}"
+            warn(f"{pred.path}: its sample is {samples}. Check that they belong together.")
+
     def _check_repeats(self) -> None:
         """An id with two labels in one run casts doubt on the ids of all."""
-        for shards in self._groups():
+        for shards in self._parts():
             _, rows = self._numbered(shards)
             if np.bincount(rows.codes).max(initial=0) > 1:
                 for run in range(len(self.pred.runs)):
@@ -79,32 +92,44 @@ class Pairing:
             table = count_pieces(None, self.joined(run), self.truth.context)
         else:
             table = self._by_position(run)
-        (cells, *axes), findings = table._parts, table._findings
-        paths = dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True))
-        findings = findings._replace(fractional=frozenset(paths[x] for x in findings.fractional))
+        cells, *axes = table._parts
         for side, legend in enumerate(legends):
             if legend:
                 axes[side] = Axis.of_codes(axes[side].labels, 0, legend.decode)
-                findings = findings.plus(legend.findings)
-        return Contingency(cells, axes[0], axes[1], findings)
+        return Contingency(cells, axes[0], axes[1], self._findings(table, filter(None, legends)))
+
+    def _findings(self, table: Contingency, legends: Iterable[Labelling]) -> Findings:
+        paths, found = (
+            dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True)),
+            table._findings,
+        )
+        found = found._replace(fractional=frozenset(paths[x] for x in found.fractional))
+        return reduce(Findings.plus, (legend.findings for legend in legends), found)
 
     def _by_position(self, run: int) -> Contingency:
-        shapes = {x.shape if x.array is None else x.array.shape for x in self._files}
+        true, pred = self._codes(self.truth, 0), self._codes(self.pred, run)
+        return count_anywhere(true, pred, self._weights(), None, self.truth.context)
 
-        def codes(file: File, run: int) -> Any:
-            if file.array is not None:
-                is_alike = len(shapes) == 1 or file.array.shape == file.shape
-                return file.array if is_alike else file.slabs()
-            if file.sheet.is_spilled:
-                return (file.codes(run, chunk) for chunk in file.sheet.chunks(run))
-            return file.codes(run, file.sheet.column(run))
+    def _codes(self, file: File, run: int) -> Any:
+        """By position: an array, or its chunks."""
+        if file.array is not None:
+            shapes = {x.shape if x.array is None else x.array.shape for x in self._files}
+            is_alike = len(shapes) == 1 or file.array.shape == file.shape
+            return file.array if is_alike else file.slabs()
+        if file.sheet.is_spilled:
+            return (file.codes(run, chunk) for chunk in file.sheet.chunks(run))
+        return file.codes(run, file.sheet.column(run))
 
+    def _weights(self) -> Iterator[Array] | None:
         weighed = [file.sheet for file in self._files if file.rows.has_weights]
         if weighed[1:] and not weighed[0].column(WEIGHTS).equals(weighed[1].column(WEIGHTS)):
             raise InputError(self.pred.path, f"its weights are not the truth's. {_OTHER_WEIGHTS}")
-        weights = map(np.asarray, weighed[0].chunks(WEIGHTS)) if weighed else None
-        true, pred = codes(self.truth, 0), codes(self.pred, run)
-        return count_anywhere(true, pred, weights, None, self.truth.context)
+        return map(np.asarray, weighed[0].chunks(WEIGHTS)) if weighed else None
+
+    @property
+    def first_unused_code(self) -> int:
+        """The singletons that a file omits get codes from here on."""
+        return 1 + max(file.sheet.n_rows for file in self._files)
 
     def joined(self, run: int) -> Iterator[Paired]:
         """The codes of the truth and of a run, as many items at a time as fit in memory.
@@ -113,59 +138,61 @@ class Pairing:
         """
         truth, pred = self._files
         n_items, found = 0, Findings()
-        unused_codes = itertools.count(1 + max(file.sheet.n_rows for file in self._files))
-        for shards in self._groups():
-            paired = self._join(self._labellings(run, shards))
-            sides, weights = (paired.true, paired.pred), paired.weights
+        unused = [itertools.count(self.first_unused_code) for _ in self._files]
+        for shards in self._parts():
+            paired = self._joined_in(run, shards)
+            sides = paired.true, paired.pred
             n_items, found = n_items + len(sides[0].codes), found.plus(paired.findings)
-            for file, side in zip(self._files, sides, strict=True):
+            for file, side, codes in zip(self._files, sides, unused, strict=True):
                 if file.rows.omits_singletons:
                     absent = np.flatnonzero(side.codes == 0)
-                    side.codes[absent] = np.fromiter(unused_codes, np.int64, len(absent))
-            yield Paired(Labelling(sides[0].codes), Labelling(sides[1].codes), weights)
+                    side.codes[absent] = np.fromiter(codes, np.int64, len(absent))
+            true, pred_codes = (Labelling(side.codes) for side in sides)
+            yield Paired(true, pred_codes, paired.weights, groups=paired.groups)
         self._warn(found)
         if truth.sheet.n_rows and pred.sheet.n_rows:
             check_shared([truth.path, pred.path], n_items, found, "as text, 007 is not 7")
         complete = [file.path for file in self._files if not file.rows.omits_singletons]
         ids = {key: x for key, x in found.ids.items() if key[0] == UNMATCHED and key[2] in complete}
         nothing = Labelling(np.empty(0, np.int32))
-        yield Paired(nothing, nothing, findings=Findings(ids=ids))
+        yield Paired(nothing, nothing, findings=Findings(ids=ids), groups=nothing.codes)
 
-    def _groups(self) -> list[range]:
+    def _parts(self) -> list[range]:
         """The shards that are joined together."""
         sheets = [file.sheet for file in self._files]
         if not any(sheet.is_spilled for sheet in sheets):
             return [ALL_SHARDS]
         for sheet in sheets:
             sheet.spill()
-        share = min(self.truth.memory, _GROUP_BYTES) / (1 + sum(sheet.n_bytes for sheet in sheets))
+        share = min(self.truth.memory, _PART_BYTES) / (1 + sum(sheet.n_bytes for sheet in sheets))
         size = max(1, int(share * len(ALL_SHARDS)))
         return [ALL_SHARDS[start : start + size] for start in ALL_SHARDS[::size]]
 
-    def _labellings(self, run: int, shards: range) -> list[Labelling]:
-        """The truth, the run and any weights. Those of both files are one, so must agree."""
-        found, weighed = [], []
-        for file, column, rows in zip(self._files, (0, run), self._numbered(shards), strict=True):
-            found.append(replace(rows, codes=file.codes(column, file.sheet.column(column, shards))))
+    def _joined_in(self, run: int, shards: range) -> Paired:
+        """The weights of both files are one labelling, and so must agree."""
+        sides, weighed, numbered = [], [], self._numbered(shards)
+        for file, column, rows in zip(self._files, (0, run), numbered, strict=True):
+            sides.append(replace(rows, codes=file.codes(column, file.sheet.column(column, shards))))
             if file.rows.has_weights:
-                weighed.append((file.sheet.column(WEIGHTS, shards), rows.ids.chunks, rows.codes))
-        if weighed:
-            weights, ids, numbers = zip(*weighed, strict=True)
-            both = Labelling(np.concatenate(weights), id_numbers=np.concatenate(numbers))
-            texts = pa.chunked_array(list(itertools.chain(*ids)), pa.string())
-            found.append(replace(both, name=WEIGHTS, ids=texts))
-        return found
+                weighed.append(replace(rows, codes=file.sheet.column(WEIGHTS, shards)))
+        sides += [replace(from_both(weighed), name=WEIGHTS)] if weighed else []
+        return self._join(sides, self._groups(numbered, shards))
+
+    def _groups(self, rows: list[Labelling], shards: range) -> Labelling | None:
+        return None
 
     def _numbered(self, shards: range) -> list[Labelling]:
         """Each file's rows, with common numbers for the ids. If these are all, they are kept."""
         if found := list(self._all_rows):
             return found
         ids = [file.sheet.column(IDS, shards) for file in self._files]
-        numbers = np.split(number(list(map(arrow_keys, ids)), self.truth.context)[0], [len(ids[0])])
-        for file, texts, own in zip(self._files, ids, numbers, strict=True):
+        for file, texts, own in zip(self._files, ids, self._id_numbers(ids, shards), strict=True):
             found.append(Labelling(own, null=0, name=file.path, ids=texts, id_numbers=own))
         self._all_rows = found if shards == ALL_SHARDS else []
         return found
+
+    def _id_numbers(self, ids: list[Any], shards: range) -> list[Array]:
+        return np.split(number(list(map(arrow_keys, ids)), self.truth.context)[0], [len(ids[0])])
 
     def _warn(self, found: Findings) -> None:
         """The format of a file may tell why its ids repeat, or are unmatched."""
@@ -176,9 +203,9 @@ class Pairing:
             if file.rows.if_unmatched and (UNMATCHED, file.path, other.path) in found.ids:
                 warn(f"{file.path}: {file.rows.if_unmatched}")
 
-    def _join(self, sides: list[Labelling]) -> Paired:
+    def _join(self, sides: list[Labelling], groups: Labelling | None = None) -> Paired:
         try:
-            return join(sides, self.truth.context)
+            return join(sides, self.truth.context, groups)
         except RepeatedIdError as error:
             if error.argument == WEIGHTS:
                 raise InputError(self.pred.path, f"{error} {_OTHER_WEIGHTS}") from None

@@ -149,7 +149,8 @@ def _table(
 
 
 def _wanted_names(options: Options) -> set[str]:
-    wanted = filter(None, [options.id_column, options.label_column, options.weight_column])
+    flags = options.id_column, options.label_column, options.weight_column, options.group_column
+    wanted = filter(None, flags)
     pieces = (text.split(",") for text in wanted)
     return {
         x for each in pieces if not all(map(str.isdecimal, each)) for x in (",".join(each), *each)
@@ -217,7 +218,7 @@ def _judge_first_row(rows: list[Row], width: int, options: Options) -> Reading:
         if options.label_column in _wanted_names(options)
         else options.label_column,
     )
-    id_, labels, _ = select(columns, by_number) if width > 1 else Selection(None, [0])
+    id_, labels, *_ = select(columns, by_number) if width > 1 else Selection(None, [0])
     ids = None if id_ is None else columns.top(id_)
     is_header = first_row_is_header(ids, list(map(columns.top, labels)))
     if is_header is None or (not is_header and _tops_an_index(rows, width)):

@@ -4,7 +4,7 @@ import itertools
 import math
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from decimal import Decimal
 from typing import Any
@@ -45,19 +45,32 @@ def label_of(text: str) -> Label:
     return text
 
 
-def with_noise(policy: Policy, text: str | None, axis: Axis) -> Policy:
-    """With the label that was typed, in the form in which this side holds its labels."""
-    if text is None:
-        return policy
+def with_noise(policy: Policy, typed: Sequence[str] | None, axis: Axis) -> Policy:
+    """With the labels that were typed, in the form in which this side holds its labels."""
+    labels = []
+    for text in typed or ():
+        label, pieces = _as_held(text, axis), [x.strip() for x in text.split(",")]
+        if pieces[1:] and axis.position(label) is None:
+            if all(map(_NUMBER.fullmatch, pieces)):
+                labels += [_as_held(piece, axis) for piece in pieces]
+                continue
+            if any(axis.position(_as_held(piece, axis)) is not None for piece in pieces):
+                warn(f"No label is {shortened(text)}. For several noise labels, repeat the flag.")
+        labels.append(label)
+    labels = list(dict.fromkeys(labels))
+    return policy._replace(noise=tuple(labels) if labels[1:] else next(iter(labels), None))
+
+
+def _as_held(text: str, axis: Axis) -> Label:
     forms: list[Label] = [label_of(text), text, text.encode()]
     forms += [float(text)] if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else []
     present = (form for form in forms if axis.position(form) is not None)
     # If it does not occur, any form of the right kind says so without an error.
     fitting = (form for form in forms if kinds(label_array([form])) & kinds(axis.labels))
-    return policy._replace(noise=next(itertools.chain(present, fitting, forms)))
+    return next(itertools.chain(present, fitting, forms))
 
 
-def as_names(cells: Any, name: str, noise: str | None) -> Labelling:
+def as_names(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
     """For the names that a tool gave its clusters: one called NA is like any other."""
     if pc.any(pc.match_substring_regex(cells, r"^-?\d+\.0")).as_py():
         _check_spellings(cells.drop_null().to_pylist())
@@ -73,7 +86,7 @@ def _as_labels(cells: Any) -> Labelling:
     return Labelling(codes, decode, -1)
 
 
-def as_written(cells: Any, name: str, noise: str | None) -> Labelling:
+def as_written(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
     """For text, which has no null of its own and no type."""
     is_null = pc.is_in(cells, pa.array([*NULLS, None]))
     labelling, filled = _as_labels(cells), cells.filter(pc.invert(is_null))
@@ -84,7 +97,7 @@ def as_written(cells: Any, name: str, noise: str | None) -> Labelling:
     if is_short or pc.any(pc.match_substring_regex(filled, r"(?i)^[-+]?(\d*\.\d|inf)")).as_py():
         labels = sorted({x.lstrip("-") if x in _ZEROS else x for x in filled.to_pylist()})
         labelling.findings = fractional(name, _check_numbers(labels, name, noise))
-        if is_short and (slip := _slip([x for x in labels if x != noise])):
+        if is_short and (slip := _slip([x for x in labels if x not in noise])):
             warn(f"{name}: {slip}")
     return labelling
 
@@ -93,7 +106,7 @@ def as_stored(kind: Any) -> Meaning:
     """For a file with types: a number means what it does in Python, and the rest is text."""
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
 
-    def meaning(cells: Any, name: str, noise: str | None) -> Labelling:
+    def meaning(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
         if pa.types.is_integer(kind) or pa.types.is_floating(kind):
             return encode(cells.cast(kind), name, Context(1))
         if like_nulls := cells.filter(pc.is_in(cells, pa.array(NULLS[1:]))).to_pylist():
@@ -109,7 +122,7 @@ def as_stored(kind: Any) -> Meaning:
 def as_codes_of(labelling: Labelling) -> Meaning:
     """For labels that the library has encoded already."""
 
-    def meaning(cells: Any, name: str, noise: str | None) -> Labelling:
+    def meaning(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
         codes = np.array(cells.fill_null("0").cast(pa.int64()))
         found = fractional(name, bool(labelling.findings.fractional))
         labels = replace(labelling, codes=codes, findings=found)
@@ -118,10 +131,10 @@ def as_codes_of(labelling: Labelling) -> Meaning:
     return meaning
 
 
-def _check_numbers(labels: list[str], name: str, noise: str | None) -> bool:
+def _check_numbers(labels: list[str], name: str, noise: Sequence[str]) -> bool:
     """Refuse what could mean two things. Whether all are numbers, and some are fractional."""
     numbers = [x for x in labels if _NUMBER.fullmatch(x)]
-    others = [x for x in labels if x != noise and not _NUMBER.fullmatch(x)]
+    others = [x for x in labels if x not in noise and not _NUMBER.fullmatch(x)]
     if numbers and others and all(map(_INFINITY.fullmatch, others)):
         raise infinite(name)
     if not any("." in x for x in numbers):

@@ -11,7 +11,15 @@ from .formats import FORMATS
 Role = Literal["run", "truth", "points"]
 
 STANDARD_INPUT = "-"
-_SHARED_FLAGS = "format", "skip", "encoding", "id_column", "label_column", "weight_column"
+_SHARED_FLAGS = (
+    "format",
+    "skip",
+    "encoding",
+    "id_column",
+    "label_column",
+    "weight_column",
+    "group_column",
+)
 
 
 class FileArgument(NamedTuple):
@@ -64,7 +72,8 @@ class Options(NamedTuple):
     id_column: str | None = None
     label_column: str | None = None
     weight_column: str | None = None
-    noise: str | None = None
+    group_column: str | None = None
+    noise: Sequence[str] = ()  # as typed
     inherits_label_column: bool = False  # The truth has it from a flag that is meant for the runs.
     is_only_file: bool = False  # The truth and all runs are its columns, so they need no ids.
     has_other_runs: bool = False  # in other files
@@ -95,7 +104,7 @@ class Options(NamedTuple):
         if role == "truth":
             chosen["inherits_label_column"] = not (file.part or arguments.truth_label_column)
         noise = arguments.noise_pred if role == "run" else arguments.noise_true
-        return cls(file, role, arguments.align == "position", noise=noise, **chosen)
+        return cls(file, role, arguments.align == "position", noise=noise or (), **chosen)
 
     @property
     def part(self) -> str:

@@ -6,16 +6,30 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
-from typing import IO, Any
+from typing import IO, Any, NamedTuple
 
 from rich.cells import cell_len
 
 from fastcluster_metrics._api.results import Scores
+from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._files import replacing
+from fastcluster_metrics._labels.values import Label
 
 from .errors import printable
 
-Outcome = tuple[str, Scores | Exception]  # a run's name, and its scores or why it has none
+
+class RowName(NamedTuple):
+    run: str
+    group: Label | None = None
+
+    def __str__(self) -> str:
+        return self.run if self.group is None else f"{self.run}, group {shortened(self.group)}"
+
+    def cells(self, has_groups: bool) -> dict[str, Any]:
+        return self._asdict() if has_groups else {"run": self.run}
+
+
+Outcome = tuple[RowName, Scores | Exception]  # the scores of a row, or why it has none
 
 
 class Messages:
@@ -61,24 +75,27 @@ def write_outcomes(
     style: str,
     keeps_failed: bool,
 ) -> None:
-    runs = [_record(*outcome, keeps_failed) for outcome in outcomes]
+    has_groups = any(name.group is not None for name, _ in outcomes)
+    runs = [name.cells(has_groups) | _record(x, keeps_failed) for name, x in outcomes]
     if style == "json":
         text = json.dumps(runs, indent=2, default=lambda label: label.decode(errors="replace"))
         print(text, file=file)
         return
-    rows: list[list[Any]] = [["run", "n_items", "coverage", *metrics, *["error"] * keeps_failed]]
+    names = RowName._fields[: 1 + has_groups]
+    rows: list[list[Any]] = [[*names, "n_items", "coverage", *metrics, *["error"] * keeps_failed]]
     for run in runs:
         values = map((run["scores"] or {}).get, metrics)
-        rows.append([printable(run["run"]), run["n_items"], run["coverage"], *values])
+        texts = (printable(run[x]) if isinstance(run[x], str) else run[x] for x in names)
+        rows.append([*texts, run["n_items"], run["coverage"], *values])
         rows[-1] += [printable(run["error"] or "")] if keeps_failed else []
     if style == "table":
-        _write_table(file, [row[: 3 + len(metrics)] for row in rows])
+        _write_table(file, [row[: len(names) + 2 + len(metrics)] for row in rows], len(names))
     else:
         write_rows(file, rows, style)
 
 
-def _record(name: str, outcome: Scores | Exception, keeps_failed: bool) -> dict[str, Any]:
-    record = {"run": name, **dict.fromkeys(["n_items", "coverage", "options", "scores"])}
+def _record(outcome: Scores | Exception, keeps_failed: bool) -> dict[str, Any]:
+    record = dict.fromkeys(["n_items", "coverage", "options", "scores"])
     if not isinstance(outcome, Scores):
         return record | {"error": str(outcome)}
     record |= {"n_items": outcome.n_items, "coverage": outcome.coverage}
@@ -107,12 +124,16 @@ def _as_cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _write_table(file: IO[str], values: list[list[Any]]) -> None:
-    rows = [["run", "items", *values[0][2:]]]
-    for name, n_items, *numbers in values[1:]:
+def _write_table(file: IO[str], values: list[list[Any]], n_names: int) -> None:
+    rows = [[*values[0][:n_names], "items", *values[0][n_names + 1 :]]]
+    for row in values[1:]:
+        names, (n_items, *numbers) = (
+            ("-" if x is None else str(x) for x in row[:n_names]),
+            row[n_names:],
+        )
         shown = ["-" if x is None else f"{x:.6f}" for x in numbers]
-        rows.append([name, "failed" if n_items is None else f"{n_items:,}", *shown])
-    if len(rows[0]) > max(9, len(rows)):  # Many metrics read better down the page.
+        rows.append([*names, "failed" if n_items is None else f"{n_items:,}", *shown])
+    if len(rows[0]) > max(8 + n_names, len(rows)):  # Many metrics read better down the page.
         rows = [list(column) for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []

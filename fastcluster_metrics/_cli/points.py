@@ -25,7 +25,7 @@ from .header import names_labels
 from .joining import Pairing
 from .meanings import as_stored, with_noise
 from .options import Options
-from .output import Outcome
+from .output import Outcome, RowName
 from .rows import Batch, Rows, Volume, as_text
 from .source import Source
 
@@ -62,15 +62,18 @@ class PointsFile(File):
 
     def partition(self, request: Request, pairing: Pairing, run: int) -> tuple[Partition, Request]:
         """The request that comes back has the noise label in the form that this run holds it."""
+        if pairing.pred.n_samples > 1:
+            raise ValueError("it has several samples, but the points are one. Split it.")
         labels = compact(self._labelling(pairing, run), self.context)
         labels.findings.warn()
         axis = Axis.of_codes(np.unique(labels.codes).astype(int), labels.null, labels.decode)
         policy = with_noise(request.policies[0], pairing.pred.options.noise, axis)
         as_flag = policy._replace(option="noise_pred")
-        partition = partition_of(labels, self.points.n_points, as_flag, self.context)
+        n_points, compares = self.points.n_points, request.compares_clusters
+        partition = partition_of(labels, n_points, as_flag, self.context, compares)
         return partition, request._replace(policies=[policy])
 
-    def score(self, request: Request, partitions: list[tuple[str, Any]]) -> list[Outcome]:
+    def score(self, request: Request, partitions: list[tuple[RowName, Any]]) -> list[Outcome]:
         """The runs that did not fail come together, so that they share each distance."""
         outcomes: list[Outcome] = list(partitions)
         good = {place: x for place, (_, x) in enumerate(partitions) if not isinstance(x, Exception)}

@@ -16,7 +16,7 @@ from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.policy import Policy
 
 from .errors import blaming
-from .output import Outcome, write_outcomes, write_rows, writing
+from .output import Outcome, RowName, write_outcomes, write_rows, writing
 
 
 class Report:
@@ -24,6 +24,7 @@ class Report:
         self.arguments, self.request, self.context = arguments, arguments.request, context
         self._first: tuple[Contingency, Sequence[Policy]] | None = None  # to be drawn
         self._clusters: IO[str] | None = None
+        self._has_groups = False  # in the report on clusters
         self._open_files = ExitStack()
 
     @contextmanager
@@ -34,7 +35,7 @@ class Report:
             with blaming(self.arguments.per_cluster, is_fatal=True):
                 self._open_files.close()
 
-    def add(self, name: str, table: Contingency, policies: Sequence[Policy]) -> None:
+    def add(self, name: RowName, table: Contingency, policies: Sequence[Policy]) -> None:
         if self.arguments.plot and not self._first:
             self._first = table._decoded(), policies
         if not (path := self.arguments.per_cluster):
@@ -45,10 +46,18 @@ class Report:
                 columns = describe_clusters(table, policies, side, self.request.base, self.context)
                 if not self._clusters:
                     self._clusters = self._open_files.enter_context(writing(path))
-                    header = ["run", "side", *(x.removesuffix("_split") for x in columns)]
+                    self._has_groups = name.group is not None
+                    header = [
+                        *name.cells(self._has_groups),
+                        "side",
+                        *(x.removesuffix("_split") for x in columns),
+                    ]
                     write_rows(self._clusters, [header], style)
                 rows = zip(*(column.tolist() for column in columns.values()), strict=True)
-                write_rows(self._clusters, ((name, title, *row) for row in rows), style)
+                if name.group is not None and not self._has_groups:
+                    raise ValueError(f"{name.run} has groups, unlike the first run. List it first.")
+                names = name.cells(self._has_groups).values()
+                write_rows(self._clusters, ((*names, title, *row) for row in rows), style)
 
     def finish(self, outcomes: Sequence[Outcome]) -> None:
         arguments = self.arguments
@@ -57,7 +66,8 @@ class Report:
         if arguments.sort and scored:
             board = self.request.leaderboard(dict(enumerate(x for _, x in outcomes)))
             outcomes = [outcomes[row] for row in board._ranking(arguments.sort)]
-            if len({x.n_items for _, x in scored}) > 1 and "drop" in arguments.unassigned:
+            sizes = {(name.group, x.n_items) for name, x in scored}
+            if len(sizes) > len(dict(sizes)) and "drop" in arguments.unassigned:
                 warn(
                     "The runs were scored on different items, and dropping favours the run that "
                     "leaves out most. --unassigned singletons compares them on the same items."
@@ -81,6 +91,11 @@ class Report:
             noise, rules = (true.noise, pred.noise), (true.rule, pred.rule)
             ax = plot.contingency(table, noise_true=noise[0], noise_pred=noise[1], unassigned=rules)
         else:
-            board = self.request.leaderboard(dict(scored))
+            is_one_run = len({name.run for name, _ in scored}) == 1
+            rows = {
+                name.group if is_one_run and name.group is not None else str(name): x
+                for name, x in scored
+            }
+            board = self.request.leaderboard(rows)
             ax = plot.leaderboard(board, metric=self.arguments.sort)
         ax.figure.savefig(self.arguments.plot)  # type: ignore[union-attr]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Sequence
 from contextlib import suppress
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 import pyarrow as pa
@@ -11,9 +11,10 @@ import pyarrow.compute as pc
 from fastcluster_metrics._labels.labelling import Labelling
 
 from .layout import FirstRow
+from .selection import Selection
 
-# From a column's distinct cells, its name and the noise label, to the label of each cell.
-Meaning = Callable[[Any, str, str | None], Labelling]
+# From a column's distinct cells, its name and the noise labels, to the label of each cell.
+Meaning = Callable[[Any, str, Sequence[str]], Labelling]
 
 
 class Batch(NamedTuple):
@@ -38,6 +39,26 @@ class Rows(NamedTuple):
     sample: str = ""  # the name of what was clustered, if the file gives it
     omits_singletons: bool = False
     first_number: int | None = None  # if its ids only count the rows, and so can be left out
+    groups: Literal["", "column", "samples"] = ""  # If it has any, they follow the label columns.
+
+    @classmethod
+    def of(
+        cls,
+        selection: Selection,
+        batches: Iterable[Batch],
+        summary: str,
+        meaning: Callable[[int], Meaning],
+        names: Sequence[str],
+        of_groups: Meaning | None = None,
+    ) -> "Rows":
+        """Those of a table. `meaning` and `names` go by a column's place in it."""
+        id_, labels, weight, group = selection
+        meanings = list(map(meaning, labels))
+        meanings += [] if group is None else [of_groups or meaning(group)]
+        rows = cls(batches, summary, meanings, [names[x] for x in labels], id_ is not None)
+        return rows._replace(
+            has_weights=weight is not None, groups="" if group is None else "column"
+        )
 
 
 class Volume(NamedTuple):

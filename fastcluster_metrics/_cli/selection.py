@@ -1,4 +1,4 @@
-"""Which columns of a table are its ids, its runs and its weights."""
+"""Which columns of a table are its ids, its runs, its weights and its groups."""
 
 from collections import Counter
 from collections.abc import Callable, Sequence
@@ -61,6 +61,12 @@ class Selection(NamedTuple):
     id: int | None
     labels: list[int]
     weight: int | None = None
+    group: int | None = None
+
+    @property
+    def coded(self) -> list[int]:
+        """The columns that are read as labels: the runs, and then any groups."""
+        return self.labels if self.group is None else [*self.labels, self.group]
 
     def described(self, columns: Columns, options: Options) -> str:
         titles = columns.titles()
@@ -74,7 +80,8 @@ class Selection(NamedTuple):
         noun = "coordinates" if options.role == "points" else "labels"
         noun = "their matches" if options.format == "pairs" else noun
         weights = "" if self.weight is None else f", weights in {shown([self.weight])}"
-        return f"{ids}, {noun} in {shown(self.labels)}{weights}"
+        groups = "" if self.group is None else f", groups in {shown([self.group])}"
+        return f"{ids}, {noun} in {shown(self.labels)}{weights}{groups}"
 
     def about_ids(self, columns: Columns, options: Options) -> str:
         """A warning if the ids only count the rows, as after reset_index, and others exist."""
@@ -131,12 +138,15 @@ def select(columns: Columns, options: Options) -> Selection:
         return _select_pair(labels or [x for x in range(columns.width) if x not in indexes])
     id_ = one("id", options.id_column, required=True)
     weight = one("weight", options.weight_column, required=False)  # The other file may have it.
+    group = one("group", options.group_column, required=False)
     if "*" in (wanted or ""):
         first = [0] if names_ids(columns.name(0)) else []
-        labels = [x for x in labels if x not in (id_, weight, *indexes, *first)] or labels
-    chosen = [place for place in (id_, *labels, weight) if place is not None]
+        labels = [x for x in labels if x not in (id_, weight, group, *indexes, *first)] or labels
+    chosen = [place for place in (id_, *labels, weight, group) if place is not None]
     if len(set(chosen)) < len(chosen):
-        raise ValueError("a column was chosen twice. Ids, labels and weights each need their own.")
+        raise ValueError(
+            "a column was chosen twice. Ids, labels, weights and groups need their own."
+        )
 
     taken, indexes = {*chosen, *indexes}, [x for x in indexes if x not in chosen]
     others = [x for x in range(columns.width) if x not in taken and columns.name(x) != "_LENGTH"]
@@ -152,7 +162,7 @@ def select(columns: Columns, options: Options) -> Selection:
         raise ValueError(f"no column is left for the labels. Name it with {how}.")
     if options.role == "truth" and len(labels) > 1:
         raise ValueError(f"{len(labels):,} columns could be the truth. Choose one with {how}.")
-    return Selection(None if options.by_position else id_, labels, weight)
+    return Selection(None if options.by_position else id_, labels, weight, group)
 
 
 def _select_pair(places: list[int]) -> Selection:

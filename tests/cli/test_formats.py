@@ -98,7 +98,6 @@ BAD_TEXTS = [
     ("members:", "s1 s2\ns2 s3\n", "overlap"),
     ("mmseqs:", lines("{1}\t{0}\t1"), "not a representative, a tab and a member"),
     ("mmseqs:", lines("{1}\t{0}").replace("5\t", "5.0\t", 1), "one cluster or two"),
-    ("", CAMI + CAMI, "2 @SampleID"),
     ("", CDHIT[:-9], "line 11"),
     ("", CDHIT + CDHIT, "cluster 5 a second time"),
     ("", UC + UC, "cluster 7 a second time"),

@@ -165,3 +165,26 @@ def test_best_match_names_the_unassigned_cluster_by_its_noise_label_or_none():
 def test_best_match_refuses_unassigned_items_by_default():
     with pytest.raises(ValueError, match="unassigned"):
         fcm.best_match(fcm.contingency([0, 1], [0, None]))
+
+
+@pytest.mark.parametrize("policy", ["drop", "singletons", "cluster"])
+@pytest.mark.parametrize(
+    "noise", [[255, 0, 7], {0, 255}, np.array([0, 255]), range(0, 25_500, 255)]
+)
+def test_several_noise_labels_are_alike(noise, policy):
+    true, pred = np.random.default_rng(0).choice([0, 1, 2, 255, None], (2, 60))
+    options = {"metrics": "all", "unassigned": policy}
+    scores = fcm.evaluate(true, pred, noise_true=noise, noise_pred=noise, **options)
+    as_nulls = [np.where((x == 0) | (x == 255), None, x) for x in (true, pred)]
+    assert scores == fcm.evaluate(*as_nulls, **options)
+    assert set(scores.options["noise_true"]) == set(noise)
+
+
+def test_each_of_several_noise_labels_is_checked_and_named():
+    with pytest.raises(ValueError, match="'255' can match no label"):
+        fcm.evaluate([0, 255], [0, 1], noise_true=[0, "255"], unassigned="drop")
+    with pytest.raises(ValueError, match="noise label 0 or 255"):
+        fcm.evaluate([0, 255], [0, 1], noise_true=[0, 255])
+    table, options = fcm.contingency([0, 255, 3], [1, 1, 2]), {"noise_true": [255, 0]}
+    assert fcm.best_match(table, unassigned="cluster", **options) == {1: 255, 2: 3}
+    assert fcm.per_cluster(table, unassigned="cluster", **options)["size"].tolist() == [1, 2]

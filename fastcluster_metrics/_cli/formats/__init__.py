@@ -38,7 +38,7 @@ FORMATS = {
     ),
     "pairs": Format("pairs:read_pairs"),
     "cdhit": Format("sequences:read_cdhit", head=r"\A\s*+>Cluster \d", has_parts=False),
-    "cami": Format("tables:read_cami", head=r"(?i)\n@@SEQUENCEID"),
+    "cami": Format("cami:read_cami", head=r"(?i)\n@@SEQUENCEID"),
     "uc": Format(
         "sequences:read_uc",
         head=r"\A\n(#.*\n)*+[SHNL]\t[\d*]+\t[\d*]+\t[\d.*]+\t[-+.*](\t[^\t\n]*){5}\n",

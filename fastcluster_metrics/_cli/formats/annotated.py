@@ -41,18 +41,16 @@ def read_annotated(root: Any, options: Options) -> Rows | Volume:
     id_column = options.id_column if options.id_column in names else names[0]
     options = options._replace(id_column=id_column, label_column=wanted)
     columns = Columns(names, len(names), lambda _: ())
-    id_, labels, weight = selection = select(columns, options)
+    id_, _, weight, _ = selection = select(columns, options)
     ids, weights = (None if x is None else _column(root, names[x]) for x in (id_, weight))
-    runs = [encode(_column(root, names[x]), f"column {names[x]!r}", Context(1)) for x in labels]
-    return Rows(
-        [Batch(ids, [pa.array(run.codes.astype(np.int64)) for run in runs], weights)],
-        f"AnnData's obs; {selection.described(columns, options)}",
-        list(map(as_codes_of, runs)),
-        [names[place] for place in labels],
-        has_ids=ids is not None,
-        has_weights=weights is not None,
-        if_ids_repeat="Make the names unique with obs_names_make_unique().",
-    )
+    coded = {
+        x: encode(_column(root, names[x]), f"column {names[x]!r}", Context(1))
+        for x in selection.coded
+    }
+    batch = Batch(ids, [pa.array(x.codes.astype(np.int64)) for x in coded.values()], weights)
+    summary = f"AnnData's obs; {selection.described(columns, options)}"
+    rows = Rows.of(selection, [batch], summary, lambda x: as_codes_of(coded[x]), names)
+    return rows._replace(if_ids_repeat="Make the names unique with obs_names_make_unique().")
 
 
 def _column(root: Any, name: str) -> Any:

@@ -20,7 +20,9 @@ from .tables import read_table
 
 
 def read_pairs(source: Source, options: Options) -> Rows:
-    columns = options._replace(id_column=None, weight_column=None, by_position=False)
+    columns = options._replace(
+        id_column=None, weight_column=None, group_column=None, by_position=False
+    )
     if not options.part:
         columns = columns._replace(label_column=None)
     reader = read_parquet if format_of(source, options) == "parquet" else read_table

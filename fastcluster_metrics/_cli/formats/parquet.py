@@ -18,7 +18,7 @@ import pyarrow.parquet as pq
 from fastcluster_metrics._errors import warn
 
 from ..header import names_ids
-from ..meanings import as_stored
+from ..meanings import as_names, as_stored
 from ..options import Options
 from ..rows import Batch, Rows, as_text
 from ..selection import Columns, check_width, select
@@ -103,7 +103,8 @@ def read_parquet(source: Source, options: Options) -> Rows:
     index = [names.index(name) for name in sorted(first.index)]  # Levels match in any order.
     columns = Columns(names, len(names), top, index)
     options = options._replace(id_column=options.id_column or _id_column(first, columns, options))
-    id_, labels, weight = selection = select(columns, options)
+    id_, _, weight, _ = selection = select(columns, options)
+    labels = selection.coded
     if id_ is None and first.keys and not options.is_only_file:
         raise ValueError("its key=value folders have changed the order of the rows. It needs ids.")
     if doubt := selection.about_ids(columns, options):
@@ -126,13 +127,11 @@ def read_parquet(source: Source, options: Options) -> Rows:
     kind = "Parquet" if source.entries is None else f"Parquet in parts ({len(parts):,})"
     kind += f", with an index of {len(levels)} levels" if levels[1:] else ""
     numbers = first.ranges.get(names[id_]) if id_ is not None else None
-    return Rows(
-        batches(),
+    summary, meanings = (
         f"{kind}; {selection.described(columns, options)}",
-        list(map(as_stored, types[: len(labels)])),
-        used[: len(labels)],
-        has_ids=id_ is not None,
-        has_weights=weight is not None,
+        dict(zip(labels, map(as_stored, types), strict=False)),
+    )
+    return Rows.of(selection, batches(), summary, meanings.__getitem__, names, as_names)._replace(
         if_ids_repeat="" if id_ in index else "Check which column has the ids, if any has.",
         first_number=numbers.start if numbers and numbers.step == 1 else None,
     )

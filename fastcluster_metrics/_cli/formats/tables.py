@@ -1,8 +1,7 @@
-"""Text in columns: one label per line, tables, and the tables of MMseqs2 and CAMI."""
+"""Text in columns: one label per line, tables, and the tables of MMseqs2."""
 
 import re
 from collections.abc import Callable, Iterable, Iterator
-from itertools import takewhile
 
 import pyarrow as pa
 import pyarrow.compute as pc
@@ -36,21 +35,26 @@ def _rows(
 ) -> Rows:
     # Every block costs some time for each column, so those of a wide table are longer.
     size = text.BLOCK * (1 + layout.columns.width // 2000)
-    (id_, labels, weight), titles = layout.selection, layout.columns.titles()
-    return Rows(
-        _batches(map(edit, blocks_of(source, options, layout.line, size)), layout),
+    return rows_in(layout, map(edit, blocks_of(source, options, layout.line, size)))
+
+
+def rows_in(layout: Layout, blocks: Iterable[Block]) -> Rows:
+    titles = layout.columns.titles()
+    rows = Rows.of(
+        layout.selection,
+        batches_of(blocks, layout),
         layout.summary,
-        [as_written] * len(labels),
-        [titles[place] for place in labels],
-        has_ids=id_ is not None,
-        has_weights=weight is not None,
-        first_row=layout.first_row,
+        lambda _: as_written,
+        titles,
+        as_names,
     )
+    return rows._replace(first_row=layout.first_row)
 
 
-def _batches(blocks: Iterable[Block], layout: Layout) -> Iterator[Batch]:
-    (id_, labels, weight), first, n_above = layout.selection, layout.first_row, 0
-    places = [place for place in (*labels, id_, weight) if place is not None]
+def batches_of(blocks: Iterable[Block], layout: Layout) -> Iterator[Batch]:
+    (id_, _, weight, _), labels = layout.selection, layout.selection.coded
+    places, first = [x for x in (*labels, id_, weight) if x is not None], layout.first_row
+    n_above = 0
     for columns in columns_of(blocks, layout.dialect, places):
         if id_ is not None and pc.any(is_blank := is_empty(columns[len(labels)])).as_py():
             for column in columns:
@@ -87,7 +91,7 @@ def read_mmseqs(source: Source, options: Options) -> Rows:
     def set_aside(block: Block) -> Block:
         if "#" in block.text:
             marked.extend(line.split(separator) for line in _MARKED.findall(block.text))
-        return _without_marked(block)
+        return without_marked(block)
 
     def with_marked(batches: Iterable[Batch]) -> Iterator[Batch]:
         members = set()
@@ -115,36 +119,6 @@ def read_mmseqs(source: Source, options: Options) -> Rows:
     return Rows(batches, rows.summary, [as_names], if_ids_repeat=as_table)
 
 
-def _without_marked(block: Block) -> Block:
+def without_marked(block: Block) -> Block:
     """The lines that start with # are made blank, which keeps the numbers of the others."""
     return Block(block.line, _MARKED.sub("", block.text)) if "#" in block.text else block
-
-
-def read_cami(source: Source, options: Options) -> Rows:
-    head = ["" if line.startswith("#") else line for line in head_of(source, options)]
-    tags = list(takewhile(lambda x: not x.strip() or (x[0] == "@" and x[:2] != "@@"), head))
-    names, *below = head[len(tags) :] or [""]
-    if not names.upper().startswith("@@SEQUENCEID"):
-        raise ValueError(
-            f"line {options.skip + len(tags) + 1} is not the CAMI header @@SEQUENCEID<TAB>BINID. "
-            f"Add it, or pass {options.flag('format table')}."
-        )
-    samples = [x.partition(":")[2].strip() for x in tags if x.upper().startswith("@SAMPLEID")]
-
-    def check(block: Block) -> Block:
-        if samples[1:] or ("@" in block.text and re.search(r"(?mi)^@(@|SampleID)", block.text)):
-            raise ValueError("it has 2 @SampleID blocks or more. Put each in a file of its own.")
-        return _without_marked(block)
-
-    columns = options._replace(
-        skip=options.skip + len(tags),
-        header=True,
-        header_rows=1,
-        id_column="SEQUENCEID",
-        label_column=(options.label_column or "BINID").upper(),
-        inherits_label_column=options.inherits_label_column and bool(options.label_column),
-        by_position=False,
-    )
-    head = [names[2:].upper(), *takewhile(lambda x: x[:1] != "@", below)]
-    rows = _rows(source, options, guess_layout(head, columns, "\t"), check)
-    return rows._replace(sample="".join(samples[:1]), first_row=None)
