@@ -2,6 +2,7 @@
 
 import json
 import pickle
+from types import SimpleNamespace
 
 import pytest
 import released
@@ -73,6 +74,13 @@ def test_a_released_accumulator_and_leaderboard_go_on_working(release):
     assert stream.n_items == 29
     board = pickle.loads((release / "Leaderboard.pickle").read_bytes())
     assert board.best("acc") == "fair"
+
+
+@pytest.mark.parametrize("path", sorted(released.FOLDER.glob("*/scorer.pickle")), ids=str)
+def test_a_released_scorer_keeps_its_metric_and_policy(path):
+    model, points = SimpleNamespace(predict=lambda _: released.PRED), released.POINTS
+    expected = fcm.davies_bouldin_score(points[:-1], released.PRED[:-1])
+    assert pickle.loads(path.read_bytes())(model, points) == -expected
 
 
 @pytest.mark.parametrize("name", CLASSES)

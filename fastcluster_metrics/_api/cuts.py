@@ -8,7 +8,7 @@ from typing import Any
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._errors import ArgumentError
@@ -18,6 +18,7 @@ from fastcluster_metrics._labels.containers import as_array, computed, library_o
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align, ids_of
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
+from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.cells import PRED
@@ -27,7 +28,7 @@ from fastcluster_metrics._table.policy import Noise, Unassigned
 
 from .accumulator import counted
 from .request import COUNTED_ALREADY, Request, nothing_to_score, policies_of
-from .results import Leaderboard
+from .results import Leaderboard, Rows
 
 DEFAULT_METRICS = ("ari", "ami", "nmi")
 
@@ -108,10 +109,8 @@ def evaluate_cuts(
     (2, [0.0, 1.0, 0.571, 0.0])
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
-    request, context = (
-        Request.of(metrics, policies, average_method, base),
-        Context(n_threads, progress),
-    )
+    request = Request.of(metrics, policies, average_method, base)
+    context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request)
     if isinstance(true, Contingency):
         n_leaves, noun = len(true.pred_clusters), "predicted clusters of the table"
@@ -132,7 +131,7 @@ def evaluate_cuts(
         raise ValueError(f"at must be numbers of clusters, from 1 to {n_leaves}, not {at!r:.100}.")
     cuts = range(n_leaves)[::-1] if at is None else n_leaves - names
     hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
-    return request.score_cuts(hierarchy, cuts, names, "n_clusters")
+    return _score(request, hierarchy, cuts, names, "n_clusters")
 
 
 def evaluate_thresholds(
@@ -216,10 +215,8 @@ def evaluate_thresholds(
     0.8
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
-    request, context = (
-        Request.of(metrics, policies, average_method, base),
-        Context(n_threads, progress),
-    )
+    request = Request.of(metrics, policies, average_method, base)
+    context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request)
     pairs, similarities = computed([pairs, similarities])
     if isinstance(true, Contingency):
@@ -248,7 +245,33 @@ def evaluate_thresholds(
     children, causes = trees.single_linkage(ends, order[::-1], n_leaves)
     cuts = causes.searchsorted(len(values) - values.searchsorted(limits))
     hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
-    return request.score_cuts(hierarchy, cuts, names, "threshold")
+    return _score(request, hierarchy, cuts, names, "threshold")
+
+
+def _score(
+    request: Request, tree: Hierarchy, cuts: range | Integers, names: Array, level: str
+) -> Leaderboard:
+    """Each of the `cuts` is a number of merges."""
+    first, context, memo = tree.first, tree.context, dict[Any, Any]()
+    if not first.n_items:
+        raise nothing_to_score(tree.n_counted)
+    at_once = [name for name in request.metrics if METRICS[name].reads == "sums"]
+    columns = {name: np.empty(len(cuts)) for name in at_once}
+
+    def fill(span: slice) -> None:
+        for name, values in request.of_sums(at_once, CutSums(tree, cuts[span], memo)).items():
+            columns[name][span] = values
+        advance(span.stop - span.start)
+
+    with context.bar(len(cuts), "cuts") as advance:
+        spans = pool.spans(len(cuts), BLOCK)
+        # The first block computes the running totals, which the others only read.
+        pool.interruptibly(lambda: fill(spans[0]), tree.n_nodes)
+        context.map(fill, spans[1:])
+    columns |= request.one_by_one(
+        at_once, lambda x: tree.after(cuts[x]), len(cuts), "cuts", context
+    )
+    return request.board(Rows(names, columns, first.n_items, first.coverage), level)
 
 
 _UNKNOWN = (

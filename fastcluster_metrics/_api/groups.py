@@ -3,6 +3,7 @@
 import math
 from collections.abc import Iterable
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
@@ -11,18 +12,21 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.groups import count_groups
 from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import NAMES, encode, encode_both, encode_weights, pair
 from fastcluster_metrics._labels.ragged import end_to_end, is_listed
+from fastcluster_metrics._metrics.group_sums import GroupSums
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS
 from fastcluster_metrics._table.contingency import by_position
+from fastcluster_metrics._table.groups import NO_GROUP, Grouped
 from fastcluster_metrics._table.policy import Noise, Unassigned
 
-from .request import Request, policies_of
-from .results import Leaderboard
+from .request import Request, nothing_to_score, policies_of
+from .results import Leaderboard, Rows
 
 
 def evaluate_groups(
@@ -97,10 +101,8 @@ def evaluate_groups(
     (('a', 'b'), [1.0, 0.75])
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
-    request, context = (
-        Request.of(metrics, policies, average_method, base),
-        Context(n_threads, progress),
-    )
+    request = Request.of(metrics, policies, average_method, base)
+    context = Context(n_threads, progress)
     check_align(align)
     true, pred, weights, groups = computed([true, pred, sample_weight, groups])
     level, lengths = getattr(groups, "name", None), None
@@ -118,8 +120,44 @@ def evaluate_groups(
         grouped = count_groups(paired, len(names), context)
         advance(len(paired.true.codes))
     grouped.findings.warn()
-    return request.score_groups(
-        grouped, names, level if isinstance(level, str) and level else "group", context
+    level = level if isinstance(level, str) and level else "group"
+    return score_groups(request, grouped, names, level, context)
+
+
+def score_groups(
+    request: Request, grouped: Grouped, names: Array, level: str, context: Context
+) -> Leaderboard:
+    """The group with the number g has the name `names[g - 1]`."""
+    n_groups, n_cells, n_counted = len(names), len(grouped.cells.counts), grouped.cells.n_items
+    if not n_groups:
+        raise without_group(n_counted) if n_counted else nothing_to_score(0)
+    sums = pool.interruptibly(
+        lambda: GroupSums(grouped, n_groups, request.policies, context), n_cells
+    )
+    if NO_GROUP in sums.scored[:1]:
+        raise without_group(int(sums.n_items()[0]))
+    scored = sums.scored - 1
+    at_once = [name for name in request.metrics if len(scored) and METRICS[name].reads != "table"]
+    values = pool.interruptibly(lambda: request.of_sums(at_once, sums), n_cells)
+    values |= request.one_by_one(at_once, sums.overlaps, len(scored), "groups", context)
+
+    def of_all(of_scored: Array, missing: float = math.nan) -> Array:
+        column = np.full(n_groups, missing)
+        column[scored] = of_scored
+        return column
+
+    n_items, why = of_all(sums.n_items(), 0), cache(lambda n: str(nothing_to_score(n)))
+    failed, n_dropped = names[n_items == 0], sums.n_counted[1:][n_items == 0]
+    errors = dict(zip(failed.tolist(), map(why, n_dropped.tolist()), strict=True))
+    columns = {name: of_all(column) for name, column in values.items()}
+    rows = Rows(names, columns, n_items, of_all(sums.coverage[sums.scored]), errors)
+    return request.board(rows, level, shares_items=False)
+
+
+def without_group(n_items: int) -> ValueError:
+    return ValueError(
+        f"{n_items:,} of the items to score have no group: it is null, or their ids are not in "
+        "groups. Give them one, or leave them out."
     )
 
 

@@ -1,25 +1,20 @@
 """What is to be scored, and by which conventions. It is checked once, before any counting."""
 
 import math
-from collections.abc import Callable, Hashable, Mapping, Sequence
-from functools import cache
+from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
 from numbers import Real
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import AllDroppedError, ArgumentError, check_choice
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
-from fastcluster_metrics._metrics.group_sums import GroupSums
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.registry import INDICES, METRICS, metric_names
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.groups import NO_GROUP, Grouped
-from fastcluster_metrics._table.hierarchy import Hierarchy
 from fastcluster_metrics._table.overlaps import Overlaps
 from fastcluster_metrics._table.policy import RULES, Policy
 from fastcluster_metrics._validity.distances import Distance
@@ -27,7 +22,7 @@ from fastcluster_metrics._validity.indices import index_values
 from fastcluster_metrics._validity.partition import Partition
 from fastcluster_metrics._validity.points import Points
 
-from .results import Leaderboard, Scores, ranks_nothing
+from .results import Leaderboard, Rows, Scores, ranks_nothing
 
 COUNTED_ALREADY = "A table is counted already. Give sample_weight to contingency."
 DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
@@ -59,13 +54,6 @@ def nothing_to_score(n_dropped: int) -> ValueError:
         return ValueError("There are no items to score: the input is empty or all zeros.")
     cause = f"There are no items to score: all {n_dropped:,} were dropped."
     return AllDroppedError(f"{cause} Check the noise labels.", "unassigned", RULES[2:])
-
-
-def _without_group(n_items: int) -> ValueError:
-    return ValueError(
-        f"{n_items:,} of the items to score have no group: it is null, or their ids are not in "
-        "groups. Give them one, or leave them out."
-    )
 
 
 class Request(NamedTuple):
@@ -122,94 +110,18 @@ class Request(NamedTuple):
         if not overlaps.n_items:
             raise nothing_to_score(table.n_items)
         sums, n_cells = TableSums(overlaps), len(overlaps.counts)
-        return pool.interruptibly(lambda: self._of_sums(self.metrics, sums), n_cells), overlaps
+        return pool.interruptibly(lambda: self.of_sums(self.metrics, sums), n_cells), overlaps
 
-    def _of_sums(self, names: Sequence[str], sums: Any) -> dict[str, Any]:
+    def of_sums(self, names: Sequence[str], sums: Any) -> dict[str, Any]:
         return {name: METRICS[name].score(sums, self.average_method, self.base) for name in names}
 
     def score(self, table: Contingency, context: Context) -> Scores:
         values, overlaps = self.values(table, context)
         return Scores(values, overlaps.n_items, overlaps.coverage, self.options)
 
-    def score_groups(
-        self, grouped: Grouped, names: Array, level: str, context: Context
-    ) -> Leaderboard:
-        """The group with the number g has the name `names[g - 1]`."""
-        if not len(names):
-            raise (
-                nothing_to_score(0)
-                if not grouped.cells.n_items
-                else _without_group(grouped.cells.n_items)
-            )
-        n_cells = len(grouped.cells.counts)
-        sums = pool.interruptibly(
-            lambda: GroupSums(grouped, len(names), self.policies, context), n_cells
-        )
-        if NO_GROUP in sums.scored[:1]:
-            raise _without_group(int(sums.n_items()[0]))
-        rows, columns = sums.scored - 1, {x: np.full(len(names), np.nan) for x in self.metrics}
-        n_items, coverage = np.zeros(len(names), np.int64), np.full(len(names), np.nan)
-        n_items[rows], coverage[rows] = sums.n_items(), sums.coverage[sums.scored]
-        at_once = [name for name in self.metrics if len(rows) and METRICS[name].reads != "table"]
-        values = pool.interruptibly(lambda: self._of_sums(at_once, sums), n_cells)
-        values |= self._one_by_one(at_once, sums.overlaps, len(rows), "groups", context)
-        for name, column in columns.items():
-            column[rows] = values[name]
-        failed = n_items == 0
-        why = cache(lambda n_dropped: str(nothing_to_score(n_dropped)))
-        errors = dict(
-            zip(names[failed].tolist(), map(why, sums.n_counted[1:][failed].tolist()), strict=True)
-        )
-        return Leaderboard.__new__(Leaderboard)._fill(
-            names,
-            columns,
-            n_items,
-            coverage,
-            errors,
-            self.directions,
-            self.options,
-            (level,),
-            False,
-        )
-
-    def score_cuts(
-        self, tree: Hierarchy, cuts: range | Integers, names: Array, level: str
-    ) -> Leaderboard:
-        """Each of the `cuts` is a number of merges."""
-        first, context, memo = tree.first, tree.context, dict[Any, Any]()
-        if not first.n_items:
-            raise nothing_to_score(tree.n_counted)
-        at_once = [name for name in self.metrics if METRICS[name].reads == "sums"]
-        columns = {name: np.empty(len(cuts)) for name in at_once}
-
-        def fill(span: slice) -> None:
-            for name, values in self._of_sums(at_once, CutSums(tree, cuts[span], memo)).items():
-                columns[name][span] = values
-            advance(span.stop - span.start)
-
-        with context.bar(len(cuts), "cuts") as advance:
-            spans = pool.spans(len(cuts), BLOCK)
-            # The first block computes the running totals, which the others only read.
-            pool.interruptibly(lambda: fill(spans[0]), tree.n_nodes)
-            context.map(fill, spans[1:])
-        columns |= self._one_by_one(
-            at_once, lambda x: tree.after(cuts[x]), len(cuts), "cuts", context
-        )
-        columns = {name: columns[name] for name in self.metrics}
-        return Leaderboard.__new__(Leaderboard)._fill(
-            names,
-            columns,
-            first.n_items,
-            first.coverage,
-            {},
-            self.directions,
-            self.options,
-            (level,),
-        )
-
-    def _one_by_one(
+    def one_by_one(
         self,
-        done: Sequence[str],
+        done: Collection[str],
         table: Callable[[int], Overlaps],
         n_tables: int,
         noun: str,
@@ -221,7 +133,7 @@ class Request(NamedTuple):
         values = np.empty((len(names), n_tables))
         with context.bar(n_tables, noun) as advance:
             for place in range(n_tables):
-                values[:, place] = [*self._of_sums(names, TableSums(table(place))).values()]
+                values[:, place] = [*self.of_sums(names, TableSums(table(place))).values()]
                 advance(1)
         return dict(zip(names, values, strict=True))
 
@@ -239,4 +151,11 @@ class Request(NamedTuple):
         worded = {name: x if isinstance(x, Scores) else str(x) for name, x in outcomes.items()}
         board = Leaderboard(worded, self.directions, self.options)
         board._levels = levels
+        return board
+
+    def board(self, rows: Rows, level: str, shares_items: bool = True) -> Leaderboard:
+        """A leaderboard whose rows are groups or cuts. `level` says what their names are."""
+        rows = rows._replace(columns={name: rows.columns[name] for name in self.metrics})
+        board = Leaderboard.__new__(Leaderboard)
+        board._fill(rows, self.directions, self.options, (level,), shares_items)
         return board

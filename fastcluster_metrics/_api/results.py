@@ -5,7 +5,7 @@ import math
 from collections.abc import Hashable, Iterator, KeysView, Mapping
 from functools import cached_property
 from types import MappingProxyType
-from typing import TYPE_CHECKING, Any, NoReturn
+from typing import TYPE_CHECKING, Any, NamedTuple, NoReturn
 
 import numpy as np
 
@@ -179,6 +179,16 @@ class ClusterReport(Columns):
         return Display.of(self._columns, len(self))
 
 
+class Rows(NamedTuple):
+    """What a leaderboard has for each row. No row is an object, so millions are cheap."""
+
+    names: Array
+    columns: Mapping[str, Floats]
+    n_items: Integers | int
+    coverage: Floats | float
+    errors: Mapping[Hashable, str] = {}
+
+
 class Leaderboard(Columns):
     """Scores with a row for each run, as from `evaluate_many`, or for each group or cut.
 
@@ -210,40 +220,32 @@ class Leaderboard(Columns):
     ) -> None:
         failed = Scores({})
         runs = [failed if isinstance(run, str) else run for run in outcomes.values()]
-        self._fill(
+        rows = Rows(
             np.fromiter(outcomes, object, len(outcomes)),
             {name: np.array([run.get(name, np.nan) for run in runs]) for name in directions},
             np.array([run.n_items for run in runs]),
             np.array([run.coverage for run in runs]),
             {name: run for name, run in outcomes.items() if isinstance(run, str)},
-            directions,
-            options,
         )
+        self._fill(rows, directions, options)
 
     def _fill(
         self,
-        names: Array,
-        columns: Mapping[str, Floats],
-        n_items: Integers | int,
-        coverage: Floats | float,
-        errors: Mapping[Hashable, str],
+        rows: Rows,
         directions: Mapping[str, str | None],
         options: Mapping[str, Any],
         levels: tuple[Hashable, ...] = (),
         shares_items: bool = True,
-    ) -> "Leaderboard":
-        """No row is an object, so millions are cheap. Pickles hold these arguments in order.
+    ) -> None:
+        """`levels` say what the names are, or each part of them.
 
-        `levels` say what the names are, or each part of them. Runs and cuts label the same items,
-        and groups do not.
+        Runs and cuts label the same items, and groups do not.
         """
-        super().__init__(columns)
-        self._names = names
-        self._n_items, self._coverage = np.asarray(n_items), np.asarray(coverage)
-        self._errors, self._directions = dict(errors), dict(directions)
-        self._options = dict(options)
+        super().__init__(rows.columns)
+        self._names, self._errors = rows.names, dict(rows.errors)
+        self._n_items, self._coverage = np.asarray(rows.n_items), np.asarray(rows.coverage)
+        self._directions, self._options = dict(directions), dict(options)
         self._levels, self._shares_items = levels, shares_items
-        return self
 
     @cached_property
     def _listed_names(self) -> tuple[Hashable, ...]:
@@ -387,7 +389,7 @@ class Leaderboard(Columns):
         return *rows, self._directions, self._options, self._levels, self._shares_items
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._fill(*state)
+        self._fill(Rows(*state[:5]), *state[5:])
 
     def _display(self) -> Display:
         rows, coverage = self._ranking(self._leading_metric, MOST_ROWS), self.coverage

@@ -68,9 +68,8 @@ class Stability(Displayed):
     metric: str
 
     def _display(self) -> Display:
-        order = np.argsort(
-            self.per_run * (1 if direction_of(self.metric) == "min" else -1), stable=True
-        )
+        sign = 1 if direction_of(self.metric) == "min" else -1
+        order = np.argsort(sign * self.per_run, stable=True)
         columns = {"run": [str(self.names[run]) for run in order], self.metric: self.per_run[order]}
         summary = f"stability {as_text(self.value)} over {self.per_item.size:,} items"
         return Display.of(columns, len(order), [summary])
@@ -199,15 +198,8 @@ class _Items:
         self.shape, self.runs = first.codes.shape, []
         for run in runs:
             found = pair(first, run, weights, None if self.absent else align, context).findings
-            codes = as_input(run.codes.reshape(-1))
-            self.runs.append(
-                Labelling(
-                    codes,
-                    null=UNASSIGNED,
-                    findings=run.findings if self.absent else found,
-                    name=run.name,
-                )
-            )
+            codes, found = as_input(run.codes.reshape(-1)), run.findings if self.absent else found
+            self.runs.append(Labelling(codes, null=UNASSIGNED, findings=found, name=run.name))
         self.weights = whole_counts(weights.codes.reshape(-1), WEIGHTS)[0] if weights else None
         self.is_counted = True if self.weights is None else self.weights > 0
 

@@ -55,9 +55,8 @@ class GroupedPairing(Pairing):
         context, legends = self.truth.context, [self._legend(0, 0), self._legend(1, run)]
         # The singletons that a truth omits are fewer than the run's rows.
         makes_up = self.truth.rows.omits_singletons
-        span = range(
-            2 * self.first_unused_code if makes_up else legends[0].codes.max(initial=0) + 1
-        )
+        n_codes = 2 * self.first_unused_code if makes_up else legends[0].codes.max(initial=0) + 1
+        span = range(n_codes)
         if self.truth.rows.has_ids:
             pieces = (with_groups(x, span, len(self.names)) for x in self.joined(run))
             table = count_pieces(None, pieces, context)
@@ -72,18 +71,16 @@ class GroupedPairing(Pairing):
         file = self._files[side]
         if file.array is None:
             return replace(file.legend(run), null=0)
-        return compact(
-            encode(np.asarray(file.array).reshape(-1), file.path, file.context), file.context
-        )
+        labels = np.asarray(file.array).reshape(-1)
+        return compact(encode(labels, file.path, file.context), file.context)
 
     def _combined(self, true: Array | Iterator[Array], span: range) -> Iterator[Array]:
         """By position: the true codes with their groups."""
 
         def groups(side: int) -> Iterator[Array]:
             file = self._files[side]
-            return map(
-                self._numbers[side].take, map(np.asarray, file.sheet.chunks(file.group_column))
-            )
+            chunks = file.sheet.chunks(file.group_column)
+            return map(self._numbers[side].take, map(np.asarray, chunks))
 
         def in_step(one: Array | Iterator[Array], other: Iterator[Array]) -> Iterator[Paired]:
             return of_iterators({"true": one, "pred": other}, None, CHUNK_SIZE, self.truth.context)
@@ -92,27 +89,22 @@ class GroupedPairing(Pairing):
         if any((piece.true.codes != piece.pred.codes).any() for piece in both):
             raise InputError(self.pred.path, f"its groups are not the truth's. {_OTHER_GROUPS}")
         for piece in in_step(true, groups(min(self._numbers))):
-            yield with_groups(
-                replace(piece, groups=piece.pred.codes), span, len(self.names)
-            ).true.codes
+            grouped = replace(piece, groups=piece.pred.codes)
+            yield with_groups(grouped, span, len(self.names)).true.codes
 
     def _groups_in(self, shards: range) -> dict[int, Array]:
-        columns = {
-            x: self._files[x].sheet.column(self._files[x].group_column, shards)
-            for x in self._numbers
-        }
-        return {side: self._numbers[side].take(np.asarray(x)) for side, x in columns.items()}
+        def cells(file: File) -> Array:
+            return np.asarray(file.sheet.column(file.group_column, shards))
+
+        return {side: x.take(cells(self._files[side])) for side, x in self._numbers.items()}
 
     def _id_numbers(self, ids: list[Array], shards: range) -> list[Array]:
         numbers = super()._id_numbers(ids, shards)
         if len(self._numbers) < 2:
             return numbers
-        keys = (
-            x.astype(np.int64) << 32 | numbers[side] for side, x in self._groups_in(shards).items()
-        )
-        return np.split(
-            number(list(map(Keys.of_integers, keys)), self.truth.context)[0], [len(ids[0])]
-        )
+        groups = self._groups_in(shards).items()
+        keys = [Keys.of_integers(x.astype(np.int64) << 32 | numbers[side]) for side, x in groups]
+        return np.split(number(keys, self.truth.context)[0], [len(ids[0])])
 
     def _groups(self, rows: list[Labelling], shards: range) -> Labelling:
         found = self._groups_in(shards)

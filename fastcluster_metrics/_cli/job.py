@@ -9,6 +9,7 @@ from typing import Any
 
 import pyarrow as pa
 
+from fastcluster_metrics._api.groups import score_groups
 from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._api.runner import Runner
@@ -168,26 +169,20 @@ class _Job:
     def _score_groups(self, run: str, grouped: Grouped, names: Array) -> list[Outcome]:
         grouped.findings.warn()
         request, outcomes = self._with_noise(grouped.axes), list[Outcome]()
-        board = request.score_groups(grouped, names, "group", self.context)
+        board = score_groups(request, grouped, names, "group", self.context)
         if grouped.findings.unmatched:
             warn(grouped.findings.unmatched)
         values = zip(*(board[metric].tolist() for metric in board), strict=True)
-        rows = zip(
-            board.names, values, board.n_items.tolist(), board.coverage.tolist(), strict=True
-        )
-        for number, (group, row, n_items, coverage) in enumerate(rows, 1):
+        rows = zip(values, board.n_items.tolist(), board.coverage.tolist(), strict=True)
+        for number, (row, n_items, coverage) in enumerate(rows, 1):
             name = RowName(run, names.item(number - 1))
             if not n_items:
-                why = board.errors[group].partition(". ")[0]
+                why = board.errors[name.group].partition(". ")[0]
                 outcomes.append((name, error := ValueError(f"{name}: {why}.")))
                 self.messages.say(f"error: {error}")
                 continue
-            outcomes.append(
-                (
-                    name,
-                    Scores(dict(zip(board, row, strict=True)), n_items, coverage, request.options),
-                )
-            )
+            scores = dict(zip(board, row, strict=True))
+            outcomes.append((name, Scores(scores, n_items, coverage, request.options)))
             if self.arguments.per_cluster or (self.arguments.plot and len(outcomes) == 1):
                 self.report.add(name, grouped.table(number), request.policies)
         return outcomes

@@ -127,10 +127,8 @@ def _as_cell(value: Any) -> Any:
 def _write_table(file: IO[str], values: list[list[Any]], n_names: int) -> None:
     rows = [[*values[0][:n_names], "items", *values[0][n_names + 1 :]]]
     for row in values[1:]:
-        names, (n_items, *numbers) = (
-            ("-" if x is None else str(x) for x in row[:n_names]),
-            row[n_names:],
-        )
+        names = ["-" if x is None else str(x) for x in row[:n_names]]
+        n_items, *numbers = row[n_names:]
         shown = ["-" if x is None else f"{x:.6f}" for x in numbers]
         rows.append([*names, "failed" if n_items is None else f"{n_items:,}", *shown])
     if len(rows[0]) > max(8 + n_names, len(rows)):  # Many metrics read better down the page.

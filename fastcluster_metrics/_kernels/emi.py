@@ -159,16 +159,10 @@ def sum_by_group(
 ) -> None:
     """Write each group's total of the terms, and that less the true or the predicted singletons."""
     for group in groups:
-        rows, columns = (
-            slice(true[0][group], true[0][group + 1]),
-            slice(pred[0][group], pred[0][group + 1]),
-        )
-        sizes, times, other_sizes, other_times = (
-            true[1][rows],
-            true[2][rows],
-            pred[1][columns],
-            pred[2][columns],
-        )
+        rows = slice(true[0][group], true[0][group + 1])
+        columns = slice(pred[0][group], pred[0][group + 1])
+        sizes, times = true[1][rows], true[2][rows]
+        other_sizes, other_times = pred[1][columns], pred[2][columns]
         terms = np.empty((len(sizes), len(other_sizes)))
         mean_deviances(sizes, other_sizes, n_items[group], terms)
         total = without_true = without_pred = 0.0

@@ -182,9 +182,8 @@ class CutSums:
             return lost, mixing(merges.sizes) * (grouped / n_items) - of_grouped
 
         true, pred = self._by_merge(change, 2)
-        return _rising(true, first.expected_entropy(TRUE)), _falling(
-            pred, last.expected_entropy(PRED)
-        )
+        true = _rising(true, first.expected_entropy(TRUE))
+        return true, _falling(pred, last.expected_entropy(PRED))
 
     def expected_entropy(self, side: int) -> Floats:
         return self._expected_entropies()[side][self.cuts]

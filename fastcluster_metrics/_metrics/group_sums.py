@@ -38,15 +38,12 @@ class GroupSums(CellSums):
         assert whole.origins
 
         def items_in(chosen: Array) -> Integers:
-            return totals_by(
-                row_groups.take(cells.rows[chosen]), cells.counts[chosen], 1 + n_groups
-            )
+            groups = row_groups.take(cells.rows[chosen])
+            return totals_by(groups, cells.counts[chosen], 1 + n_groups)
 
         self.n_counted = totals_by(row_groups, cells.row_sizes, 1 + n_groups)
-        no_true, no_pred = (
-            (homes[TRUE] >= 0).take(cells.rows),
-            (homes[PRED] >= 0).take(cells.columns),
-        )
+        no_true = (homes[TRUE] >= 0).take(cells.rows)
+        no_pred = (homes[PRED] >= 0).take(cells.columns)
         n_assigned = totals_by(row_groups, cells.row_sizes * (homes[TRUE] < 0), 1 + n_groups)
         self.coverage: Floats = ratio(n_assigned - items_in(no_pred > no_true), n_assigned, 1.0)
         isolated = items_in(no_true & no_pred if whole.n_isolated else np.empty(0, np.int64))
@@ -134,11 +131,8 @@ class GroupSums(CellSums):
 
     @shared
     def chance(self) -> Chance:
-        n_items, context, edges = (
-            self.n_items(),
-            self._whole.context,
-            np.arange(len(self.scored) + 1),
-        )
+        n_items, context = self.n_items(), self._whole.context
+        edges = np.arange(len(self.scored) + 1)
         true, pred = (
             (groups.searchsorted(edges), sizes, times)
             for groups, sizes, times in map(self._histograms, (TRUE, PRED))

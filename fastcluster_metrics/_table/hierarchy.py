@@ -63,27 +63,38 @@ class Hierarchy:
     def after(self, n_merges: int) -> Overlaps:
         """One cut, counted from the table."""
         (cells, true, _), (true_policy, pred_policy) = self._table._parts, self._policies
-        trees: Array
-        if n_merges == self.n_leaves - 1:
-            trees, n_trees = (self._leaves >= 0).view(np.uint8), 1
+        rows, counts, bounds = cells.rows, cells.counts, (0, len(cells.row_sizes) - 1)
+        if n_merges == self.n_leaves - 1 and self._leaves[:-1].min() >= 0:  # One cluster has all.
+            rows, counts = np.arange(len(cells.row_sizes), dtype=np.int32), cells.row_sizes
+            columns, n_trees = np.ones_like(rows), 1
         else:
-            nodes = np.zeros(self.n_leaves + n_merges + 1, np.int32)  # The last is for the leaf -1.
-            n_trees = _kernels.trees.number_trees(self.children[:n_merges], nodes[:-1])
-            trees = nodes[self._leaves]
-        columns = trees[cells.columns]
-        bounds = 0, len(cells.row_sizes) - 1, 0, n_trees
-        cells = count_by_sorting(cells.rows, columns, cells.counts, bounds, self.context)
+            trees = np.zeros(self.n_leaves + n_merges + 1, np.int32)  # The last is for the leaf -1.
+            n_trees = _kernels.trees.number_trees(self.children[:n_merges], trees[:-1])
+            columns = trees[self._leaves][cells.columns]
+        cells = count_by_sorting(rows, columns, counts, (*bounds, 0, n_trees), self.context)
         cut = Contingency(cells, true, Axis.of_codes(cells.column_codes, 0, label_array))
         return Overlaps.of(cut, (true_policy, pred_policy._replace(noise=None)), self.context)
 
     @cached_property
+    def _of_columns(self) -> Indexes:
+        """The leaf of each predicted cluster of `first`, or -1."""
+        origins = self.first.origins
+        return self._leaves.take(origins[PRED], mode="clip") if origins else self._leaves[:-1]
+
+    @cached_property
     def cells(self) -> tuple[Indexes, Array | slice]:
         """The leaf of each cell of `first` that is in one, and which cells those are."""
-        origins = self.first.origins
-        leaves = self._leaves.take(origins[PRED], mode="clip") if origins else self._leaves[:-1]
-        of_cells = leaves[self.first.sides[PRED].clusters]
-        inside = slice(None) if leaves.min(initial=0) >= 0 else of_cells >= 0
-        return of_cells[inside], inside
+        leaves, columns = self._of_columns, self.first.sides[PRED].clusters
+        if leaves.min(initial=0) < 0:
+            inside = leaves[columns] >= 0
+            return leaves[columns[inside]], inside
+        is_same = len(leaves) == self.n_leaves and (leaves[:-1] < leaves[1:]).all()
+        return columns if is_same else leaves[columns], slice(None)
+
+    def _leaf_sizes(self) -> Integers:
+        sizes = np.zeros(self.n_nodes + 1, np.int64)  # The last is for the leaf -1.
+        sizes[self._of_columns] = self.first.sides[PRED].sizes
+        return sizes[:-1]
 
     def of_leaves(self, of_cells: Array, combine: np.ufunc = np.add) -> Array:
         """An array over all nodes, in which each leaf has the values of its cells combined."""
@@ -109,11 +120,11 @@ class Hierarchy:
     @cached_property
     def sizes(self) -> Integers:
         """Those of the two clusters of each merge, in two rows."""
-        return self.fold(self.of_leaves(self.weights))
+        return self.fold(self._leaf_sizes())
 
     @cached_property
     def node_sizes(self) -> Integers:
-        sizes = self.of_leaves(self.weights)
+        sizes = self._leaf_sizes()
         sizes[self.n_leaves :] = self.sizes.sum(axis=0)
         return sizes
 
