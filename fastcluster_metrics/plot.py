@@ -10,7 +10,7 @@ import numpy as np
 try:
     from matplotlib.axes import Axes
     from matplotlib.colors import LogNorm
-    from matplotlib.ticker import MaxNLocator, ScalarFormatter, StrMethodFormatter
+    from matplotlib.ticker import MaxNLocator, NullFormatter, ScalarFormatter, StrMethodFormatter
 except ModuleNotFoundError as error:
     raise ModuleNotFoundError(
         'Pictures need Matplotlib. Install the plot extra: pip install ".[plot]"'
@@ -204,9 +204,11 @@ def sweep(
         _set_ticks(ax.xaxis, texts, rotates=True)
     elif _is_wide(positions):
         ax.set_xscale("log")
+        ax.xaxis.set_minor_formatter(NullFormatter())
+        ax.update_datalim([(positions[0], 0), (positions[-1], 0)], updatey=False)  # Some may fail.
     elif (positions == positions.round()).all():
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    level = next(iter(board._levels), None)
+    level, repeats = (*board._levels, None, None)[:2]
     ax.set_xlabel(as_text(str(level or "parameter")), parse_math=False)
     ax.set_ylabel(names[0] if len(names) == 1 else "score")
     if len(lines) > 1:
@@ -216,9 +218,11 @@ def sweep(
             bbox_to_anchor=(1 + 0.12 * (lines[-1].axes is not ax), 1),
             frameon=False,
         )
-    notes = ["mean and range over seeds"] * (len(positions) < len(board))
+    notes = [f"mean and range over {as_text(str(repeats or 'seeds'))}"] * (
+        len(positions) < len(board)
+    )
     notes += [f"{len(board.errors):,} of {len(board):,} failed"] * bool(board.errors)
-    ax.set_title("; ".join(notes), size="medium")
+    ax.set_title("; ".join(notes), size="medium", parse_math=False)
     ax.grid(alpha=0.3)
     return ax
 
@@ -385,12 +389,21 @@ def _parameters(board: Leaderboard) -> tuple[Integers, Array, list[Any]]:
             "Use board.to_pandas(details=True) to choose among them."
         )
     parameters: Any = [name[0] for name in names] if n_parts else names
-    with suppress(TypeError, ValueError):  # Text such as "0.5" is a number here too.
-        if (numbers := np.array(parameters, float)).ndim == 1 and np.isfinite(numbers).all():
+    with suppress(TypeError, ValueError):
+        if (numbers := _as_numbers(parameters)).ndim == 1 and np.isfinite(numbers).all():
             positions, places = np.unique(numbers, return_inverse=True)
-            return places, positions, []
+            if len(positions) == len(set(parameters) if n_parts else parameters):
+                return places, positions, []
     codes, texts = number_objects(parameters)
     return codes.astype(np.int64), np.arange(len(texts)), list(map(str, texts))
+
+
+def _as_numbers(names: Any) -> Array:
+    """Text such as "0.5" is a number here too, but not "1_0", which Python reads as 10."""
+    is_numeric = isinstance(names, np.ndarray) and names.dtype != object
+    return np.array(
+        names if is_numeric else [math.nan if "_" in str(x) else x for x in names], float
+    )
 
 
 def _spread(values: Array, places: Integers, n_places: int) -> tuple[Array, Array, Array]:

@@ -116,3 +116,9 @@ def test_a_sweep_of_names_numbers_as_text_and_cuts():
     assert (ax.get_xscale(), ax.get_xlabel(), len(ax.lines)) == ("log", "n_clusters", 3)
     with pytest.raises(ValueError, match="3 parts"):
         plot.sweep(fcm.evaluate_many(SIX, {(1, 2, 3): SIX}))
+
+
+@pytest.mark.parametrize("names", [["1.1", "1.10", "1.2"], ["1_0", "1_1", "2_0"]])
+def test_a_sweep_keeps_names_that_only_look_like_numbers(names):
+    ax = plot.sweep(fcm.evaluate_many([0, 1], dict.fromkeys(names, (0, 1))))
+    assert [tick.get_text() for tick in ax.get_xticklabels()] == names

@@ -113,7 +113,7 @@ def evaluate_cuts(
     context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request)
     if isinstance(true, Contingency):
-        n_leaves, noun = len(true.pred_clusters), "predicted clusters of the table"
+        n_leaves, noun = len(true.pred_clusters), "predicted clusters that have items in the table"
         table, leaves = true, np.arange(n_leaves)
     else:
         if asks_for_join(ids_of(true), align):

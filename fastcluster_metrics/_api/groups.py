@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from functools import cache
 from typing import Any
 
@@ -11,17 +10,12 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.groups import count_groups
-from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, check_align
-from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import NAMES, encode, encode_both, encode_weights, pair
-from fastcluster_metrics._labels.ragged import end_to_end, is_listed
 from fastcluster_metrics._metrics.group_sums import GroupSums
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS
-from fastcluster_metrics._table.contingency import by_position
+from fastcluster_metrics._table.grouping import pair_with_groups
 from fastcluster_metrics._table.groups import NO_GROUP, Grouped
 from fastcluster_metrics._table.policy import Noise, Unassigned
 
@@ -57,8 +51,8 @@ def evaluate_groups(
         A label for each item, as for `evaluate`. Without `groups`, each index of the first axis is
         a group: pass a stack of images, or a list of images of any sizes.
     groups : array-like or mapping, optional
-        The group of each item, laid out as the labels are; or for arrays, the group of each index
-        of their first axes, such as the patient of each image.
+        The group of each item, laid out as the labels are; or the group of each entry of a list,
+        or of each index of an array's first axes, such as the patient of each image.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
         The names that `evaluate` lists, or "all".
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
@@ -104,22 +98,12 @@ def evaluate_groups(
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     check_align(align)
-    true, pred, weights, groups = computed([true, pred, sample_weight, groups])
-    level, lengths = getattr(groups, "name", None), None
-    if groups is None and (is_listed(true) or is_listed(pred)):
-        (true, pred, weights), lengths = end_to_end(true, pred, weights, align)
-    true, pred = encode_both(true, pred, NAMES, context)
-    if lengths is None:
-        numbers, names = _numbered(groups, true.codes.shape, context)
-    else:
-        names = np.arange(len(lengths))
-        numbers = Labelling((names + 1).repeat(lengths), name="groups")
-    weights = None if weights is None else encode_weights(weights)
-    paired = pair(true, pred, weights, align, context, numbers)
+    paired, names = pair_with_groups(true, pred, sample_weight, groups, align, context)
     with context.bar(len(paired.true.codes), "items") as advance:
         grouped = count_groups(paired, len(names), context)
         advance(len(paired.true.codes))
     grouped.findings.warn()
+    level = getattr(groups, "name", None)
     level = level if isinstance(level, str) and level else "group"
     return score_groups(request, grouped, names, level, context)
 
@@ -159,25 +143,3 @@ def without_group(n_items: int) -> ValueError:
         f"{n_items:,} of the items to score have no group: it is null, or their ids are not in "
         "groups. Give them one, or leave them out."
     )
-
-
-def _numbered(groups: Any, shape: tuple[int, ...], context: Context) -> tuple[Labelling, Array]:
-    """Each item's group as a number from 1, or 0 if it is null, and the groups' names."""
-    numbers: Array
-    if groups is not None:
-        labelling = encode(groups, "groups", context)
-        positions, axis = by_position(labelling, context)
-        numbers, names = positions + (not axis.has_nulls), axis.labels
-    elif len(shape) > 1:
-        names = np.arange(shape[0])
-        labelling, numbers = Labelling(names, name="groups"), names + 1
-    else:
-        raise ArgumentError(
-            "true is flat, so each item would be a group of its own. Pass groups= with the group "
-            "of each item, or arrays whose first axis has the groups."
-        )
-    numbers = numbers.astype(np.min_scalar_type(len(names)))
-    if numbers.ndim < len(shape) and numbers.shape == shape[: numbers.ndim]:
-        numbers = np.broadcast_to(numbers[(..., *[None] * (len(shape) - numbers.ndim))], shape)
-        labelling.ids = None
-    return replace(labelling, codes=numbers), names

@@ -11,8 +11,9 @@ from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.pairing import NAMES, encode_both, encode_weights, pair
+from fastcluster_metrics._labels.values import label_array
 from fastcluster_metrics._metrics.per_cluster import partners
-from fastcluster_metrics._table.cells import PRED
+from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import by_position
 from fastcluster_metrics._table.policy import Noise, Unassigned
 
@@ -32,7 +33,7 @@ def relabel(
     align: Align = None,
     n_threads: int | None = None,
 ) -> "np.ma.MaskedArray[Any, Any]":
-    """Give each predicted cluster the label of its true partner, as for a confusion matrix.
+    """Give each predicted cluster the label of its true partner.
 
     Parameters
     ----------
@@ -66,6 +67,9 @@ def relabel(
 
     Notes
     -----
+    NumPy's ``mean`` skips masked items, and they are all wrong. So the share of right labels is
+    ``np.mean(result.filled() == true)``.
+
     An item that is dropped for its unknown truth still gets its cluster's label, so a few labelled
     items can name the clusters of all.
 
@@ -90,8 +94,11 @@ def relabel(
         name = next((partner[x] for x in names if x in partner), None)
         for position in out:
             found[position] = name
-    filler = _no_label(table.true_clusters)
-    labels = np.array([filler if x is None else x for x in found], table.true_clusters.dtype)
+    known = table.true_clusters
+    if policies[TRUE].rule == "cluster":  # Its nulls may go by a noise label that no item has.
+        known = label_array([*known.tolist(), *policies[TRUE].noise_labels[:1]])
+    filler: Any = np.array(_no_label(known), known.dtype)  # NumPy takes a bare None for "?".
+    labels = np.array([filler.item() if x is None else x for x in found], known.dtype)
     is_masked = np.array([label is None for label in found], bool)
     return np.ma.MaskedArray(labels.take(positions), is_masked.take(positions), fill_value=filler)
 

@@ -397,7 +397,8 @@ class Leaderboard(Columns):
         columns |= {"coverage": coverage[rows]} if (coverage < 1).any() else {}
         noun = "run" if self._noun in columns else self._noun
         errors = itertools.islice(self._errors.items(), MOST_ROWS)
-        failures = [f"{as_text(str(name))} failed: {as_text(why, 400)}" for name, why in errors]
+        prefix = "" if self._shares_items else f"{as_text(noun)} "  # "2 failed" would be a count.
+        failures = [f"{prefix}{as_text(str(x))} failed: {as_text(why, 400)}" for x, why in errors]
         names = list(map(str, self._names[rows].tolist()))
         return Display.of({noun: names, **columns}, len(self), failures)
 

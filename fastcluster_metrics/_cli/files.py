@@ -16,7 +16,7 @@ from fastcluster_metrics._counting.chunks import CHUNK_SIZE, block_shape
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.labelling import Labelling, compact
-from fastcluster_metrics._labels.values import label_array
+from fastcluster_metrics._labels.values import Label, label_array
 
 from .errors import missing
 from .formats import ARCHIVE_SUFFIX, FORMATS, Format
@@ -106,12 +106,19 @@ class File:
         """Its name in the sheet, if there is one."""
         return len(self.rows.meanings) - 1
 
+    @cached_property
+    def group_names(self) -> list[Label]:
+        """Those that have some rows, by their codes from 1."""
+        if not self.rows.groups:
+            return []
+        legend = self.legend(self.group_column)
+        names: list[Label] = legend.decode(np.arange(1, legend.codes.max() + 1)).tolist()
+        return names
+
     @property
-    def n_samples(self) -> int:
-        """Those that have a name and some rows."""
-        return (
-            int(self.legend(self.group_column).codes.max()) if self.rows.groups == "samples" else 0
-        )
+    def samples(self) -> list[Label]:
+        """The names of what was clustered, if the file gives them."""
+        return self.group_names if self.rows.groups == "samples" else []
 
     def flags_to_keep(self) -> tuple[str, ...]:
         """For the truth: the flags that keep its reading while advice changes that of a run."""

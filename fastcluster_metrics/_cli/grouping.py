@@ -1,5 +1,6 @@
 """Pairing files whose items are in groups, each of which is scored by itself."""
 
+import itertools
 from collections.abc import Iterator
 from dataclasses import replace
 
@@ -9,13 +10,15 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._counting.chunks import CHUNK_SIZE, of_iterators
 from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
 from fastcluster_metrics._counting.groups import with_groups
+from fastcluster_metrics._errors import warn
+from fastcluster_metrics._labels.findings import UNMATCHED, Findings
 from fastcluster_metrics._labels.labelling import Labelling, Paired, compact
 from fastcluster_metrics._labels.numbering import Keys, number
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._table.contingency import by_position
 from fastcluster_metrics._table.groups import Grouped
 
-from .errors import InputError
+from .errors import InputError, listed
 from .files import File
 from .joining import Pairing, from_both
 
@@ -26,11 +29,13 @@ def pairing_of(truth: File, pred: File, align: str | None) -> Pairing:
     """A column of groups comes before CAMI's samples, and those count only if there are several."""
     files = truth, pred
     if sides := [side for side, file in enumerate(files) if file.rows.groups == "column"]:
-        return GroupedPairing(truth, pred, align, sides)
+        names = set(files[sides[0]].group_names)
+        lists_samples = names and names <= set(files[1 - sides[0]].samples)
+        return GroupedPairing(truth, pred, align, [0, 1] if lists_samples else sides)
     if wanted := pred.options.group_column:
         raise ValueError(f"neither it nor the truth has {wanted!r}. Check --group-column.")
-    if max(file.n_samples for file in files) > 1:
-        sides = [side for side, file in enumerate(files) if file.n_samples]
+    if max(len(file.samples) for file in files) > 1:
+        sides = [side for side, file in enumerate(files) if file.samples]
         return GroupedPairing(truth, pred, align, sides)
     return Pairing(truth, pred, align)
 
@@ -41,7 +46,7 @@ class GroupedPairing(Pairing):
     def __init__(self, truth: File, pred: File, align: str | None, sides: list[int]) -> None:
         """`sides` are those that have the groups."""
         legends = [file.legend(file.group_column) for file in map([truth, pred].__getitem__, sides)]
-        labels = [[None, *x.decode(np.arange(1, x.codes.max() + 1)).tolist()] for x in legends]
+        labels = [[None, *(truth, pred)[side].group_names] for side in sides]
         every = encode([x for each in labels for x in each], "groups", truth.context)
         numbers, axis = by_position(every, truth.context)
         self.names, each = axis.labels, np.split(numbers, [len(labels[0])])
@@ -111,5 +116,18 @@ class GroupedPairing(Pairing):
         both = from_both([replace(rows[side], codes=x) for side, x in found.items()])
         return replace(both, name=self._files[min(found)].path)
 
+    def _warn(self, found: Findings) -> None:
+        super()._warn(found)
+        lacking = {key[2] for key in found.ids if key[0] == UNMATCHED}
+        if len(lacking) == len(self._numbers) == 2 and self.truth.rows.groups == "column":
+            warn(
+                f"{self.pred.path}: an id is matched only within its group, so check that both "
+                f"files name the groups alike. {_OTHER_GROUPS}"
+            )
+
     def _check_samples(self) -> None:
-        """Each sample is compared with its namesake."""
+        """Each group is compared with its namesake."""
+        for file, other in itertools.permutations([self._files[x] for x in self._numbers], 2):
+            known = set(other.group_names)
+            if lacking := [name for name in file.group_names if name not in known]:
+                warn(f"{other.path} lacks groups that {file.path} has: {listed(lacking)}.")

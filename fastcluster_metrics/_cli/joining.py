@@ -71,8 +71,8 @@ class Pairing:
 
     def _check_samples(self) -> None:
         truth, pred = self._files
-        if "" != truth.rows.sample != pred.rows.sample != "":
-            samples = f"{pred.rows.sample!r}, but the truth's is {truth.rows.sample!r}"
+        if [] != truth.samples != pred.samples != []:
+            samples = f"{pred.samples[0]!r}, but the truth's is {truth.samples[0]!r}"
             warn(f"{pred.path}: its sample is {samples}. Check that they belong together.")
 
     def _check_repeats(self) -> None:
@@ -99,10 +99,8 @@ class Pairing:
         return Contingency(cells, axes[0], axes[1], self._findings(table, filter(None, legends)))
 
     def _findings(self, table: Contingency, legends: Iterable[Labelling]) -> Findings:
-        paths, found = (
-            dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True)),
-            table._findings,
-        )
+        paths = dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True))
+        found = table._findings
         found = found._replace(fractional=frozenset(paths[x] for x in found.fractional))
         return reduce(Findings.plus, (legend.findings for legend in legends), found)
 

@@ -62,7 +62,7 @@ class PointsFile(File):
 
     def partition(self, request: Request, pairing: Pairing, run: int) -> tuple[Partition, Request]:
         """The request that comes back has the noise label in the form that this run holds it."""
-        if pairing.pred.n_samples > 1:
+        if pairing.pred.samples[1:]:
             raise ValueError("it has several samples, but the points are one. Split it.")
         labels = compact(self._labelling(pairing, run), self.context)
         labels.findings.warn()

@@ -36,7 +36,6 @@ class Rows(NamedTuple):
     first_row: FirstRow | None = None
     if_ids_repeat: str = ""  # what that may mean in this format
     if_unmatched: str = ""  # why its ids may differ from those of another file
-    sample: str = ""  # the name of what was clustered, if the file gives it
     omits_singletons: bool = False
     first_number: int | None = None  # if its ids only count the rows, and so can be left out
     groups: Literal["", "column", "samples"] = ""  # If it has any, they follow the label columns.
@@ -56,9 +55,8 @@ class Rows(NamedTuple):
         meanings = list(map(meaning, labels))
         meanings += [] if group is None else [of_groups or meaning(group)]
         rows = cls(batches, summary, meanings, [names[x] for x in labels], id_ is not None)
-        return rows._replace(
-            has_weights=weight is not None, groups="" if group is None else "column"
-        )
+        rows = rows._replace(has_weights=weight is not None)
+        return rows if group is None else rows._replace(groups="column")
 
 
 class Volume(NamedTuple):

@@ -161,7 +161,11 @@ def select(columns: Columns, options: Options) -> Selection:
     if not labels:
         raise ValueError(f"no column is left for the labels. Name it with {how}.")
     if options.role == "truth" and len(labels) > 1:
-        raise ValueError(f"{len(labels):,} columns could be the truth. Choose one with {how}.")
+        roles = (options.weight_column, weight), (options.group_column, group)
+        lacking = "".join(f" No column is {x!r}." for x, place in roles if x and place is None)
+        raise ValueError(
+            f"{len(labels):,} columns could be the truth. Choose one with {how}.{lacking}"
+        )
     return Selection(None if options.by_position else id_, labels, weight, group)
 
 

@@ -217,13 +217,10 @@ def climb(children: Indexes, sizes: Integers, nodes: Integers, wanted: Integers)
 
     Myers's (1983) skew-binary jumps make that take a logarithmic number of steps.
     """
-    sky, n_leaves = len(sizes), len(sizes) - len(children)
-    parents, jumps, depths = (
-        np.full(sky + 1, sky),
-        np.full(sky + 1, sky),
-        np.ones(sky + 1, np.int64),
-    )
-    depths[sky] = 0
+    root, n_leaves = len(sizes), len(sizes) - len(children)  # One more node is above all trees.
+    parents, jumps = np.full(root + 1, root), np.full(root + 1, root)
+    depths = np.ones(root + 1, np.int64)
+    depths[root] = 0
     for merge in range(len(children) - 1, -1, -1):
         node = n_leaves + merge
         near = jumps[node]
@@ -233,7 +230,7 @@ def climb(children: Indexes, sizes: Integers, nodes: Integers, wanted: Integers)
             jumps[child] = jumps[near] if is_even else node
     for place in range(len(nodes)):
         node = nodes[place]
-        while node != sky and sizes[node] < wanted[place]:
+        while node != root and sizes[node] < wanted[place]:
             jump = jumps[node]
-            node = jump if jump != sky and sizes[jump] < wanted[place] else parents[node]
+            node = jump if jump != root and sizes[jump] < wanted[place] else parents[node]
         nodes[place] = node

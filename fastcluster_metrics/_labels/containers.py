@@ -55,7 +55,9 @@ def computed(sources: list[Any], is_lazy: Callable[[Any], bool] = is_dask) -> li
 
 
 def as_array(data: Any) -> Array:
-    """Like `np.asarray`, but it keeps a mask, and takes a tensor on any device."""
+    """Like `np.asarray`, but it keeps a mask and nulls, and takes a tensor on any device."""
+    if library_of(data) == "pyarrow" and getattr(data, "null_count", None):
+        return np.array(data.to_pylist(), object)  # Arrow's own conversion can fill them in.
     if library_of(data) == "torch":
         has_numpy_type = not data.is_floating_point() or data.element_size() >= 4  # not bfloat16
         data = (data if has_numpy_type else data.float()).numpy(force=True)

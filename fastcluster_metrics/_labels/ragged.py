@@ -10,7 +10,6 @@ from fastcluster_metrics._errors import ArgumentError
 
 from .containers import as_array, as_container, library_of
 from .ids import Align, check_same_order, ids_of
-from .pairing import NAMES, WEIGHTS
 from .shapes import common_shape
 
 
@@ -21,12 +20,9 @@ def is_listed(labels: Any) -> bool:
     return isinstance(first, Sized) and not is_one_label
 
 
-def end_to_end(true: Any, pred: Any, weights: Any, align: Align) -> tuple[list[Any], list[int]]:
+def end_to_end(arguments: Mapping[str, Any], align: Align) -> tuple[dict[str, Array], list[int]]:
     """Each argument as a flat array, and the length of each labelling in those."""
-    given = {
-        x: y for x, y in zip((*NAMES, WEIGHTS), (true, pred, weights), strict=True) if y is not None
-    }
-    given = {name: as_container(entries, name) for name, entries in given.items()}
+    given = {name: as_container(entries, name) for name, entries in arguments.items()}
     common_shape({name: (len(entries),) for name, entries in given.items()})
     rows = []
     for place, row in enumerate(zip(*given.values(), strict=True)):
@@ -38,8 +34,8 @@ def end_to_end(true: Any, pred: Any, weights: Any, align: Align) -> tuple[list[A
         arrays = {name: _exactly(entry, name) for name, entry in named.items()}
         common_shape({name: array.shape for name, array in arrays.items()})
         rows.append([array.reshape(-1) for array in arrays.values()])
-    flat: list[Any] = [_concatenated(column) for column in zip(*rows, strict=True)]
-    return flat + [None] * (weights is None), [len(row[0]) for row in rows]
+    flat = map(_concatenated, zip(*rows, strict=True))
+    return dict(zip(given, flat, strict=True)), [len(row[0]) for row in rows]
 
 
 def _exactly(labels: Any, name: str) -> Array:
@@ -49,7 +45,8 @@ def _exactly(labels: Any, name: str) -> Array:
         return labels
     if library_of(labels) and (array := as_array(labels)).dtype.kind in "iub":
         return array
-    return np.array(labels.to_list() if hasattr(labels, "to_list") else labels, object)
+    as_list = getattr(labels, "to_list", None) or getattr(labels, "to_pylist", None)
+    return np.array(as_list() if as_list else labels, object)
 
 
 def _concatenated(arrays: tuple[Array, ...]) -> Array:

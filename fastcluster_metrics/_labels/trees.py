@@ -1,5 +1,6 @@
 """A hierarchy as a user holds it, or scored pairs, as the two nodes of each merge."""
 
+from collections.abc import Sized
 from typing import Any
 
 import numpy as np
@@ -69,21 +70,16 @@ def read_tree(tree: Any, n_leaves: int, leaves: str) -> Indexes:
 
 
 def _two_columns(pairs: Any) -> list[Any]:
+    columns = []
     if hasattr(pairs, "get_level_values"):  # A MultiIndex, as record linkage gives.
         columns = [pairs.get_level_values(level) for level in range(pairs.nlevels)]
     elif library_of(pairs) == "pandas" and pairs.ndim == 2:
         columns = [column for _, column in pairs.items()]
     elif library_of(pairs) in ("polars", "pyarrow") and hasattr(pairs.__class__, "columns"):
-        columns = (
-            [pairs[name] for name in pairs.schema.names()]
-            if hasattr(pairs, "width")
-            else pairs.columns
-        )
+        columns = pairs.get_columns() if hasattr(pairs, "get_columns") else pairs.columns
     elif isinstance(pairs, list | tuple):
-        is_regular = all(
-            hasattr(x, "__len__") and len(x) == 2 and not isinstance(x, str) for x in pairs
-        )
-        columns = [[x[0] for x in pairs], [x[1] for x in pairs]] if is_regular else []
+        if all(isinstance(x, Sized) and len(x) == 2 and not isinstance(x, str) for x in pairs):
+            columns = [[one for one, _ in pairs], [other for _, other in pairs]]
     else:
         matrix = _as_matrix(pairs)
         columns = list(matrix.T) if matrix.ndim == 2 and not np.ma.is_masked(matrix) else []
@@ -146,15 +142,16 @@ def _as_ids(column: Any, known: Any) -> Any:
 
 def check_same_rows(pairs: Any, similarities: Any) -> None:
     """Two pandas objects whose indexes differ would give each pair another's similarity."""
-    rows = (
-        pairs
-        if hasattr(pairs, "get_level_values")
-        and pairs.nlevels == getattr(ids_of(similarities), "nlevels", 0)
-        else ids_of(pairs)
-    )
-    ids = [("pairs", rows), ("similarities", ids_of(similarities))]
+    n_levels = getattr(ids_of(similarities), "nlevels", 0)
+    is_the_index = hasattr(pairs, "get_level_values") and pairs.nlevels == n_levels
+    ids = [
+        ("pairs", pairs if is_the_index else ids_of(pairs)),
+        ("similarities", ids_of(similarities)),
+    ]
     if all(library_of(x) == "pandas" for _, x in ids):
-        check_same_order(ids, None, "Take both from one frame, or pass similarities.array.")
+        check_same_order(
+            ids, None, "Take both from one frame, or reindex similarities by the pairs."
+        )
 
 
 def read_similarities(similarities: Any, n_pairs: int) -> Array:

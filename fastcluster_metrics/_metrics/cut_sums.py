@@ -84,7 +84,8 @@ class CutSums:
     def _by_merge(self, change: Callable[[Merges], Any], n_totals: int, kind: Any = float) -> Array:
         """A row of changes for each total, with a place to spare at both ends."""
         tree = self._tree
-        changes, _ = np.empty((n_totals, tree.n_merges + 2), kind), (tree.joins, tree.sizes)
+        changes = np.empty((n_totals, tree.n_merges + 2), kind)
+        tree.merges(slice(0, 0))  # This computes what the threads share, before they start.
 
         def fill(span: slice) -> None:
             changes[:, span.start + 1 : span.stop + 1] = change(tree.merges(span))
@@ -235,7 +236,10 @@ class CutSums:
     @of_every_cut
     def mean_share(self, side: int) -> Floats:
         nodes, parts, sizes = self._squares()
-        changes = self._over_size(nodes, parts) if side else self._at_merges(nodes, parts / sizes)
+        if side == TRUE:
+            changes = self._at_merges(nodes, parts / sizes)
+        else:
+            changes = self._over_size(nodes, parts)
         return _rising(changes / self.n_items(), self._first().mean_share(side))
 
     @of_every_cut

@@ -15,7 +15,7 @@ from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._table.sorting import count_by_sorting
 
 from .assignment import heaviest_matching, largest_cells
-from .chance import Chance, by_chance
+from .chance import Chance, Histogram, by_chance
 from .exact import sums_by, totals_by
 from .information import surprise
 from .sums import Pairs, ratio, shared
@@ -142,11 +142,11 @@ class GroupSums(CellSums):
         tasks = np.split(few, 1 + np.flatnonzero(np.diff(n_terms[few].cumsum() // _TERMS_PER_TASK)))
         context.map(lambda x: _kernels.emi.sum_by_group(x, true, pred, n_items, totals), tasks)
         for group in np.flatnonzero(n_terms > _MOST_TERMS).tolist():
-            spans = (slice(*starts[group : group + 2]) for starts, _, _ in (true, pred))
-            own = [(x[1][span], x[2][span]) for x, span in zip((true, pred), spans, strict=True)]
-            found = by_chance(own[TRUE], own[PRED], int(n_items[group]), context)
+            found = by_chance(_own(group, *true), _own(group, *pred), int(n_items[group]), context)
             totals[:, group] = found.total, *found.without_singletons
-        n_true, n_pred = (x[2][x[0][:-1]] * (x[1][x[0][:-1]] == 1) for x in (true, pred))
+        n_true, n_pred = (
+            (times * (sizes == 1))[starts[:-1]] for starts, sizes, times in (true, pred)
+        )
         return Chance(totals[0], (totals[1], totals[2]), (n_true, n_pred))
 
     def n_in_largest(self, side: int) -> Integers:
@@ -157,3 +157,8 @@ class GroupSums(CellSums):
         """No cell joins two groups, so the best matching of the whole is the best of each."""
         cells = heaviest_matching(self._whole, self._whole.counts)
         return self._total(self._of_cells[cells], self._whole.counts[cells]) + self._n_isolated
+
+
+def _own(group: int, starts: Integers, sizes: Integers, times: Integers) -> Histogram:
+    span = slice(starts[group], starts[group + 1])
+    return sizes[span], times[span]

@@ -1,6 +1,6 @@
 """Which items count as having no cluster, and the rule by which they are scored."""
 
-from collections.abc import Iterable, Mapping, Sequence, Set
+from collections.abc import Collection, Mapping, Sequence, Set, ValuesView
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
@@ -13,7 +13,7 @@ from .cells import Axis
 
 Rule: TypeAlias = Literal["raise", "drop", "singletons", "cluster"]
 Unassigned: TypeAlias = Rule | tuple[Rule, Rule]
-Noise: TypeAlias = Label | Iterable[Label] | None
+Noise: TypeAlias = Label | Collection[Label] | None
 
 RULES = get_args(Rule)
 _MOST_LISTED = 5  # noise labels in a message
@@ -34,7 +34,8 @@ class Policy(NamedTuple):
             return cls(name, option, noise, rule)
         if isinstance(noise, Mapping):
             raise ArgumentError(f"{option} must be a label or a list of labels, not a mapping.")
-        if not isinstance(noise, list | tuple | Set) and not np.ndim(noise):
+        is_several = isinstance(noise, list | tuple | Set | ValuesView) or np.ndim(noise)
+        if not is_several or isinstance(noise, bytearray):
             return cls(name, option, canonical(noise, option), rule)
         labels = [x for x in dict.fromkeys(canonical(x, option) for x in noise) if x is not None]
         labels = sorted(labels, key=repr) if isinstance(noise, Set) else labels

@@ -277,3 +277,19 @@ def test_a_bad_tree_or_option(tree, options, words):
 def test_bad_pairs(true, pairs, scores, words):
     with pytest.raises(ValueError, match=words):
         fcm.evaluate_thresholds(true, pairs, scores)
+
+
+def test_a_null_in_arrow_s_dictionary_links_nothing():
+    def with_null(value):
+        return pa.chunked_array([pa.array([value, None]).dictionary_encode()])
+
+    with pytest.raises(ValueError, match="null id"):
+        fcm.evaluate_thresholds(
+            {"a": 0, "b": 0}, pa.table({"x": with_null("a"), "y": ["b", "b"]}), [1, 1]
+        )
+    with pytest.raises(ValueError, match="NaN in row 1"):
+        fcm.evaluate_thresholds([0, 0], [[0, 1], [1, 0]], with_null(0.5))
+
+
+def test_a_pair_may_be_a_set():
+    assert fcm.evaluate_thresholds([0, 0, 1], [frozenset([0, 1])], [1])["ari"].tolist() == [1]

@@ -4,9 +4,11 @@ import pickle
 
 import numpy as np
 import pandas as pd
+import pyarrow as pa
 import pytest
 import reference
 import torch
+import xarray as xr
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._metrics import group_sums
@@ -173,3 +175,28 @@ def test_all_groups_may_have_nothing_to_score():
 def test_bad_groups(true, pred, groups, words):
     with pytest.raises(ValueError, match=words):
         fcm.evaluate_groups(true, pred, groups=groups)
+
+
+def test_a_list_of_images_with_groups():
+    true, pred = [[[0, 0], [1, 1]], [0, 1, 1], [2, 2]], [[[5, 5], [6, 6]], [5, 5, 6], [7, 8]]
+    flat = [0, 0, 1, 1, 0, 1, 1, 2, 2], [5, 5, 6, 6, 5, 5, 6, 7, 8]
+    expected = fcm.evaluate_groups(*flat, groups=list("bbbbaaabb")).to_pandas()
+    for groups in list("bab"), [[["b"] * 2] * 2, ["a"] * 3, ["b"] * 2]:
+        assert fcm.evaluate_groups(true, pred, groups=groups).to_pandas().equals(expected)
+    with pytest.raises(ValueError, match="groups"):
+        fcm.evaluate_groups(true, pred, groups=["a", "b"])
+    with pytest.raises(TypeError, match="pred must be"):
+        fcm.evaluate_groups(true, None)
+
+
+def test_arrow_s_nulls_stay_null_in_a_list():
+    names = pa.chunked_array([pa.array(["a", None, "b"]).dictionary_encode()])
+    for true in names, pa.array([2**60, None, 2**60 + 1]):
+        board = fcm.evaluate_groups([true], [[0, 1, 1]], unassigned="drop")
+        assert (board["ari"][0], board.n_items[0]) == (1, 2)
+
+
+def test_groups_along_a_later_dimension_are_refused():
+    images = xr.DataArray(np.zeros((2, 2, 2), int), dims=["y", "x", "image"])
+    with pytest.raises(ValueError, match="transpose"):
+        fcm.evaluate_groups(images, images, groups=xr.DataArray(["a", "b"], dims="image"))

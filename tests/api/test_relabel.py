@@ -44,3 +44,10 @@ def test_the_result_has_the_order_of_pred():
 
 def test_no_items():
     assert fcm.relabel([], []).tolist() == []
+
+
+def test_neither_the_filler_nor_a_noise_label_becomes_a_true_label():
+    assert fcm.relabel(["cat", "cat", "?"], [1, 2, 3]).filled().tolist() == ["cat", None, "?"]
+    true, options = np.array([1, 1, np.nan, np.nan]), {"unassigned": "cluster"}
+    assert fcm.relabel(true, [1, 1, 2, 2], noise_true=1.5, **options).tolist() == [1, 1, 1.5, 1.5]
+    assert fcm.relabel([None, None], [1, 1], noise_true="bg", **options).tolist() == ["bg", "bg"]

@@ -5,7 +5,8 @@ import pickle
 import numpy as np
 import pytest
 import scipy.sparse
-from sklearn.cluster import DBSCAN, KMeans
+from scipy.spatial.distance import cdist
+from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
 from sklearn.metrics import silhouette_samples
 from sklearn.model_selection import GridSearchCV
 from sklearn.pipeline import make_pipeline
@@ -39,15 +40,34 @@ def test_a_collapsed_clustering_gets_nan_and_ranks_last(metric):
     assert search.best_params_ == {"dbscan__eps": 0.7}
 
 
-def test_a_label_metric_is_nan_only_with_nothing_to_score():
+def test_a_label_metric_is_nan_for_a_collapse_that_the_truth_lacks():
     model, score = DBSCAN(1e-6), fcm.scorer("ari", noise_pred=-1, unassigned="drop")
     assert np.isnan(pickle.loads(pickle.dumps(score))(model, X, TRUE))
     assert not hasattr(model, "labels_")
-    assert score(DBSCAN(99), X, TRUE) == 0
+    assert np.isnan(score(DBSCAN(99), X, TRUE))
+    assert score(DBSCAN(99), X, TRUE * 0) == 1
+    score = fcm.scorer("homogeneity", noise=-1, unassigned="singletons")
+    assert np.isnan(score(model, X, TRUE))
+    assert score(model, X, range(60)) == 1
     with pytest.raises(ValueError, match="as y"):
         score(model, X)
-    with pytest.raises(ValueError, match="unassigned"):
-        fcm.scorer("ari", noise=-1)(model, X, TRUE)
+    with pytest.warns(UserWarning, match="pass noise=-1"):
+        fcm.scorer("ari", unassigned="singletons")(model, X, TRUE)
+
+
+def test_an_estimator_cannot_change_the_distances_that_are_scored():
+    model = HDBSCAN(metric="precomputed", copy=False)
+    score = fcm.scorer("silhouette", distance="precomputed")(model, cdist(X, X))
+    assert score == pytest.approx(fcm.silhouette_score(X, TRUE))
+
+
+def test_several_scorers_in_a_weighted_search():
+    scoring = {name: fcm.scorer(name) for name in ("ari", "silhouette")}
+    search = GridSearchCV(
+        KMeans(random_state=0), {"n_clusters": [2, 3]}, scoring=scoring, refit="ari"
+    )
+    with pytest.warns(UserWarning, match="sample_weight"):
+        assert search.fit(X, TRUE, sample_weight=np.ones(60)).best_score_ == 1
 
 
 @pytest.mark.parametrize(
@@ -57,6 +77,8 @@ def test_a_label_metric_is_nan_only_with_nothing_to_score():
         (["ari"], {}, "one metric"),
         ("n_pred_clusters", {}, "does not judge"),
         ("ari", {"unassigned": "skip"}, "unassigned"),
+        ("ari", {"noise": -1}, "unassigned"),
+        ("silhouette", {"base": 0}, "base"),
         ("ari", {"distance": "cosine"}, "Only the silhouette"),
         ("ari", {"noise": -1, "noise_pred": -1}, "Give one"),
         ("silhouette", {"noise_true": 0}, "no truth"),

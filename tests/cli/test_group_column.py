@@ -169,3 +169,35 @@ def test_several_noise_labels(flags, rows, run):
     options = {"noise_true": ["B", "T"], "noise_pred": [-1, 2], "unassigned": "singletons"}
     assert rows(f"{words} --noise-true B --noise-true T") == [expected("two", **options)]
     assert "repeat the flag" in run(f"{words} --noise-true B,T")[2]
+
+
+def test_groups_spelled_in_two_ways_are_named_as_the_cause(run):
+    CELLS[["id", "donor", "kind"]].to_csv("t.csv", index=False)
+    CELLS.assign(donor=CELLS.donor.str.upper())[["id", "donor", "one"]].to_csv("p.csv", index=False)
+    status, _, err = run("t.csv p.csv --group-column donor")
+    assert (status, "name the groups alike" in err) == (2, True)
+
+
+def binning(sample, bins="xxyy"):
+    rows = "".join(f"c{number}\t{name}\n" for number, name in enumerate(bins))
+    return f"@Version:0.9.1\n@SampleID:{sample}\n@@SEQUENCEID\tBINID\n{rows}"
+
+
+@pytest.mark.parametrize(
+    ("truth", "pred", "words"),
+    [
+        (binning("s1"), binning("s1", "") + binning("s2"), "its sample is 's2'"),
+        (binning("s1") + binning("s2"), binning("s1")[:-1] + binning("s2"), "line 7 runs on"),
+        (binning("s1") + binning("s2"), binning("s1") + binning("S2"), "has: 'S2'"),
+    ],
+)
+def test_samples_that_do_not_fit_are_named(truth, pred, words, run):
+    write({"t.binning": truth, "p.binning": pred})
+    assert words in run("t.binning p.binning --quiet --unassigned singletons")[2]
+
+
+def test_a_column_may_have_the_samples_of_a_cami_truth(rows):
+    table = "".join(f"c{n},{sample},{n // 2}\n" for sample in ("s1", "s2") for n in range(4))
+    write({"t.binning": binning("s1") + binning("s2", "xyxy"), "p.csv": f"id,sample,bin\n{table}"})
+    found = rows("t.binning p.csv --group-column sample --metrics acc")
+    assert found == [{"s1": {"acc": 1}, "s2": {"acc": 0.5}}]

@@ -17,6 +17,7 @@ from ..text import Block, blocks_of, head_of
 from .tables import batches_of, rows_in, without_marked
 
 _TAG = re.compile(r"(?mi)^@(?:@.*|\w+:[^\t\n]*\t*|SampleID.*)\n")
+_GLUED_TAG = re.compile(r"@(?<=[^\n]@)(?i:Version|SampleID):|#(?<=[^\n]#)CAMI")  # as cat leaves it
 
 
 class Section(NamedTuple):
@@ -43,7 +44,7 @@ def read_cami(source: Source, options: Options) -> Rows:
                 sample = [] if has_groups else [pa.repeat(section.sample, len(batch.ids))]
                 yield batch._replace(labels=[*batch.labels, *sample])
 
-    rows = rows._replace(batches=batches(), first_row=None, sample=first.sample)
+    rows = rows._replace(batches=batches(), first_row=None)
     if has_groups:
         return rows
     return rows._replace(meanings=[*rows.meanings, as_names], groups="samples")
@@ -52,6 +53,9 @@ def read_cami(source: Source, options: Options) -> Rows:
 def _in_sections(blocks: Iterable[Block], section: Section) -> Iterator[tuple[Section, Block]]:
     """The rows between the tags."""
     for line, text in blocks:
+        if glued := ("@" in text or "#" in text) and _GLUED_TAG.search(text):
+            line += text.count("\n", 0, glued.start())
+            raise ValueError(f"line {line} runs on into the next sample. End it before {glued[0]}.")
         done = 0
         for tag in _TAG.finditer(text) if "@" in text else ():
             if (rows := text[done : tag.start()]).strip():
