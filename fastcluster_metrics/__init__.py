@@ -1,8 +1,9 @@
 """Fast, exact scores for clusterings.
 
 Start with `evaluate`, which scores a clustering against the truth, or with `evaluate_internal`
-where there is none. `evaluate_many` ranks runs, and `Accumulator` counts labels as they arrive. The
-functions named like scikit-learn's can replace those. `fastcluster_metrics.plot` draws the results.
+where there is none. `evaluate_many` ranks runs, `intervals` and `compare` give error bars, and
+`Accumulator` counts labels as they arrive. The functions named like scikit-learn's can replace
+those. `fastcluster_metrics.plot` draws the results.
 
 >>> evaluate(["cat", "cat", "dog", "dog"], [1, 1, 0, 0])["ari"]
 1.0
@@ -30,6 +31,7 @@ from ._api.dropins import (
     rand_score,
     v_measure_score,
 )
+from ._api.error_bars import Contenders, Difference, Interval, Intervals
 from ._api.evaluate import best_match, contingency, evaluate
 from ._api.groups import evaluate_groups
 from ._api.internal import (
@@ -44,6 +46,7 @@ from ._api.internal_dropins import (
     silhouette_samples,
     silhouette_score,
 )
+from ._api.intervals import compare, contenders, intervals
 from ._api.many import evaluate_many
 from ._api.pairwise import pairwise_scores
 from ._api.relabel import relabel
@@ -59,7 +62,11 @@ __version__ = "0.4.0"
 __all__ = [
     "Accumulator",
     "ClusterReport",
+    "Contenders",
     "Contingency",
+    "Difference",
+    "Interval",
+    "Intervals",
     "Leaderboard",
     "Scores",
     "SilhouetteEstimate",
@@ -69,7 +76,9 @@ __all__ = [
     "best_match",
     "calinski_harabasz_score",
     "clustering_accuracy",
+    "compare",
     "completeness_score",
+    "contenders",
     "contingency",
     "contingency_matrix",
     "davies_bouldin_score",
@@ -86,6 +95,7 @@ __all__ = [
     "from_clusters",
     "homogeneity_completeness_v_measure",
     "homogeneity_score",
+    "intervals",
     "mutual_info_score",
     "normalized_mutual_info_score",
     "pair_confusion_matrix",

@@ -50,6 +50,16 @@ def _count(true: Any, pred: Any, *options: Any) -> Contingency:
     return table
 
 
+def table_of(true: Any, pred: Any, weights: Any, *options: Any) -> Contingency:
+    """The table that was passed, or else that of the labels."""
+    true = counted(true)
+    if not isinstance(true, Contingency) or pred is not None:
+        return _count(true, pred, weights, *options)
+    if weights is not None:
+        raise ValueError(COUNTED_ALREADY)
+    return true
+
+
 def contingency(
     true: Any,
     pred: Any = None,
@@ -242,12 +252,8 @@ def evaluate(
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
-    true = counted(true)
-    if not isinstance(true, Contingency) or pred is not None:
-        true = _count(true, pred, sample_weight, align, context, mode, chunk_size)
-    elif sample_weight is not None:
-        raise ValueError(COUNTED_ALREADY)
-    return request.score(true, context)
+    table = table_of(true, pred, sample_weight, align, context, mode, chunk_size)
+    return request.score(table, context)
 
 
 @takes_a_table

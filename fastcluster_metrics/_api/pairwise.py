@@ -115,7 +115,7 @@ def pairwise_scores(
 def read_runs(
     truths: Any, runs: Any, weights: Any, align: Align, runner: Runner
 ) -> tuple[list[Run], list[Run] | None, Labelling | None]:
-    truths, runs, weights = computed([truths, runs, weights], _holds_dask)
+    truths, runs, weights = computed([truths, runs, weights], holds_dask)
     weights = None if weights is None else runner.keep(encode_weights(weights), align)
     rows = _read(truths, "run" if runs is None else "truth", align, runner)
     return rows, None if runs is None else _read(runs, "run", align, runner), weights
@@ -184,7 +184,7 @@ def score_pairs(
     return matrix
 
 
-def _holds_dask(runs: Any) -> bool:
+def holds_dask(runs: Any) -> bool:
     entries = runs.values() if isinstance(runs, dict) else runs
     return is_dask(runs) or (isinstance(runs, dict | list | tuple) and any(map(is_dask, entries)))
 

@@ -98,7 +98,11 @@ class Runner:
             batch.clear()
 
     def note(self, findings: Findings) -> None:
-        for key, sentence in findings.warnings().items():
+        self.caution(findings.warnings())
+
+    def caution(self, sentences: Mapping[Any, str]) -> None:
+        """Of the sentences with one key, the first is kept."""
+        for key, sentence in sentences.items():
             self._warnings.setdefault(key, sentence)
 
     def warn(self) -> None:

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
 
-from .compiler import kernel, unsigned
+from .compiler import kernel, reordering_kernel, unsigned
 
 Histograms = tuple[Integers, Integers, Integers]  # where each group's start; sizes; their numbers
 
@@ -223,13 +223,14 @@ def lagrange_weights(sizes: Integers, times: Integers, nodes: Integers, weights:
             weights[node] += basis[node] * (times[place] / total)
 
 
-@kernel
+@reordering_kernel
 def interpolate(sizes: Integers, nodes: Integers, known: Floats, values: Floats) -> None:
-    """Write two functions' values at these sizes, from those `known` at the nodes."""
+    """Write each function's values at these sizes, from its row of those `known` at the nodes."""
     (logs, scales), basis = _barycentric(nodes), np.empty(len(nodes))
     for place in range(len(sizes)):
-        total, one, other = _lagrange_basis(sizes[place], nodes[0], logs, scales, basis), 0.0, 0.0
-        for node in range(len(nodes)):
-            one += basis[node] * known[0, node]
-            other += basis[node] * known[1, node]
-        values[0, place], values[1, place] = one / total, other / total
+        total = _lagrange_basis(sizes[place], nodes[0], logs, scales, basis)
+        for function in range(len(known)):
+            value = 0.0
+            for node in range(len(nodes)):
+                value += basis[node] * known[function, node]
+            values[function, place] = value / total

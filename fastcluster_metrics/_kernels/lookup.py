@@ -2,29 +2,40 @@
 
 from fastcluster_metrics._arrays import Array, Integers
 
-from .compiler import kernel, unsigned
+from .compiler import kernel, unsigned, widened
 
 
 @kernel
-def add_from_matrix(true: Array, pred: Array, matrix: Integers, totals: Integers) -> None:
-    """The last row and the last column are zeros, and stand for all codes past them."""
-    last_row, last_column = matrix.shape[0] - 1, matrix.shape[1] - 1
+def _place(code: int, low: int, last: int) -> int:
+    """A code below the lowest wraps around, and so takes the last place too."""
+    return min(unsigned(widened(code) - low), unsigned(last))
+
+
+@kernel
+def add_from_matrix(
+    true: Array, pred: Array, lows: tuple[int, int], matrix: Integers, totals: Integers
+) -> None:
+    """The last row and the last column are zeros, and stand for all codes outside the others."""
     for item in range(len(totals)):
-        row, column = min(true[item], last_row), min(pred[item], last_column)
-        totals[item] += matrix[unsigned(row), unsigned(column)]
+        row = _place(true[item], lows[0], matrix.shape[0] - 1)
+        totals[item] += matrix[row, _place(pred[item], lows[1], matrix.shape[1] - 1)]
 
 
 @kernel
 def add_from_cells(
-    true: Array, pred: Array, cells: tuple[Integers, Integers, Integers], totals: Integers
+    true: Array,
+    pred: Array,
+    lowest: int,
+    cells: tuple[Integers, Integers, Integers],
+    totals: Integers,
 ) -> None:
     """`cells` has where each row starts, the ascending columns, and the values.
 
-    The last row is empty, and stands for all codes past it.
+    The last row is empty, and stands for all codes outside the others.
     """
     starts, columns, values = cells
     for item in range(len(totals)):
-        row = min(true[item], len(starts) - 2)
+        row = widened(_place(true[item], lowest, len(starts) - 2))
         low, length = starts[row], starts[row + 1] - starts[row]
         while length > 1:
             half = length >> 1

@@ -73,6 +73,24 @@ def fixed_point_sums(groups: Integers, terms: Floats, parts: Integers) -> None:
 
 
 @kernel
+def weighted_sum(
+    values: Floats, weights: Integers, origin: float, scale: float, squared: bool
+) -> tuple[int, int, int]:
+    """Sum (value - origin) * scale, or its square, in units of 2**-20, 2**-41 and 2**-62.
+
+    Each term is in [0, 1], and the weights total at most 2**41.
+    """
+    high = middle = low = 0
+    for item in range(len(values)):
+        term = (values[item] - origin) * scale
+        whole = int((term * term if squared else term) * 2.0**62)
+        high += weights[item] * (whole >> 42)
+        middle += weights[item] * ((whole >> 21) & (2**21 - 1))
+        low += weights[item] * (whole & (2**21 - 1))
+    return int(high), int(middle), int(low)
+
+
+@kernel
 def accumulate(terms: Floats, start: int, step: int) -> None:
     """Replace each term by the total so far, from one end, with the rounding errors carried."""
     total = error = 0.0

@@ -3,12 +3,15 @@
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Edges, Indexes, Integers
+from fastcluster_metrics._arrays import Edges, Floats, Indexes, Integers
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
 
+from .sums import Term
+
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
 READS_PER_REPRICING = 3  # times the cells, so that repricing is a small share of the work
+_SCALE = 2.0**60  # The search adds up to three weights in an int64.
 
 
 def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
@@ -30,6 +33,18 @@ def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
     true, pred = overlaps.sides
     edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
     return pool.interruptibly(lambda: _match(edges, shape), len(weights))
+
+
+def matching_by_share(overlaps: Overlaps, share: Term) -> tuple[Integers, Floats]:
+    """The cells of the matching with the largest total of `share(n, a, b)`, and their shares.
+
+    Those are rounded as in the search, so each of several best matchings has the same total.
+    """
+    true, pred = overlaps.sides
+    shares = share(overlaps.counts, true.sizes.take(true.clusters), pred.sizes.take(pred.clusters))
+    weights = np.rint(shares * _SCALE)
+    cells = heaviest_matching(overlaps, weights.astype(np.int64))
+    return cells, weights[cells] / _SCALE
 
 
 def _match(edges: Edges, shape: tuple[int, int]) -> Integers:

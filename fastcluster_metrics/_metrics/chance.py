@@ -42,24 +42,44 @@ def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
     return nodes, weights
 
 
-def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, Floats]:
-    """Replace the sizes in each crowded range by a few nodes, as their terms vary smoothly."""
-    if len(sizes) <= N_NODES:
-        return sizes, times.astype(np.float64)
+def _crowded(sizes: Integers, n_items: int) -> list[slice]:
+    """The ranges that have more sizes than nodes."""
     # Near N a term has a singularity, as it has at 0, so the few sizes above N/8 stay.
     limits = [_SMALLEST_CONDENSED]
     while limits[-1] < n_items // 8:
         limits.append(min(limits[-1] << N_OCTAVES, n_items // 8))
+    edges = pairwise(sizes.searchsorted(limits).tolist())
+    return [slice(start, stop) for start, stop in edges if stop - start > N_NODES]
+
+
+def condense(sizes: Integers, times: Integers, n_items: int) -> tuple[Integers, Floats]:
+    """Replace the sizes in each crowded range by a few nodes, as their terms vary smoothly."""
+    if len(sizes) <= N_NODES:
+        return sizes, times.astype(np.float64)
     groups: list[tuple[Integers, Integers | Floats]] = []
     done = 0
-    for start, stop in pairwise(sizes.searchsorted(limits).tolist()):
-        if stop - start > N_NODES:
-            groups.append((sizes[done:start], times[done:start]))
-            groups.append(_interpolate(sizes[start:stop], times[start:stop]))
-            done = stop
+    for span in _crowded(sizes, n_items):
+        groups.append((sizes[done : span.start], times[done : span.start]))
+        groups.append(_interpolate(sizes[span], times[span]))
+        done = span.stop
     groups.append((sizes[done:], times[done:]))
     nodes, weights = zip(*groups, strict=True)
     return np.concatenate(nodes), np.concatenate(weights, dtype=np.float64)
+
+
+def expand(
+    sizes: Integers, nodes: Integers, n_items: int, known: Floats, wanted: Integers
+) -> Floats:
+    """Functions at some of the sizes, from a row of each at the nodes that `condense` gave."""
+    values = known.take(nodes.searchsorted(wanted), axis=1)
+    for span in _crowded(sizes, n_items):
+        first = int(nodes.searchsorted(sizes[span.start]))
+        own = slice(first, first + N_NODES)
+        inside = np.flatnonzero((wanted >= nodes[first]) & (wanted <= nodes[own][-1]))
+        found = np.empty((len(known), len(inside)))
+        _kernels.emi.interpolate(wanted[inside], nodes[own], known[:, own].copy(), found)
+        values[:, inside] = found
+    return values
 
 
 def pair_terms(sizes: Integers, other_sizes: Integers, n_items: int, context: Context) -> Floats:

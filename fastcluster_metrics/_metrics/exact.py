@@ -23,7 +23,7 @@ def exact_sum(terms: Floats) -> int:
     return total
 
 
-def sums_by(groups: Integers, terms: Floats, n_groups: int) -> Floats:
+def sums_by(groups: Array, terms: Floats, n_groups: int) -> Floats:
     """The sum of each group's non-negative terms."""
     parts = np.zeros((n_groups, 3), np.int64)
     _kernels.sums.fixed_point_sums(groups, terms, parts)

@@ -1,12 +1,13 @@
 """The sums of every group's table, taken from the one table that holds them all."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.numbering import ranked
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.groups import Grouped
@@ -14,12 +15,12 @@ from fastcluster_metrics._table.overlaps import Overlaps, reassigned
 from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._table.sorting import count_by_sorting
 
-from .assignment import heaviest_matching, largest_cells
+from .assignment import heaviest_matching, largest_cells, matching_by_share
 from .chance import Chance, Histogram, by_chance
 from .exact import sums_by, totals_by
 from .information import surprise
-from .sums import Pairs, ratio, shared
-from .table_sums import CellSums, as_floats, confusion, squarable
+from .sums import Number, Pairs, Term, ratio, shared
+from .table_sums import CellSums, as_floats, confusion, n_paired_by_size, squarable
 
 _MOST_TERMS = 2**12  # of one group's expected MI. More are worth condensing.
 _TERMS_PER_TASK = 2**14
@@ -122,21 +123,22 @@ class GroupSums(CellSums):
         terms = times * surprise(sizes, self.n_items().take(groups))
         return sums_by(groups, terms, len(self.scored)) / self.n_items()
 
-    def _over_cells(self, term: Callable[..., Floats], sides: list[int], divisor: Array) -> Floats:
+    def _over_cells(self, term: Term, sides: tuple[int, ...], divisor: Array) -> Floats:
         whole = self._whole
         sizes = [whole.sides[x].sizes.take(whole.sides[x].clusters) for x in sides]
         terms = term(whole.counts, *sizes) * (1 if whole.repeats is None else whole.repeats)
         isolated = self._n_isolated * term(*np.ones((1 + len(sides), 1), np.int64))
         return np.asarray((sums_by(self._of_cells, terms, len(self.scored)) + isolated) / divisor)
 
+    def _by_start(self, side: int) -> tuple[Integers, Integers, Integers]:
+        """`_histograms`, with where each group starts in place of the groups."""
+        groups, sizes, times = self._histograms(side)
+        return groups.searchsorted(np.arange(len(self.scored) + 1)), sizes, times
+
     @shared
     def chance(self) -> Chance:
         n_items, context = self.n_items(), self._whole.context
-        edges = np.arange(len(self.scored) + 1)
-        true, pred = (
-            (groups.searchsorted(edges), sizes, times)
-            for groups, sizes, times in map(self._histograms, (TRUE, PRED))
-        )
+        true, pred = self._by_start(TRUE), self._by_start(PRED)
         n_terms, totals = np.diff(true[0]) * np.diff(pred[0]), np.empty((3, len(n_items)))
         few = np.flatnonzero(n_terms <= _MOST_TERMS)
         tasks = np.split(few, 1 + np.flatnonzero(np.diff(n_terms[few].cumsum() // _TERMS_PER_TASK)))
@@ -157,6 +159,17 @@ class GroupSums(CellSums):
         """No cell joins two groups, so the best matching of the whole is the best of each."""
         cells = heaviest_matching(self._whole, self._whole.counts)
         return self._total(self._of_cells[cells], self._whole.counts[cells]) + self._n_isolated
+
+    def matched(self, share: Term) -> Floats:
+        cells, shares = matching_by_share(self._whole, share)
+        return sums_by(self._of_cells[cells], shares, len(self.scored)) + self._n_isolated
+
+    def share_paired_by_size(self) -> Number:
+        true, pred = self._by_start(TRUE), self._by_start(PRED)
+        groups = pool.while_wanted(range(len(self.scored)))
+        return np.divide(
+            [n_paired_by_size(_own(x, *true), _own(x, *pred)) for x in groups], self.n_items()
+        )
 
 
 def _own(group: int, starts: Integers, sizes: Integers, times: Integers) -> Histogram:

@@ -12,7 +12,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Floats, Integers
 from fastcluster_metrics._table.cells import PRED, TRUE
 
-from .sums import Number, Sums, choose, on_side, one_if_identical, ratio, root, smaller
+from .sums import Number, Sums, choose, larger, on_side, one_if_identical, ratio, root, smaller
 
 AverageMethod: TypeAlias = Literal["arithmetic", "geometric", "min", "max"]
 
@@ -52,7 +52,7 @@ def average(one: Number, other: Number, method: AverageMethod) -> Number:
         return (one + other) / 2
     if method == "geometric":
         return root(one * other)
-    return smaller(one, other) if method == "min" else choose(one < other, other, one)
+    return (smaller if method == "min" else larger)(one, other)
 
 
 @one_if_identical

@@ -5,13 +5,13 @@ from collections import defaultdict
 
 import numpy as np
 
-from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.lookup import Lookup
 from fastcluster_metrics._table.overlaps import Overlaps
 
+from .set_matching import share_of_larger
 from .sums import ratio
-from .table_sums import share_of_larger
 
 UNASSIGNED = 0  # the code of such an item in a run. Its clusters are numbered from 1.
 
@@ -39,15 +39,7 @@ class Agreement:
             shares = np.append(shares, self._unit)
         totals = self._of_thread[threading.get_ident()]
         before = None if ignored is None else totals[ignored]
-        height, width = int(rows.max()) + 1, int(columns.max()) + 1
-        if height * width <= len(totals) + 2**14:
-            matrix = np.zeros((height + 1, width + 1), np.int64)
-            matrix[rows, columns] = shares
-            _kernels.lookup.add_from_matrix(*codes, matrix, totals)
-        else:
-            order = (rows * width + columns).argsort(stable=True)
-            starts = np.append(0, np.bincount(rows, minlength=height + 1).cumsum())
-            _kernels.lookup.add_from_cells(*codes, (starts, columns[order], shares[order]), totals)
+        Lookup(rows, columns, shares, len(totals)).add(*codes, totals)
         if before is not None:
             totals[ignored] = before
 

@@ -24,9 +24,11 @@ class Metric(NamedTuple):
     best: Literal["max", "min"] | None = "max"
     averaged: bool = False  # whether the function takes an `average_method`
     in_nats: bool = False  # whether `base` changes its unit
-    # "sums" and "matching" are formulas over `Sums`, the latter with its `n_matched`. A function
+    # "sums" and "matching" are formulas over `Sums`, the latter with a matching. A function
     # of the "table" takes `Overlaps`, and so is called in a loop for groups and cuts.
     reads: Literal["sums", "matching", "table"] = "sums"
+    # What it counts that may be rare. An interval around a few such events is too narrow.
+    events: Literal["pairs", "clusters"] | None = None
 
     def score(self, sums: Any, average_method: str, base: float) -> Number:
         source = sums.overlaps if self.reads == "table" else sums
@@ -37,20 +39,20 @@ class Metric(NamedTuple):
 
 
 METRICS = {
-    "rand": Metric(pairs.rand, symmetric=True),
-    "ari": Metric(pairs.ari, symmetric=True, low=-0.5),
-    "fowlkes_mallows": Metric(pairs.fowlkes_mallows, symmetric=True),
-    "pair_precision": Metric(pairs.precision),
-    "pair_recall": Metric(pairs.recall),
-    "pair_f1": Metric(pairs.f1, symmetric=True),
-    "pair_jaccard": Metric(pairs.jaccard, symmetric=True),
-    "pair_correlation": Metric(pairs.correlation, symmetric=True, low=-1.0),
+    "rand": Metric(pairs.rand, symmetric=True, events="pairs"),
+    "ari": Metric(pairs.ari, symmetric=True, low=-0.5, events="pairs"),
+    "fowlkes_mallows": Metric(pairs.fowlkes_mallows, symmetric=True, events="pairs"),
+    "pair_precision": Metric(pairs.precision, events="pairs"),
+    "pair_recall": Metric(pairs.recall, events="pairs"),
+    "pair_f1": Metric(pairs.f1, symmetric=True, events="pairs"),
+    "pair_jaccard": Metric(pairs.jaccard, symmetric=True, events="pairs"),
+    "pair_correlation": Metric(pairs.correlation, symmetric=True, low=-1.0, events="pairs"),
     "entropy_true": Metric(information.entropy, TRUE, high=math.inf, best=None, in_nats=True),
     "entropy_pred": Metric(information.entropy, PRED, high=math.inf, best=None, in_nats=True),
     "mi": Metric(information.mi, symmetric=True, high=math.inf, in_nats=True),
     "emi": Metric(information.emi, symmetric=True, high=math.inf, best=None, in_nats=True),
     "nmi": Metric(information.nmi, symmetric=True, averaged=True),
-    "ami": Metric(information.ami, symmetric=True, low=-math.inf, averaged=True),
+    "ami": Metric(information.ami, symmetric=True, low=-math.inf, averaged=True, events="pairs"),
     "homogeneity": Metric(information.explained, TRUE),
     "completeness": Metric(information.explained, PRED),
     "v_measure": Metric(information.v_measure, symmetric=True),
@@ -66,13 +68,13 @@ METRICS = {
     "bcubed_precision": Metric(set_matching.bcubed, PRED),
     "bcubed_recall": Metric(set_matching.bcubed, TRUE),
     "bcubed_f1": Metric(set_matching.bcubed_f1, symmetric=True),
-    "cluster_precision": Metric(set_matching.recovered, PRED),
-    "cluster_recall": Metric(set_matching.recovered, TRUE),
-    "cluster_f1": Metric(set_matching.cluster_f1, symmetric=True),
+    "cluster_precision": Metric(set_matching.recovered, PRED, events="clusters"),
+    "cluster_recall": Metric(set_matching.recovered, TRUE, events="clusters"),
+    "cluster_f1": Metric(set_matching.cluster_f1, symmetric=True, events="clusters"),
     "element_centric": Metric(set_matching.element_centric, symmetric=True),
     "acc": Metric(set_matching.acc, symmetric=True, reads="matching"),
-    "nca": Metric(set_matching.nca, low=-1.0, reads="table"),
-    "psi": Metric(set_matching.psi, symmetric=True, reads="table"),
+    "nca": Metric(set_matching.nca, low=-1.0, reads="matching"),
+    "psi": Metric(set_matching.psi, symmetric=True, reads="matching"),
     "n_true_clusters": Metric(set_matching.n_clusters, TRUE, low=1.0, high=math.inf, best=None),
     "n_pred_clusters": Metric(set_matching.n_clusters, PRED, low=1.0, high=math.inf, best=None),
 }

@@ -7,13 +7,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
 from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps
 
-from .assignment import heaviest_matching
-from .exact import UNIT, exact_sum
-from .sums import Number, Sums, smaller
-
-_SCALE = 2.0**60  # The search adds up to three weights in an int64.
+from .sums import Number, Sums, larger, one_if_identical, ratio, smaller
 
 
 def n_clusters(sums: Sums, side: int) -> Number:
@@ -51,37 +46,22 @@ def acc(sums: Sums) -> Number:
     return sums.n_matched() / sums.n_items()
 
 
-def _sizes_of_cells(overlaps: Overlaps, side: int) -> Integers:
-    return overlaps.sides[side].sizes.take(overlaps.sides[side].clusters)
+def share_of_true(n: Integers, a: Integers, b: Integers) -> Floats:
+    return n / a
 
 
-def _best_total(overlaps: Overlaps, shares: Floats) -> int:
-    """The weight of the best matching, times UNIT, for cell weights up to 1."""
-    weights = np.rint(shares * _SCALE)
-    cells = heaviest_matching(overlaps, weights.astype(np.int64))
-    # The rounded weights give one total, whichever of several best matchings was found.
-    return exact_sum(weights[cells] / _SCALE) + overlaps.n_isolated * UNIT
+def share_of_larger(n: Integers, a: Integers, b: Integers) -> Floats:
+    shares: Floats = n / np.maximum(a, b)
+    return shares
 
 
-def nca(overlaps: Overlaps) -> float:
+def nca(sums: Sums) -> Number:
     """Normalised clustering accuracy (Gagolewski, 2025)."""
-    n_true = overlaps.sides[TRUE].n_clusters
-    if n_true == 1:
-        return float(overlaps.identical)
-    total = _best_total(overlaps, overlaps.counts / _sizes_of_cells(overlaps, TRUE))
-    return (total - UNIT) / ((n_true - 1) * UNIT)
+    return 1.0 * ratio(sums.matched(share_of_true) - 1, sums.n_clusters(TRUE) - 1, sums.identical())
 
 
-def psi(overlaps: Overlaps) -> float:
+@one_if_identical
+def psi(sums: Sums) -> Number:
     """The pair sets index (Rezaei and Fränti, 2016)."""
-    if overlaps.identical:
-        return 1.0
-    larger = np.maximum(_sizes_of_cells(overlaps, TRUE), _sizes_of_cells(overlaps, PRED))
-    total = _best_total(overlaps, overlaps.counts / larger)
-    fewer, more = sorted(side.n_clusters for side in overlaps.sides)
-    n_listed = min(len(side.sizes) for side in overlaps.sides)
-    true, pred = (np.sort(side.sizes)[::-1][:n_listed] for side in overlaps.sides)
-    # Past the shorter list, the smaller cluster of each pair is an unlisted singleton.
-    by_chance = int(np.minimum(true, pred).sum()) + fewer - n_listed
-    n_items = overlaps.n_items
-    return max(0, total * n_items - by_chance * UNIT) / ((more * n_items - by_chance) * UNIT)
+    chance, most = sums.share_paired_by_size(), larger(sums.n_clusters(TRUE), sums.n_clusters(PRED))
+    return 1.0 * ratio(larger(0, sums.matched(share_of_larger) - chance), most - chance, 1)

@@ -10,11 +10,13 @@ from typing import Any, Protocol, TypeAlias, TypeVar, cast
 
 import numpy as np
 
+from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._table.cells import PRED, TRUE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Number: TypeAlias = Any  # a Python number or bool, or an array with one for each table
 Pairs: TypeAlias = tuple[Number, Number, Number, Number]
+Term: TypeAlias = Callable[..., Floats]  # of the cells' counts, and of their clusters' sizes
 
 
 class Sums(Protocol):
@@ -59,6 +61,12 @@ class Sums(Protocol):
     def n_matched(self) -> Number:
         """The items in the cells of the best one-to-one matching."""
 
+    def matched(self, share: Term, /) -> Number:
+        """The best matching's total of `share(n, a, b)`. One table gives an exact fraction."""
+
+    def share_paired_by_size(self) -> Number:
+        """The total of min(a, b)/N, where the clusters are paired in the order of their sizes."""
+
 
 def shared(method: Function) -> Function:
     """Compute a sum once, however many metrics ask for it. It is kept in the object's `memo`."""
@@ -81,6 +89,10 @@ def choose(condition: Number, one: Number, other: Number) -> Number:
 
 def smaller(one: Number, other: Number) -> Number:
     return choose(one <= other, one, other)
+
+
+def larger(one: Number, other: Number) -> Number:
+    return choose(one < other, other, one)
 
 
 def ratio(part: Number, whole: Number, if_no_whole: Number) -> Number:

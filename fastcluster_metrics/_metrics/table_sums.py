@@ -2,7 +2,7 @@
 
 import math
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from fractions import Fraction
 from typing import Any
 
 import numpy as np
@@ -12,18 +12,41 @@ from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.overlaps import Overlaps
 
-from .assignment import heaviest_matching, largest_cells
+from .assignment import heaviest_matching, largest_cells, matching_by_share
 from .chance import Chance, Histogram, by_chance
-from .exact import UNIT, size_histogram, sum_over_cells
+from .exact import UNIT, exact_sum, size_histogram, sum_over_cells
 from .information import surprise
-from .sums import Number, Pairs, shared
+from .set_matching import share_of_larger
+from .sums import Number, Pairs, Term, shared
 
+BOTH = TRUE, PRED
 MOST_SQUARED = 3 * 10**9  # items, whose square still fits an int64
 
 
-def share_of_larger(n: Integers, a: Integers, b: Integers) -> Floats:
-    shares: Floats = n / np.maximum(a, b)
-    return shares
+def _squared_share(n: Integers, size: Integers) -> Floats:
+    return n * (n / size)
+
+
+def _squared_share_of_larger(n: Integers, a: Integers, b: Integers) -> Floats:
+    return n * share_of_larger(n, a, b)
+
+
+def _is_recovered(n: Integers, a: Integers, b: Integers) -> Floats:
+    found: Floats = ((n == a) & (n == b)) * 1.0
+    return found
+
+
+def n_at_least(histogram: Histogram, limits: Integers) -> Integers:
+    """How many clusters have at least each of these sizes."""
+    sizes, times = histogram
+    return np.append(times[::-1].cumsum()[::-1], 0).take(sizes.searchsorted(limits))
+
+
+def n_paired_by_size(true: Histogram, pred: Histogram) -> int:
+    """The total of min(a, b) over the pairs. Each adds 1 for every size that both reach."""
+    steps = np.sort(np.concatenate([[0], true[0], pred[0]]))
+    n_pairs = np.minimum(n_at_least(true, steps[1:]), n_at_least(pred, steps[1:]))
+    return int(n_pairs @ (steps[1:] - steps[:-1]))
 
 
 def squarable(counts: Integers, most: int) -> Array:
@@ -43,7 +66,7 @@ def confusion(n_items: Number, in_both: Number, in_true: Number, in_pred: Number
 
 
 class CellSums(ABC):
-    """The sums that are defined alike for one table and for the tables of groups."""
+    """The sums that are defined alike for one table and for many."""
 
     memo: dict[Any, Any]
 
@@ -54,7 +77,7 @@ class CellSums(ABC):
     def entropy(self, side: int) -> Number: ...
 
     @abstractmethod
-    def _over_cells(self, term: Callable[..., Floats], sides: list[int], divisor: Number) -> Number:
+    def _over_cells(self, term: Term, sides: tuple[int, ...], divisor: Number) -> Number:
         """The total of `term(n, size, ...)` with the cell's cluster size on each side, divided."""
 
     @abstractmethod
@@ -62,20 +85,19 @@ class CellSums(ABC):
 
     @shared
     def conditional_entropy(self, side: int) -> Number:
-        return self._over_cells(surprise, [1 - side], self.n_items())
+        return self._over_cells(surprise, (1 - side,), self.n_items())
 
     @shared
     def mean_share(self, side: int) -> Number:
-        return self._over_cells(lambda n, size: n * (n / size), [side], self.n_items())
+        return self._over_cells(_squared_share, (side,), self.n_items())
 
     @shared
     def mean_share_of_larger(self) -> Number:
-        sides = [TRUE, PRED]
-        return self._over_cells(lambda n, *x: n * share_of_larger(n, *x), sides, self.n_items())
+        return self._over_cells(_squared_share_of_larger, BOTH, self.n_items())
 
     @shared
     def n_recovered(self) -> Number:
-        return self._over_cells(lambda n, a, b: ((n == a) & (n == b)) * 1.0, [TRUE, PRED], 1)
+        return self._over_cells(_is_recovered, BOTH, 1)
 
     @shared
     def expected_mi(self) -> Number:
@@ -129,18 +151,34 @@ class TableSums(CellSums):
         histograms = self.histogram(TRUE), self.histogram(PRED)
         return by_chance(*histograms, self.overlaps.n_items, self.overlaps.context)
 
-    def _over_cells(self, term: Callable[..., Floats], sides: list[int], divisor: int) -> float:
+    def _over_cells(self, term: Term, sides: tuple[int, ...], divisor: int) -> float:
         total = sum_over_cells(self.overlaps, term, *sides)
         return total / (divisor * UNIT) if total else 0.0
 
+    @shared
     def n_in_largest(self, side: int) -> int:
         return int(largest_cells(self.overlaps, side).sum()) + self.overlaps.sides[side].n_unlisted
 
     @shared
+    def matching(self, share: Term | None) -> tuple[Integers, Array]:
+        """The matched cells, and their weights: the counts, or else these shares."""
+        if share:
+            return matching_by_share(self.overlaps, share)
+        cells = heaviest_matching(self.overlaps, self.overlaps.counts)
+        return cells, self.overlaps.counts.take(cells)
+
+    @shared
     def n_matched(self) -> int:
-        counts = self.overlaps.counts
-        cells = heaviest_matching(self.overlaps, counts)
-        return int(np.add.reduce(counts.take(cells))) + self.overlaps.n_isolated
+        return int(np.add.reduce(self.matching(None)[1])) + self.overlaps.n_isolated
+
+    @shared
+    def matched(self, share: Term) -> Fraction:
+        return Fraction(exact_sum(self.matching(share)[1]) + self.overlaps.n_isolated * UNIT, UNIT)
+
+    @shared
+    def share_paired_by_size(self) -> Fraction:
+        n_paired = n_paired_by_size(self.histogram(TRUE), self.histogram(PRED))
+        return Fraction(n_paired, self.overlaps.n_items)
 
 
 def _pairs_within(sizes: Integers) -> int:

@@ -244,7 +244,7 @@ class Contingency:
         """The parts in label order. Scores do not depend on it, so it is made on first use."""
         if not self._is_ordered:
             cells, true, pred = self._parts
-            (true, true_ranks), (pred, pred_ranks) = _in_order(true), _in_order(pred)
+            (true, true_ranks), (pred, pred_ranks) = in_order(true), in_order(pred)
 
             def recount() -> Cells:
                 rows = cells.rows if true_ranks is None else true_ranks.take(cells.rows)
@@ -320,7 +320,7 @@ class Contingency:
         return Display(header, lines, [part + repr(self)[1:-1]]).html()
 
 
-def _in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
+def in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
     """The axis in label order, and where each old position went, if any moved."""
     order = label_order(axis.labels)
     if order is None:
@@ -333,7 +333,7 @@ def _in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
 def by_position(labelling: Labelling, context: Context) -> tuple[Indexes, Axis]:
     """The labels in order, and each item's position among them, in the shape of the labelling."""
     positions, codes = ranked(labelling.codes.reshape(-1), context)
-    axis, moved = _in_order(Axis.of_codes(codes, labelling.null, labelling.decode))
+    axis, moved = in_order(Axis.of_codes(codes, labelling.null, labelling.decode))
     positions = positions if moved is None else moved.take(positions)
     return positions.reshape(labelling.codes.shape), axis
 

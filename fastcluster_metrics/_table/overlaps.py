@@ -53,9 +53,8 @@ class Overlaps:
         cells, true, pred = table._parts
         out = policies[TRUE].positions(true), policies[PRED].positions(pred)
         if out[TRUE] or out[PRED]:
-            both = homes(out[TRUE], len(cells.row_sizes)), homes(out[PRED], len(cells.column_sizes))
             return pool.interruptibly(
-                lambda: reassigned(cells, both, policies, table._findings, context),
+                lambda: reassigned(cells, homes_of(cells, out), policies, table._findings, context),
                 len(cells.counts),
             )
         return cls.of_cells(cells, context)
@@ -72,6 +71,27 @@ class Overlaps:
         return len(self.counts) == len(true.sizes) == len(pred.sizes) and (
             true.n_unlisted == pred.n_unlisted == self.n_isolated
         )
+
+
+def homes_of(cells: Cells, out: Sequence[list[int]]) -> tuple[Indexes, Indexes]:
+    """`out` has the positions of each side's unassigned clusters."""
+    return homes(out[TRUE], len(cells.row_sizes)), homes(out[PRED], len(cells.column_sizes))
+
+
+def destinations(
+    rows: Array, columns: Array, both: tuple[Indexes, Indexes], policies: Sequence[Policy]
+) -> tuple[Array, Array, Array]:
+    """The `origins` of the clusters that these cells end in, and whether they are isolated."""
+    true_homes, pred_homes = both[TRUE].take(rows), both[PRED].take(columns)
+    no_true, no_pred = true_homes >= 0, pred_homes >= 0
+    # The nulls and the noise labels of a side become one cluster.
+    rows, columns = np.where(no_true, true_homes, rows), np.where(no_pred, pred_homes, columns)
+    # As singletons, they instead get a new cluster for each one that they meet on the other side.
+    lone_true = no_true & (policies[TRUE].rule == "singletons")
+    lone_pred = no_pred & (policies[PRED].rule == "singletons")
+    new_rows = np.where(lone_true, len(both[TRUE]) + columns, rows)
+    new_columns = np.where(lone_pred, len(both[PRED]) + rows, columns)
+    return new_rows, new_columns, lone_true & lone_pred
 
 
 def reassigned(
@@ -94,18 +114,8 @@ def reassigned(
         return overlaps
     check_rules(policies, n_unassigned, whole.n_items, findings.unmatched)
     rows, columns = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
-    true_homes, pred_homes = both[TRUE].take(rows), both[PRED].take(columns)
-    no_true, no_pred = true_homes >= 0, pred_homes >= 0
-
-    # The nulls and the noise labels of a side become one cluster.
-    rows, columns = np.where(no_true, true_homes, rows), np.where(no_pred, pred_homes, columns)
-    # As singletons, they instead get a new cluster for each one that they meet on the other side.
-    lone_true = no_true & (policies[TRUE].rule == "singletons")
-    lone_pred = no_pred & (policies[PRED].rule == "singletons")
-    new_rows = np.where(lone_true, height + columns, rows)
-    new_columns = np.where(lone_pred, width + rows, columns)
-    kept = ~(lone_true & lone_pred)
-    n_isolated = int(cells.counts[~kept].sum())
+    new_rows, new_columns, is_isolated = destinations(rows, columns, both, policies)
+    kept, n_isolated = ~is_isolated, int(cells.counts[is_isolated].sum())
     bounds = 0, height + width, 0, height + width
     new = count_by_sorting(new_rows[kept], new_columns[kept], cells.counts[kept], bounds, context)
 

@@ -1,0 +1,150 @@
+"""The jackknife over items."""
+
+from collections.abc import Callable, Sequence
+from typing import TypeAlias
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import OptionError
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._metrics.deleted_sums import DeletedSums, Deletions, repeated_cells
+from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._metrics.replicates import (
+    BLOCK,
+    MOST_UNITS,
+    FirstRepeats,
+    PairedSums,
+    Replicates,
+    Shared,
+)
+from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.contingency import Contingency, in_order
+from fastcluster_metrics._table.lookup import Lookup
+from fastcluster_metrics._table.overlaps import Overlaps, destinations, homes_of
+
+from .error_bars import Difference, Intervals
+from .jackknife import Jackknife, Unit
+from .request import Request
+
+Blocks: TypeAlias = Sequence[Callable[[], Shared]]  # Together they have each unit once.
+
+_MOST_CLASSES, _FEWEST_PER_CLASS = 100, 10  # Such a truth looks like a fixed list of classes.
+
+
+class ByItems(Jackknife):
+    """The items of one cell have one replicate, which follows from the sums of the whole table."""
+
+    def __init__(
+        self,
+        request: Request,
+        table: Contingency,
+        unit: Unit | None,
+        context: Context,
+        is_paired: bool = False,
+    ) -> None:
+        self._as_given, self.findings = table._parts, table._findings
+        # Label order settles which of several best matchings is kept. acc by itself has the same
+        # replicates for each.
+        matched = {name for name in request.metrics if METRICS[name].reads == "matching"}
+        if matched - (set() if is_paired else {"acc"}):
+            table._ordered(context)
+        self._parts = table._parts
+        overlaps = Overlaps.of(
+            Contingency(*self._parts, table._findings), request.policies, context
+        )
+        if unit is None and overlaps.n_items:
+            _check_classes(overlaps)
+        if table.n_items > MOST_UNITS:
+            raise ValueError(
+                f"Intervals over items take at most 2**40, and there are {table.n_items:,}. "
+                "If the weights are not counts of independent items, choose another unit."
+            )
+        super().__init__(request, overlaps, table.n_items, "items", table.n_items)
+        if overlaps.n_items == 1:
+            raise self._all_in_one()
+
+    def replicates(self) -> Replicates:
+        deletions, request = Deletions(self._sums), self.request
+        values = self._first_column(n_cells := len(deletions.counts))
+
+        def fill(span: slice) -> None:
+            columns = request.of_sums(request.metrics, DeletedSums(deletions, span)).values()
+            for row, column in zip(values[:, 1:], columns, strict=True):
+                row[span] = column
+
+        # The first block computes what the others only read.
+        first, *others = pool.spans(n_cells, BLOCK)
+        pool.interruptibly(lambda: fill(first), n_cells)
+        self._context.map(fill, others)
+        n_dropped = self.n_units - self._sums.n_items()
+        return Replicates(values, np.append(n_dropped, deletions.n_items), self._context)
+
+    def lookup(self, codes: Sequence[Integers], n_items: int) -> Lookup:
+        """From items to their replicates. `codes` are along the axes of the table as given."""
+        cells, *axes = self._as_given
+        places: list[Array] = [cells.rows, cells.columns]
+        overlaps, found = self._sums.overlaps, np.arange(1, 1 + len(cells.counts))
+        if self._parts is not self._as_given or overlaps.origins:
+            if self._parts is not self._as_given:
+                ranks = [in_order(axis)[1] for axis in axes]
+                places = [
+                    x if to is None else to.take(x) for x, to in zip(places, ranks, strict=True)
+                ]
+            found = self._replicates_of(*places)
+        return Lookup(codes[TRUE].take(cells.rows), codes[PRED].take(cells.columns), found, n_items)
+
+    def _replicates_of(self, rows: Array, columns: Array) -> Integers:
+        """Those of cells before the policy. A dropped cell is not found, and so is `UNCHANGED`."""
+        (cells, *axes), overlaps, policies = self._parts, self._sums.overlaps, self.request.policies
+        out = [policy.positions(axis) for policy, axis in zip(policies, axes, strict=True)]
+        rows, columns, is_isolated = destinations(rows, columns, homes_of(cells, out), policies)
+        found = is_isolated * (1 + len(overlaps.counts) + len(self._repeated))
+        if len(overlaps.counts):
+            origins = overlaps.origins or (np.arange(len(axes[TRUE])), np.arange(len(axes[PRED])))
+            true, pred = (
+                x.take(side.clusters) for x, side in zip(origins, overlaps.sides, strict=True)
+            )
+            listed = Lookup(true, pred, np.arange(1, 1 + len(true)), len(rows))
+            listed.add(rows.astype(np.int64), columns.astype(np.int64), found)
+        return found
+
+    @property
+    def _repeated(self) -> Integers:
+        return repeated_cells(self._sums.overlaps)
+
+    def _listed_apart(self, n_replicates: int) -> Integers | None:
+        """For the replicate of each repeated cell, that of the one repeat which may be matched."""
+        if not len(repeated := self._repeated):
+            return None
+        apart = np.zeros(n_replicates, np.int64)
+        apart[1 + repeated] = 1 + len(self._sums.overlaps.counts) + np.arange(len(repeated))
+        return apart
+
+    def less(
+        self, other: "ByItems", sums: PairedSums, blocks: Blocks, level: float
+    ) -> Intervals[Difference]:
+        firsts = FirstRepeats(
+            [x._listed_apart(n) for x, n in zip((self, other), sums.lengths, strict=True)]
+        )
+
+        def add_up(make: Callable[[], Shared]) -> list[int]:
+            firsts.note(block := make())
+            return sums.of_block(block)
+
+        totals = self._context.map(add_up, blocks)
+        errors, n_units = sums.standard_errors([*totals, sums.of_block(firsts.moves())])
+        return self._differences(other, errors, n_units, n_units, level)
+
+
+def _check_classes(overlaps: Overlaps) -> None:
+    n_items, n_clusters = overlaps.n_items, overlaps.sides[TRUE].n_clusters
+    if n_clusters > _MOST_CLASSES or n_items < _FEWEST_PER_CLASS * n_clusters:
+        raise OptionError(
+            f"The truth has {n_items:,} items in {n_clusters:,} clusters, so the unit of the "
+            "intervals is unclear. Would a new test set have new items of these same clusters, or "
+            "new clusters?",
+            "unit",
+            ["items", "clusters"],
+        )

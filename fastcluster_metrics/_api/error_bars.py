@@ -1,0 +1,179 @@
+"""The results of `intervals`, `compare` and `contenders`."""
+
+from collections.abc import Hashable, Iterable, Mapping
+from dataclasses import asdict, dataclass
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from fastcluster_metrics._display import Display, Displayed, as_text
+
+if TYPE_CHECKING:
+    from pandas import DataFrame
+
+_SHOWN = "value", "standard_error", "low", "high", "p_value"
+
+
+@dataclass(frozen=True, repr=False)
+class Interval:
+    """A score with its error bar, as `intervals` gives one for each metric.
+
+    Parameters
+    ----------
+    value : float
+        The score that `evaluate` gives.
+    standard_error : float
+        The jackknife's estimate of how much the score varies between test sets.
+    low, high : float
+        The bounds. Near a perfect score they are not symmetric.
+    unit : {"items", "clusters", "groups"}
+        What a new test set would have new ones of.
+    n_units : int
+        How many of those this test set has.
+    level : float
+        How often such bounds are meant to hold the mean score.
+
+    Examples
+    --------
+    >>> intervals(Contingency.from_counts([[30, 10], [20, 40]]))["acc"]
+    0.700000 (0.593641 to 0.778521: 95% interval over 100 items)
+    """
+
+    value: float
+    standard_error: float
+    low: float
+    high: float
+    unit: str
+    n_units: int
+    level: float
+
+    def _scope(self, noun: str = "interval") -> str:
+        return f"{100 * self.level:.10g}% {noun} over {self.n_units:,} {self.unit}"
+
+    def __repr__(self) -> str:
+        return (
+            f"{as_text(self.value)} ({as_text(self.low)} to {as_text(self.high)}: {self._scope()})"
+        )
+
+
+@dataclass(frozen=True, repr=False)
+class Difference(Interval):
+    """One run's score less another's, as `compare` gives one for each metric.
+
+    Parameters
+    ----------
+    value, standard_error, low, high, unit, n_units, level
+        As in `Interval`, for the difference. The bounds are symmetric.
+    p_value : float
+        How often two equally good runs would differ by this much or more, either way.
+
+    Examples
+    --------
+    >>> truth, a, b = [0, 0, 1, 1], [0, 0, 1, 1], [0, 1, 1, 1]
+    >>> compare(truth, a, b, sample_weight=[45, 5, 25, 25])["acc"]
+    0.050000 (0.006537 to 0.093463: 95% interval over 100 items), p = 0.0246
+    """
+
+    p_value: float
+
+    def __repr__(self) -> str:
+        return f"{super().__repr__()}, p = {self.p_value:.3g}"
+
+
+Entry = TypeVar("Entry", bound=Interval)
+
+
+def _columns(entries: Iterable[Interval]) -> dict[str, list[Any]]:
+    rows = list(map(asdict, entries))
+    return {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
+
+
+def _scopes(entries: Iterable[Interval]) -> list[str]:
+    return list(dict.fromkeys(entry._scope("intervals") for entry in entries))
+
+
+class Intervals(Displayed, dict[Any, Entry]):
+    """A dict of `Interval` or of `Difference`, by metric or by run. It prints as a table.
+
+    Examples
+    --------
+    >>> intervals(Contingency.from_counts([[30, 10], [20, 40]]), metrics=["ari", "acc"])
+            value  standard_error        low      high
+    ari  0.151775        0.075142  -0.011002  0.288343
+    acc  0.700000        0.046057   0.593641  0.778521
+    95% intervals over 100 items
+    """
+
+    def to_pandas(self) -> "DataFrame":
+        """Copy the intervals into pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each key, and a column for each attribute of its entry.
+
+        Examples
+        --------
+        >>> intervals(Contingency.from_counts([[30, 10], [20, 40]])).to_pandas().loc["acc", "unit"]
+        'items'
+        """
+        import pandas as pd
+
+        return pd.DataFrame(_columns(self.values()), list(self))
+
+    def _display(self) -> Display:
+        columns = {name: x for name, x in _columns(self.values()).items() if name in _SHOWN}
+        if "p_value" in columns:
+            columns["p_value"] = [f"{p:.3g}" for p in columns["p_value"]]
+        return Display.of({"": list(map(str, self)), **columns}, len(self), _scopes(self.values()))
+
+
+class Contenders(Displayed, list[Hashable]):
+    """The result of `contenders`: a list of the runs that cannot be told from the best, best first.
+
+    It prints a table of all the runs.
+
+    Parameters
+    ----------
+    names : iterable
+        The entries of the list.
+    metric : str
+        That by which the runs were judged.
+    intervals : Intervals
+        The score of every run, best first.
+    differences : Intervals
+        Every run's score less that of the best. Their bounds and p-values are for one comparison;
+        only the list allows for the number of runs.
+
+    Examples
+    --------
+    >>> runs = {"right": [0, 0, 1, 1], "close": [0, 1, 1, 1], "wrong": [0, 0, 1, 0]}
+    >>> contenders([0, 0, 1, 1], runs, metric="acc", sample_weight=[49, 1, 25, 25])
+    run         acc       low      high   p_value  contender
+    right  1.000000  0.961019  1.000000         1        yes
+    close  0.990000  0.942266  0.998268      0.32        yes
+    wrong  0.750000  0.647457  0.822717  1.02e-07         no
+    95% intervals over 100 items
+    """
+
+    def __init__(
+        self,
+        names: Iterable[Hashable] = (),
+        metric: str = "",
+        intervals: Mapping[Hashable, Interval] | None = None,
+        differences: Mapping[Hashable, Difference] | None = None,
+    ) -> None:
+        super().__init__(names)
+        self.metric = metric
+        self.intervals: Intervals[Interval] = Intervals(intervals or {})
+        self.differences: Intervals[Difference] = Intervals(differences or {})
+
+    def _display(self) -> Display:
+        runs = self.intervals.values()
+        columns = {
+            "run": list(map(str, self.intervals)),
+            self.metric: [run.value for run in runs],
+            "low": [run.low for run in runs],
+            "high": [run.high for run in runs],
+            "p_value": [f"{x.p_value:.3g}" for x in self.differences.values()],
+            "contender": ["yes" if name in self else "no" for name in self.intervals],
+        }
+        return Display.of(columns, len(runs), _scopes(runs))

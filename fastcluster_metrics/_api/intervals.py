@@ -1,0 +1,335 @@
+"""Error bars on scores, and whether one run is really better than another."""
+
+import math
+from collections.abc import Hashable, Iterable
+from typing import Any
+
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.dispatch import Mode, check_counting
+from fastcluster_metrics._errors import ArgumentError, warn
+from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._metrics.information import AverageMethod
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.policy import Noise, Unassigned
+
+from .accumulator import counted
+from .by_folds import by_clusters, by_groups
+from .by_items import ByItems
+from .comparison import Comparison, is_contender
+from .error_bars import Contenders, Difference, Interval, Intervals
+from .evaluate import table_of
+from .jackknife import Jackknife, Unit, checked_level, checked_unit
+from .request import Request, direction_of, one_metric, policies_of
+from .runner import Runner
+
+
+def intervals(
+    true: Any,
+    pred: Any = None,
+    /,
+    *,
+    unit: Unit | None = None,
+    groups: Any = None,
+    level: float = 0.95,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    average_method: AverageMethod = "arithmetic",
+    base: float = math.e,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
+    unassigned: Unassigned = "raise",
+    sample_weight: Any = None,
+    align: Align = None,
+    mode: Mode = "auto",
+    chunk_size: int | None = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Intervals[Interval]:
+    """Score a clustering with error bars, by the jackknife. No seed is needed.
+
+    An interval covers the mean score of this same labelling rule, over new test sets with as many
+    units. It does not cover refitting the algorithm, or its randomness.
+
+    Parameters
+    ----------
+    true, pred : array-like, mapping or iterator
+        As for `evaluate`. `true` alone may be a `Contingency`, unless the unit is groups.
+    unit : {"items", "clusters", "groups"}, optional
+        What a new test set would have new ones of. By default it is the groups if there are any,
+        or the items if the truth has at most 100 clusters, of 10 items or more on average.
+        Otherwise it must be given.
+    groups : array-like or mapping, optional
+        The group of each item, such as its donor or image, as for `evaluate_groups`.
+    level : float, default=0.95
+        How often the intervals are to hold the mean score.
+    metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
+        The names that `evaluate` lists, or "all".
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts. With items as the unit, that many independent ones.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    mode : {"auto", "batch", "stream"}, default="auto"
+        As for `evaluate`. With groups, the labels are loaded whole.
+    chunk_size : int, optional
+        About how many items to read at a time. Giving it makes "auto" stream.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No result depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Intervals
+        A dict from each metric to its `Interval`.
+
+    Raises
+    ------
+    ValueError
+        If the unit is unclear, there are under 3 units or over 2**40 items, leaving one out leaves
+        nothing to score, or for the causes that `evaluate` has.
+
+    Warns
+    -----
+    UserWarning
+        If the intervals may be too narrow: there are under 30 items, a metric rests on under 10
+        right pairs or clusters, or a few clusters dominate when they are the unit.
+
+    See Also
+    --------
+    compare : Test the difference of two runs, whose intervals may overlap though one is better.
+
+    Examples
+    --------
+    >>> true, pred = [0, 1] * 50, [0, 1] * 45 + [1, 0] * 5
+    >>> found = intervals(true, pred)["acc"]
+    >>> found.value, round(found.low, 3), round(found.high, 3), found.unit
+    (0.9, 0.82, 0.944, 'items')
+    """
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request = Request.of(metrics, policies, average_method, base)
+    unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    context = Context(n_threads, progress)
+    check_counting(align, mode, chunk_size)
+    run: Jackknife
+    if unit != "groups":
+        table = table_of(true, pred, sample_weight, align, context, mode, chunk_size)
+        by_items = unit != "clusters"
+        run = (
+            ByItems(request, table, unit, context)
+            if by_items
+            else by_clusters(request, table, context)
+        )
+    elif pred is None or isinstance(counted(true), Contingency):
+        raise ArgumentError("Groups need the labels, true and pred: a table or chunks have none.")
+    else:
+        run = by_groups(request, (true, pred, sample_weight, groups), align, context)
+        run.findings.warn()
+    found = run.intervals(run.replicates(), level)
+    for sentence in run.cautions().values():
+        warn(sentence)
+    return found
+
+
+def compare(
+    truth: Any,
+    a: Any,
+    b: Any,
+    /,
+    *,
+    unit: Unit | None = None,
+    groups: Any = None,
+    level: float = 0.95,
+    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    average_method: AverageMethod = "arithmetic",
+    base: float = math.e,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
+    unassigned: Unassigned = "raise",
+    sample_weight: Any = None,
+    align: Align = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Intervals[Difference]:
+    """Test whether two runs score differently on the same items, by a paired jackknife.
+
+    It compares two labellings, not two algorithms: two seeds of one algorithm often differ too.
+    The labels are loaded whole.
+
+    Parameters
+    ----------
+    truth, a, b : array-like or mapping
+        The true label of each item, and those of the two runs.
+    unit : {"items", "clusters", "groups"}, optional
+        What a new test set would have new ones of. By default it is the groups if there are any,
+        or the items if the truth has at most 100 clusters, of 10 items or more on average.
+        Otherwise it must be given.
+    groups : array-like or mapping, optional
+        The group of each item, such as its donor or image, as for `evaluate_groups`.
+    level : float, default=0.95
+        How often the intervals are to hold the mean difference.
+    metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
+        The names that `evaluate` lists, or "all".
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts. With items as the unit, that many independent ones.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No result depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Intervals
+        A dict from each metric to its `Difference`, which is the score of `a` less that of `b`.
+
+    Raises
+    ------
+    ValueError
+        For the causes that `intervals` has, whose warnings it gives too.
+
+    See Also
+    --------
+    contenders : Compare many runs with the best.
+
+    Examples
+    --------
+    >>> truth, a, b = [0, 1] * 50, [0, 1] * 45 + [1, 0] * 5, [0, 1] * 40 + [1, 0] * 10
+    >>> compare(truth, a, b, metrics=["ari", "acc"])
+            value  standard_error       low      high  p_value
+    ari  0.282857        0.086047  0.112121  0.453593   0.0014
+    acc  0.100000        0.030151  0.040174  0.159826  0.00127
+    95% intervals over 100 items
+    """
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request = Request.of(metrics, policies, average_method, base)
+    unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    check_align(align)
+    runner = Runner("raise", n_threads, progress)
+    runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
+    found = runs.difference("a", "b", [runs.replicates("a"), runs.replicates("b")], level)
+    runner.warn()
+    return found
+
+
+def contenders(
+    truth: Any,
+    runs: Any,
+    /,
+    *,
+    metric: str = "ari",
+    unit: Unit | None = None,
+    groups: Any = None,
+    level: float = 0.95,
+    average_method: AverageMethod = "arithmetic",
+    base: float = math.e,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
+    unassigned: Unassigned = "raise",
+    sample_weight: Any = None,
+    align: Align = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Contenders:
+    """Find the runs that cannot be told from the best one.
+
+    Each of the m runs is compared with the best, as by `compare`, and is a contender if
+    (m - 1) p >= 1 - `level`. Every run is held in memory.
+
+    Parameters
+    ----------
+    truth : array-like or mapping
+        The true label of each item.
+    runs : array-like, mapping, DataFrame or iterator
+        As for `evaluate_many`.
+    metric : str, default="ari"
+        One of the names that `evaluate` lists, with a better end.
+    unit : {"items", "clusters", "groups"}, optional
+        What a new test set would have new ones of. By default it is the groups if there are any,
+        or the items if the truth has at most 100 clusters, of 10 items or more on average.
+        Otherwise it must be given.
+    groups : array-like or mapping, optional
+        The group of each item, such as its donor or image, as for `evaluate_groups`.
+    level : float, default=0.95
+        The least probability that a run which is truly the best is kept.
+    average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
+        How ``nmi`` and ``ami`` average the two entropies.
+    base : float, default=e
+        The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    sample_weight : array-like of int, optional
+        How many times each item counts. With items as the unit, that many independent ones.
+    align : {"id", "position"}, optional
+        "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
+        "position" pairs the items in order. By default mappings join by key, and Series must have
+        equal indexes.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No result depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    Contenders
+        A list of the runs' names, best first. It also has the interval of every run.
+
+    Raises
+    ------
+    ValueError
+        If the metric ranks nothing, or for the causes that `intervals` has, whose warnings it gives
+        too.
+
+    Examples
+    --------
+    >>> runs = {"wrong": [0, 0, 1, 0], "close": [0, 1, 1, 1], "right": [0, 0, 1, 1]}
+    >>> list(contenders([0, 0, 1, 1], runs, sample_weight=[49, 1, 25, 25]))
+    ['right', 'close']
+    """
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    request = Request.of(one_metric(metric), policies, average_method, base)
+    direction_of(metric)
+    unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    check_align(align)
+    runner = Runner("raise", n_threads, progress)
+    every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)
+    board = request.leaderboard({name: run.scores for name, run in every.by_name.items()})
+    best, bars, differences = board.best(metric), {}, dict[Hashable, Difference]()
+    of_best = every.replicates(best)
+    with runner.context.bar(len(board), "runs") as advance:
+        for name in map(board.names.__getitem__, board._ranking(metric)):
+            own = of_best if name == best else every.replicates(name)
+            bars[name] = every.by_name[name].intervals(own, level)[metric]
+            differences[name] = every.difference(name, best, [own, of_best], level)[metric]
+            advance(1)
+    runner.warn()
+    names = [name for name, found in differences.items() if is_contender(found, len(board))]
+    return Contenders(names, metric, bars, differences)

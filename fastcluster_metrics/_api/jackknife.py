@@ -1,0 +1,141 @@
+"""One run's scores with each unit left out in turn, and what its error bars can be trusted for."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from numbers import Real
+from typing import Any, Literal, TypeAlias, get_args
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Floats
+from fastcluster_metrics._errors import ArgumentError, check_choice
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.findings import Findings
+from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._metrics.replicates import (
+    UNCHANGED,
+    Replicates,
+    bounds,
+    p_value,
+    quantile,
+    shortfall,
+    with_one_slip,
+)
+from fastcluster_metrics._metrics.table_sums import TableSums
+from fastcluster_metrics._table.cells import TRUE
+from fastcluster_metrics._table.overlaps import Overlaps
+
+from .error_bars import Difference, Interval, Intervals
+from .request import Request, nothing_to_score
+from .results import Scores
+
+Unit: TypeAlias = Literal["items", "clusters", "groups"]
+
+UNITS = get_args(Unit)
+_FEWEST_UNITS, _FEWEST_ITEMS, _FEWEST_EVENTS = 3, 30, 10
+_EVENTS: dict[str, tuple[str, Callable[[TableSums], float]]] = {
+    "pairs": ("pairs of items are together on both sides", lambda sums: sums.pairs()[0]),
+    "clusters": ("clusters are exactly recovered", TableSums.n_recovered),
+}
+
+
+def checked_level(level: Any) -> float:
+    if not isinstance(level, Real) or not 0 < float(level) < 1:
+        raise ArgumentError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
+    return float(level)
+
+
+def checked_unit(unit: Any, has_groups: bool) -> Unit | None:
+    if unit is not None:
+        check_choice("unit", unit, UNITS)
+    if has_groups and unit not in (None, "groups"):
+        raise ArgumentError(f"groups= makes the groups the unit. Leave it out, or unit={unit!r}.")
+    return "groups" if has_groups else unit
+
+
+class Jackknife(ABC):
+    """Making one scores the run and checks the units. The replicates cost more, and come later."""
+
+    findings: Findings
+
+    def __init__(
+        self, request: Request, overlaps: Overlaps, n_counted: int, unit: Unit, n_units: int
+    ) -> None:
+        if not overlaps.n_items:
+            raise nothing_to_score(n_counted)
+        if n_units < _FEWEST_UNITS:
+            raise ValueError(
+                f"An interval needs at least {_FEWEST_UNITS} {unit}, and the labels have {n_units}."
+            )
+        self.request, self.unit, self.n_units = request, unit, n_units
+        self._sums, self._context = TableSums(overlaps), overlaps.context
+        values = dict(zip(request.metrics, self._values(self._sums), strict=True))
+        self.scores = Scores(values, overlaps.n_items, overlaps.coverage, request.options)
+
+    def _values(self, sums: TableSums) -> list[float]:
+        request, n_cells = self.request, len(sums.overlaps.counts)
+        return [
+            *pool.interruptibly(lambda: request.of_sums(request.metrics, sums), n_cells).values()
+        ]
+
+    def _first_column(self, n_replicates: int) -> Floats:
+        values = np.empty((len(self.scores), 1 + n_replicates))
+        values[:, UNCHANGED] = [*self.scores.values()]
+        return values
+
+    def _all_in_one(self) -> ValueError:
+        return ValueError(
+            f"Leaving out one of the {self.unit}, or one fold of them, leaves nothing to score, "
+            "as the others were all dropped. Check the noise labels."
+        )
+
+    @abstractmethod
+    def replicates(self) -> Replicates: ...
+
+    def cautions(self) -> dict[str, str]:
+        """Why the intervals may be too narrow, by a key that is the same for all runs."""
+        sums, found = self._sums, {}
+        if sums.n_items() < _FEWEST_ITEMS:
+            found["items"] = (
+                f"Only {sums.n_items()} items are scored, and intervals are untested below "
+                f"{_FEWEST_ITEMS}."
+            )
+        for events, (what, count) in _EVENTS.items():
+            names = [name for name in self.scores if METRICS[name].events == events]
+            if names and count(sums) < _FEWEST_EVENTS:
+                found[events] = (
+                    f"Fewer than {_FEWEST_EVENTS} {what}, so the intervals of {', '.join(names)} "
+                    "may be far too narrow."
+                )
+        if self.unit == "clusters":
+            sizes, times = sums.histogram(TRUE)
+            pairs = sizes * (sizes - 1.0)
+            if (pairs * times).sum() ** 2 < _FEWEST_EVENTS * (pairs**2 * times).sum():
+                found["sizes"] = (
+                    "A few true clusters hold most of the pairs of items, so the intervals over "
+                    "clusters may be too narrow."
+                )
+        return found
+
+    def intervals(self, replicates: Replicates, level: float) -> Intervals[Interval]:
+        t, overlaps = quantile(level, replicates.n_units), self._sums.overlaps
+        slipped = self._values(TableSums(with_one_slip(overlaps)))
+        # A new cluster may bring as many mistakes as it has items.
+        n_slips = overlaps.n_items / self._sums.n_clusters(TRUE) if self.unit == "clusters" else 1
+        found = Intervals[Interval]()
+        rows = zip(self.scores.items(), replicates.standard_errors, slipped, strict=True)
+        for (name, value), error, after_slip in rows:
+            slip = n_slips * shortfall(METRICS[name], after_slip)
+            low, high = bounds(METRICS[name], value, error, t, slip)
+            found[name] = Interval(value, error, low, high, self.unit, self.n_units, level)
+        return found
+
+    def _differences(
+        self, other: "Jackknife", errors: list[float], n_replicated: int, n_units: int, level: float
+    ) -> Intervals[Difference]:
+        t, found = quantile(level, n_replicated), Intervals[Difference]()
+        for name, error in zip(self.scores, errors, strict=True):
+            value = self.scores[name] - other.scores[name]
+            low, high, p = value - t * error, value + t * error, p_value(value, error, n_replicated)
+            found[name] = Difference(value, error, low, high, self.unit, n_units, level, p)
+        return found
