@@ -12,7 +12,6 @@ from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._metrics.deleted_sums import DeletedSums, Deletions, repeated_cells
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.replicates import (
-    BLOCK,
     MOST_UNITS,
     FirstRepeats,
     PairedSums,
@@ -30,6 +29,7 @@ from .request import Request
 
 Blocks: TypeAlias = Sequence[Callable[[], Shared]]  # Together they have each unit once.
 
+BLOCK = 2**15  # cells, so that the temporary arrays stay in the cache
 _MOST_CLASSES, _FEWEST_PER_CLASS = 100, 10  # Such a truth looks like a fixed list of classes.
 
 

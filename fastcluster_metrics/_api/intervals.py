@@ -231,7 +231,7 @@ def compare(
     check_align(align)
     runner = Runner("raise", n_threads, progress)
     runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
-    found = runs.difference("a", "b", [runs.replicates("a"), runs.replicates("b")], level)
+    found = runs.difference("a", "b", runs.replicates("a", "b"), level)
     runner.warn()
     return found
 
@@ -323,10 +323,10 @@ def contenders(
     every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)
     board = request.leaderboard({name: run.scores for name, run in every.by_name.items()})
     best, bars, differences = board.best(metric), {}, dict[Hashable, Difference]()
-    of_best = every.replicates(best)
+    (of_best,) = every.replicates(best)
     with runner.context.bar(len(board), "runs") as advance:
         for name in map(board.names.__getitem__, board._ranking(metric)):
-            own = of_best if name == best else every.replicates(name)
+            own = of_best if name == best else every.replicates(name)[0]
             bars[name] = every.by_name[name].intervals(own, level)[metric]
             differences[name] = every.difference(name, best, [own, of_best], level)[metric]
             advance(1)

@@ -97,11 +97,11 @@ def _checked(items: Items, context: Context) -> Items:
 
 def guess_window(items: Items) -> Window:
     """Finding the exact range would cost almost as much as the dense count itself."""
-    sample = items.select(_sample_positions(len(items.true)))
-    return Window(*_padded_range(sample.true), *_padded_range(sample.pred))
+    return Window(*guess_range(items.true), *guess_range(items.pred))
 
 
-def _padded_range(sample: Array) -> tuple[int, int]:
+def guess_range(codes: Array) -> tuple[int, int]:
+    sample = codes[_sample_positions(len(codes))]
     low, high = int(sample.min()), int(sample.max())
     margin = 1 + (high - low) // 32
     return max(low - margin, _INT64.min), min(high + margin, _INT64.max)

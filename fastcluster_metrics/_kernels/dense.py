@@ -12,6 +12,7 @@ JOINT_BLOCK = 1024
 MOST_JOINT_CELLS = 2**15
 
 Four = tuple[int, int, int, int]
+Box = tuple[tuple[int, int, int], tuple[int, int, int]]  # the lowest codes, and the highest
 Parts = tuple[Indexes, Indexes, Integers, Integers, Integers]  # rows, columns, counts, sizes, codes
 Shape = tuple[int, int, int, int, int]  # as `Cells.unpacked` takes it
 
@@ -270,3 +271,39 @@ def count_stacked(
             for cell in range(width * width):
                 matrices[run, cell] += joint[cell]
             run += 1
+
+
+@kernel
+def count_three(
+    codes: tuple[Array, Array, Array], weights: Integers | None, box: Box, matrix: Array
+) -> None:
+    """Add the items to a flat three-way table. Its spare last cell takes those outside the box."""
+    (true, one, other), (lows, highs) = codes, box
+    height, width = highs[1] - lows[1] + 1, highs[2] - lows[2] + 1
+    cells, depth = np.empty(BLOCK, np.uint32), highs[0] - lows[0] + 1
+    for start in range(0, len(true), BLOCK):
+        length = min(BLOCK, len(true) - start)
+        for offset in range(length):
+            at = unsigned(start + offset)
+            layer, row = widened(true[at]) - lows[0], widened(one[at]) - lows[1]
+            column = widened(other[at]) - lows[2]
+            # As unsigned numbers, those below 0 are too large as well.
+            inside = (unsigned(layer) < unsigned(depth)) & (unsigned(row) < unsigned(height))
+            inside &= unsigned(column) < unsigned(width)
+            cell = np.uint32(np.uint32(layer) * np.uint32(height) + np.uint32(row)) * np.uint32(
+                width
+            ) + np.uint32(column)
+            cells[offset] = np.uint32(cell) if inside else np.uint32(len(matrix) - 1)
+        for offset in range(length):  # This table is too large for the nearest caches.
+            prefetch(matrix, cells[offset])
+        for first in range(0, length - 15, 16):
+            prefetch(true, start + first + LOOKAHEAD)
+            prefetch(one, start + first + LOOKAHEAD)
+            prefetch(other, start + first + LOOKAHEAD)
+            for offset in range(16):
+                at = unsigned(first + offset)
+                matrix[cells[at]] += (
+                    1 if weights is None else weights[unsigned(start + first + offset)]
+                )
+        for offset in range(length - length % 16, length):
+            matrix[cells[offset]] += 1 if weights is None else weights[start + offset]

@@ -91,6 +91,12 @@ def weighted_sum(
 
 
 @kernel
+def subtract_at(one: Floats, ours: Integers, other: Floats, theirs: Integers, out: Floats) -> None:
+    for item in range(len(out)):
+        out[item] = one[unsigned(ours[item])] - other[unsigned(theirs[item])]
+
+
+@kernel
 def accumulate(terms: Floats, start: int, step: int) -> None:
     """Replace each term by the total so far, from one end, with the rounding errors carried."""
     total = error = 0.0

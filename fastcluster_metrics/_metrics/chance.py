@@ -19,6 +19,7 @@ Histogram: TypeAlias = tuple[Integers, Integers]  # ascending sizes, and the clu
 
 N_NODES, N_OCTAVES = 40, 5  # With 36 nodes the error would reach 2e-14.
 _SMALLEST_CONDENSED = 2**7
+_SMOOTH_WITHIN = 1.5  # the width, in the logarithm of a size, of the ellipse where terms are smooth
 _PAIRS_PER_TASK = 2**11
 _MOST_TRUTHS, _MOST_SIZES = 8, 2**15  # What many runs remember stays under 64 MB.
 
@@ -30,14 +31,17 @@ class Chance(NamedTuple):
 
 
 def _nodes(low: int, high: int) -> Integers:
-    nodes = np.empty(N_NODES, np.int64)
+    """The narrower the range, the more digits each node gains (Bernstein's theorem)."""
+    gain = math.asinh(_SMOOTH_WITHIN / math.log1p((high - low) / low))
+    nodes = np.empty(min(N_NODES, 2 + math.ceil(math.log(1e16) / gain)), np.int64)
     _kernels.emi.place_nodes(low, high, nodes)
     return nodes
 
 
 def _interpolate(sizes: Integers, times: Integers) -> tuple[Integers, Floats]:
     """Nodes and weights that sum any smooth function as the sizes and their numbers do."""
-    nodes, weights = _nodes(sizes[0], sizes[-1]), np.zeros(N_NODES)
+    nodes = _nodes(sizes[0], sizes[-1])
+    weights = np.zeros(len(nodes))
     _kernels.emi.lagrange_weights(sizes, times, nodes, weights)
     return nodes, weights
 
@@ -73,9 +77,9 @@ def expand(
     """Functions at some of the sizes, from a row of each at the nodes that `condense` gave."""
     values = known.take(nodes.searchsorted(wanted), axis=1)
     for span in _crowded(sizes, n_items):
-        first = int(nodes.searchsorted(sizes[span.start]))
-        own = slice(first, first + N_NODES)
-        inside = np.flatnonzero((wanted >= nodes[first]) & (wanted <= nodes[own][-1]))
+        low, high = sizes[span.start], sizes[span.stop - 1]
+        own = slice(*nodes.searchsorted([low, high + 1]))
+        inside = np.flatnonzero((wanted >= low) & (wanted <= high))
         found = np.empty((len(known), len(inside)))
         _kernels.emi.interpolate(wanted[inside], nodes[own], known[:, own].copy(), found)
         values[:, inside] = found

@@ -21,14 +21,19 @@ Shared: TypeAlias = tuple[Array, Array, Integers]
 
 MOST_UNITS = 2**40  # Beyond, one item moves a score by little more than its rounding error.
 UNCHANGED = 0  # the replicate of a unit that the score does not depend on
-BLOCK = 2**15
+_WORTH_THREADS = 2**15  # replicates
 _UNIT = 2**62
 
 
-def _total(values: Floats, weights: Integers, origin: float, reach: float, squared: bool) -> int:
-    """An exact sum, which no order changes. No value is further than `reach` from the origin."""
+def _scale(reach: float) -> float:
+    """It takes deviations of up to `reach` safely below 1, as the exact sums need."""
+    return 0.5 / reach if reach else 1.0
+
+
+def _total(values: Floats, weights: Integers, origin: float, scale: float, squared: bool) -> int:
+    """An exact sum, which no order changes."""
     high, middle, low = _kernels.sums.weighted_sum(
-        values, as_input(weights), origin, 0.5 / reach if reach else 0.0, squared
+        values, as_input(weights), origin, scale, squared
     )
     return (high << 42) + (middle << 21) + low
 
@@ -44,7 +49,7 @@ class Replicates:
         self.values, self.weights, self.n_units = values, weights, int(weights.sum())
         first = int(not weights[UNCHANGED])
         found = context.map(
-            lambda row: self._summary(row, first), list(values), len(weights) > BLOCK
+            lambda row: self._summary(row, first), list(values), len(weights) > _WORTH_THREADS
         )
         self.means, self.reaches, self.standard_errors = zip(*found, strict=True)
 
@@ -52,12 +57,10 @@ class Replicates:
         """Measuring from the smallest value gives equal ones an error of exactly 0."""
         values, weights = row[first:], self.weights[first:]
         low, high = float(values.min()), float(values.max())
-        spread = high - low
-        mean = low + 2 * spread * (
-            _total(values, weights, low, spread, False) / (_UNIT * self.n_units)
-        )
-        squares = (2 * spread) ** 2 * (_total(values, weights, mean, spread, True) / _UNIT)
-        return mean, spread + abs(float(row[UNCHANGED]) - mean), _error(squares, self.n_units)
+        scale = _scale(high - low)
+        mean = low + _total(values, weights, low, scale, False) / (_UNIT * self.n_units) / scale
+        squares = _total(values, weights, mean, scale, True) / _UNIT / scale**2
+        return mean, high - low + abs(float(row[UNCHANGED]) - mean), _error(squares, self.n_units)
 
 
 class PairedSums:
@@ -65,30 +68,31 @@ class PairedSums:
 
     def __init__(self, one: Replicates, other: Replicates) -> None:
         self._runs, self.lengths = (one, other), (len(one.weights), len(other.weights))
-        self._reaches = [x + y for x, y in zip(one.reaches, other.reaches, strict=True)]
+        self._scales = [_scale(x + y) for x, y in zip(one.reaches, other.reaches, strict=True)]
 
     def of_block(self, block: Shared) -> list[int]:
         """The number of units, and each metric's sum. Those of all blocks add up."""
         (one, other), (ours, theirs, weights) = self._runs, block
-        totals = [int(weights.sum())]
-        for metric, reach in enumerate(self._reaches):
-            differences = one.values[metric].take(ours)
-            differences -= other.values[metric].take(theirs)
-            origin = one.means[metric] - other.means[metric]
-            totals.append(_total(differences, weights, origin, reach, True))
+        totals, differences = [int(weights.sum())], np.empty(len(weights))
+        ours, theirs = as_input(ours), as_input(theirs)
+        for row, scale in enumerate(self._scales):
+            _kernels.sums.subtract_at(one.values[row], ours, other.values[row], theirs, differences)
+            totals.append(
+                _total(differences, weights, one.means[row] - other.means[row], scale, True)
+            )
         return totals
 
     def standard_errors(self, blocks: Iterable[Sequence[int]]) -> tuple[list[float], int]:
         """From the results of `of_block`. Also returns the number of units."""
         n_units, *totals = map(sum, zip(*blocks, strict=True))
         errors = []
-        for metric, (total, reach) in enumerate(zip(totals, self._reaches, strict=True)):
+        for metric, (total, scale) in enumerate(zip(totals, self._scales, strict=True)):
             # Ids that only the other run has are further units, which move this run's mean.
             ours, theirs = (
                 (n_units - run.n_units) * (float(run.values[metric, UNCHANGED]) - run.means[metric])
                 for run in self._runs
             )
-            squares = (2 * reach) ** 2 * (total / _UNIT) - (ours - theirs) ** 2 / n_units
+            squares = total / _UNIT / scale**2 - (ours - theirs) ** 2 / n_units
             errors.append(_error(squares, n_units))
         return errors, n_units
 

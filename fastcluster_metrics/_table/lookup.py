@@ -10,6 +10,9 @@ class Lookup:
     """A cell is given by the two codes of its items. Those of any other pair have the value 0."""
 
     def __init__(self, rows: Integers, columns: Integers, values: Integers, n_items: int) -> None:
+        self._rows = None
+        if int(rows.max()) - int(rows.min()) > 4 * n_items:  # Such codes are looked up by rank.
+            self._rows, rows = np.unique(rows, return_inverse=True)
         self._lows = int(rows.min()), int(columns.min())
         rows = rows - self._lows[0]
         height, width = int(rows.max()) + 1, int(columns.max()) - self._lows[1] + 1
@@ -31,6 +34,9 @@ class Lookup:
 
     def add(self, true: Array, pred: Array, totals: Integers) -> None:
         """Add the value of each item's cell to its total."""
+        if self._rows is not None:
+            ranks = self._rows.searchsorted(true)
+            true = np.where(self._rows.take(ranks, mode="clip") == true, ranks, -1)
         if self._matrix is None:
             _kernels.lookup.add_from_cells(true, pred, self._lows[0], self._cells, totals)
         else:

@@ -29,7 +29,7 @@ def count_by_sorting(
     if not len(true):
         return NO_CELLS
     context = context if len(true) > WORTH_THREADS else Context(1)
-    return _unpack(_sort(true, pred, weights, bounds, context), bounds, context)
+    return _unpack(sorted_keys(true, pred, weights, bounds, context), bounds, context)
 
 
 def merge_cells(tables: Sequence[Cells], bounds: Bounds, context: Context) -> Cells:
@@ -48,11 +48,12 @@ def merge_cells(tables: Sequence[Cells], bounds: Bounds, context: Context) -> Ce
     return _unpack(pieces, bounds, context)
 
 
-def _sort(
+def sorted_keys(
     true: Array, pred: Array, weights: Integers | None, bounds: Bounds, context: Context
 ) -> list[Batch]:
     """Split the items into buckets by their keys' top bits, and sort each bucket within the cache.
 
+    A key is the offset of the true code, above that of the predicted one in as few bits as will do.
     An item's record is the rest of its key above its weight, which often fits 32 bits.
     """
     kernels, n_items = _kernels.sorting, len(true)
@@ -88,7 +89,7 @@ def _sort(
         return pieces
     # The weights' high bits did not fit, and are counted in a round of their own.
     heavy = np.flatnonzero(weights >> weight_bits)
-    rest = _sort(true[heavy], pred[heavy], weights[heavy] >> weight_bits, bounds, context)
+    rest = sorted_keys(true[heavy], pred[heavy], weights[heavy] >> weight_bits, bounds, context)
     pieces += [(keys, counts << weight_bits) for keys, counts in rest]
     return context.map(_merge, _cut_by_key(pieces))
 

@@ -16,6 +16,7 @@ import fastcluster_metrics as fcm
 from fastcluster_metrics._api import by_items, comparison
 from fastcluster_metrics._api.request import Request, policies_of
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting import triples
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.folds import deal
 
@@ -520,3 +521,22 @@ def test_warnings(table, options, words):
             warnings.simplefilter("always")
             function(*labels, **options)
         assert [bool(re.search(words, str(x.message))) for x in caught] == [True] * bool(words)
+
+
+@pytest.mark.parametrize("n_runs", [2, 3])
+@pytest.mark.parametrize("weighted", [False, True])
+@pytest.mark.parametrize(
+    ("n_clusters", "step", "offset", "outlier"),
+    [(4, 1, 0, 0), (4, 1, -(2**40), 9), (300, 1, 0, 0), (300, 7, 2**40, 0), (300, 10**9, 0, 0)],
+)
+def test_merging_equal_items_changes_nothing(
+    n_clusters, step, offset, outlier, weighted, n_runs, monkeypatch
+):
+    true, a, b = (x * step + offset for x in three(5003, n_clusters))
+    a[1] += outlier
+    options = {"unit": "items", "noise_pred": offset - step, "unassigned": "singletons"}
+    options |= {"sample_weight": np.arange(5003) % 4} if weighted else {}
+    found = fcm.contenders(true, [a, b, a[::-1]][:n_runs], metric="psi", **options)
+    monkeypatch.setattr(triples, "WORTH_SAMPLING", 0)
+    merged = fcm.contenders(true, [a, b, a[::-1]][:n_runs], metric="psi", **options)
+    assert (merged.intervals, merged.differences) == (found.intervals, found.differences)

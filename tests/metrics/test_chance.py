@@ -63,7 +63,18 @@ def test_term_matches_the_definition(branch):
 
 
 @pytest.mark.parametrize(
-    "logs", [(0, 9), (0, 12), (0, 15), (0, 18), (4.86, 5.15), (4.86, 8.3), (33, 33 + 1e-12)]
+    "logs",
+    [
+        (0, 9),
+        (0, 12),
+        (0, 15),
+        (0, 18),
+        (4.86, 5.15),
+        (4.86, 8.3),
+        (9, 9.01),
+        (9, 9.6),
+        (33, 33 + 1e-12),
+    ],
 )
 def test_condensed_sizes_sum_as_all_sizes_do(logs):
     rng = np.random.default_rng(0)
