@@ -45,7 +45,11 @@ def machine():
 
 
 def write(section, rows):
+    replace(PAGE, section, f"{table(rows)}\n\n{machine()}")
+
+
+def replace(page, section, text):
     start, end = f"<!-- {section} -->\n", f"<!-- /{section} -->"
-    before, rest = PAGE.read_text(encoding="utf-8").split(start)
+    before, rest = page.read_text(encoding="utf-8").split(start)
     _, after = rest.split(end)
-    PAGE.write_text(f"{before}{start}{table(rows)}\n\n{machine()}\n{end}{after}", encoding="utf-8")
+    page.write_text(f"{before}{start}{text}\n{end}{after}", encoding="utf-8")

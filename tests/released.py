@@ -30,7 +30,13 @@ def results():
     table, stream = fcm.contingency(TRUE, PRED), fcm.Accumulator(n_threads=3)
     stream.update(TRUE, PRED, sample_weight=range(8))
     runs = {"fair": PRED, ("k", 2): [0] * 4 + [1] * 4, "short": [0]}
+    weighted = {"unit": "items", "sample_weight": range(10, 18), **POLICY}
+    bars = fcm.intervals(TRUE, PRED, **weighted)
     return {
+        "Contenders": fcm.contenders(TRUE, {"fair": PRED, ("k", 2): runs["k", 2]}, **weighted),
+        "Difference": fcm.compare(TRUE, PRED, runs["k", 2], **weighted)["ami"],
+        "Interval": bars["ari"],
+        "Intervals": bars,
         "Accumulator": stream,
         "ClusterReport": fcm.per_cluster(table, **POLICY),
         "Contingency": table,
@@ -50,6 +56,16 @@ def contents(result):
         return [repr(clusters), result.to_dense().tolist(), result.n_items]
     if isinstance(result, fcm.SilhouetteEstimate):
         return result._asdict()
+    if isinstance(result, fcm.Interval):
+        return vars(result)
+    if isinstance(result, fcm.Intervals):
+        return {repr(name): vars(bar) for name, bar in result.items()}
+    if isinstance(result, fcm.Contenders):
+        return [
+            repr(list(result)),
+            result.metric,
+            *map(contents, (result.intervals, result.differences)),
+        ]
     if isinstance(result, fcm.Stability):
         return repr({name: np.asarray(x).tolist() for name, x in vars(result).items()})
     found = {name: np.asarray(result[name]).tolist() for name in result}
@@ -116,6 +132,9 @@ def output_columns():
         "csv": command("--output", "csv").splitlines()[0].split(","),
         "tsv": command("--output", "tsv").splitlines()[0].split("\t"),
         "json": list(run),
+        "--intervals": command("--output", "csv", "--intervals", "items")
+        .splitlines()[0]
+        .split(","),
         "json options": list(run["options"]),
         "--per-cluster": per_cluster,
         "per_cluster": list(made["ClusterReport"].to_pandas()),

@@ -122,3 +122,22 @@ def test_a_sweep_of_names_numbers_as_text_and_cuts():
 def test_a_sweep_keeps_names_that_only_look_like_numbers(names):
     ax = plot.sweep(fcm.evaluate_many([0, 1], dict.fromkeys(names, (0, 1))))
     assert [tick.get_text() for tick in ax.get_xticklabels()] == names
+
+
+def test_intervals():
+    true, weights = [0, 0, 1, 1], {"sample_weight": [49, 1, 25, 25]}
+    runs = {"$wrong": [0, 0, 1, 0], "right": true, "close": [0, 1, 1, 1]}
+    found = fcm.contenders(true, runs, **weights)
+    ax = plot.intervals(found)
+    assert (ticks(ax.yaxis), ax.get_title()) == (
+        ["right", "close", "$wrong"],
+        "95% intervals over 100 items",
+    )
+    assert [list(line.get_xdata()) for line in ax.lines[::2]] == [
+        [x.low, x.high] for x in found.intervals.values()
+    ]
+    assert [line.get_color() for line in ax.lines[1::2]] == ["tab:blue", "tab:blue", "grey"]
+    ax = plot.intervals(fcm.compare(true, true, runs["close"], **weights), max_rows=2)
+    assert (ticks(ax.yaxis), ax.get_xlabel()) == (["ari", "ami"], "difference")
+    with pytest.raises(TypeError, match="result of intervals"):
+        plot.intervals(fcm.evaluate(true, true))

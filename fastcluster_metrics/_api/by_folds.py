@@ -11,17 +11,14 @@ from fastcluster_metrics._counting.groups import count_groups
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._metrics.replicates import (
-    PairedSums,
     Replicates,
 )
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._table.cells import TRUE
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.folds import MOST_FOLDS, NO_FOLD, Folds, deal
+from fastcluster_metrics._table.folds import MOST_FOLDS, NO_FOLD, Folds, deal_groups
 from fastcluster_metrics._table.grouping import pair_with_groups
-from fastcluster_metrics._table.groups import NO_GROUP
 
-from .error_bars import Difference, Intervals
 from .groups import without_group
 from .jackknife import Jackknife, Unit
 from .request import Request
@@ -31,20 +28,13 @@ class ByFolds(Jackknife):
     """The units are true clusters or groups. Each fold of them is left out, and the rest scored."""
 
     def __init__(self, request: Request, folds: Folds, unit: Unit, context: Context) -> None:
-        self._folds, self.findings = folds, folds.findings
+        self._folds, self.findings, self._names = folds, folds.findings, folds.units
         whole = folds.overlaps(slice(None), request.policies, context)
         if n_left := folds.overlaps(folds.folds == NO_FOLD, request.policies, context).n_items:
-            raise (
-                without_group(n_left)
-                if unit == "groups"
-                else ValueError(
-                    f"{n_left:,} of the items to score have no true cluster, so the true clusters "
-                    "cannot be the unit. Drop those items, or choose another unit."
-                )
-            )
-        super().__init__(request, whole, int(folds.counts.sum()), unit, folds.n_units)
+            raise without_group(n_left) if unit == "groups" else _without_cluster(n_left)
+        super().__init__(request, whole, int(folds.counts.sum()), unit, len(folds.units))
 
-    def replicates(self) -> Replicates:
+    def _replicates(self) -> Replicates:
         folds, n_folds = self._folds, min(self.n_units, MOST_FOLDS)
         values = self._first_column(n_folds)
         with self._context.bar(n_folds, "folds") as advance:
@@ -56,15 +46,12 @@ class ByFolds(Jackknife):
                 advance(1)
         return Replicates(values, np.append(0, np.ones(n_folds, np.int64)), self._context)
 
-    def less(self, other: "ByFolds", sums: PairedSums, level: float) -> Intervals[Difference]:
-        if not np.array_equal(self._folds.is_unit, other._folds.is_unit):
-            raise ValueError(
-                f"The runs have items in different {self.unit}, as one has ids that the truth and "
-                "the other lack. Leave those ids out."
-            )
-        folds = np.arange(1, 1 + min(self.n_units, MOST_FOLDS))
-        errors, n_folds = sums.standard_errors([sums.of_block((folds, folds, np.ones_like(folds)))])
-        return self._differences(other, errors, n_folds, self.n_units, level)
+
+def _without_cluster(n_items: int) -> ValueError:
+    return ValueError(
+        f"{n_items:,} of the items to score have no true cluster, so the true clusters cannot be "
+        "the unit. Drop those items, or choose another unit."
+    )
 
 
 def by_clusters(request: Request, table: Contingency, context: Context) -> ByFolds:
@@ -77,10 +64,9 @@ def by_groups(request: Request, inputs: Sequence[Any], align: Align, context: Co
     true, pred, weights, groups = inputs
     paired, names = pair_with_groups(true, pred, weights, groups, align, context)
     assert paired.groups is not None
-    is_unit = np.zeros(1 + len(names), bool)
-    is_unit[paired.groups if paired.weights is None else paired.groups[paired.weights != 0]] = True
-    is_unit[NO_GROUP] = False
-    grouped = count_groups(
-        replace(paired, groups=deal(is_unit)[paired.groups]), MOST_FOLDS, context
+    weights, groups = paired.weights, paired.groups
+    folds, units = deal_groups(groups if weights is None else groups[weights != 0], names)
+    grouped = count_groups(replace(paired, groups=folds[groups]), MOST_FOLDS, context)
+    return ByFolds(
+        request, Folds.of_groups(grouped, np.arange(1 + MOST_FOLDS), units), "groups", context
     )
-    return ByFolds(request, Folds.of_groups(grouped, is_unit), "groups", context)

@@ -1,33 +1,26 @@
 """The jackknife over items."""
 
-from collections.abc import Callable, Sequence
-from typing import TypeAlias
+from collections.abc import Sequence
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import OptionError
-from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._metrics.deleted_sums import DeletedSums, Deletions, repeated_cells
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.replicates import (
     MOST_UNITS,
-    FirstRepeats,
-    PairedSums,
     Replicates,
-    Shared,
 )
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency, in_order
 from fastcluster_metrics._table.lookup import Lookup
 from fastcluster_metrics._table.overlaps import Overlaps, destinations, homes_of
 
-from .error_bars import Difference, Intervals
 from .jackknife import Jackknife, Unit
 from .request import Request
-
-Blocks: TypeAlias = Sequence[Callable[[], Shared]]  # Together they have each unit once.
 
 BLOCK = 2**15  # cells, so that the temporary arrays stay in the cache
 _MOST_CLASSES, _FEWEST_PER_CLASS = 100, 10  # Such a truth looks like a fixed list of classes.
@@ -65,7 +58,7 @@ class ByItems(Jackknife):
         if overlaps.n_items == 1:
             raise self._all_in_one()
 
-    def replicates(self) -> Replicates:
+    def _replicates(self) -> Replicates:
         deletions, request = Deletions(self._sums), self.request
         values = self._first_column(n_cells := len(deletions.counts))
 
@@ -79,19 +72,22 @@ class ByItems(Jackknife):
         pool.interruptibly(lambda: fill(first), n_cells)
         self._context.map(fill, others)
         n_dropped = self.n_units - self._sums.n_items()
-        return Replicates(values, np.append(n_dropped, deletions.n_items), self._context)
+        weights, apart = np.append(n_dropped, deletions.n_items), None
+        if len(repeated := deletions.repeated):
+            apart = np.zeros_like(weights)
+            apart[1 + repeated] = 1 + len(self._sums.overlaps.counts) + np.arange(len(repeated))
+        return Replicates(values, weights, self._context, apart)
 
     def lookup(self, codes: Sequence[Integers], n_items: int) -> Lookup:
         """From items to their replicates. `codes` are along the axes of the table as given."""
         cells, *axes = self._as_given
         places: list[Array] = [cells.rows, cells.columns]
         overlaps, found = self._sums.overlaps, np.arange(1, 1 + len(cells.counts))
-        if self._parts is not self._as_given or overlaps.origins:
-            if self._parts is not self._as_given:
-                ranks = [in_order(axis)[1] for axis in axes]
-                places = [
-                    x if to is None else to.take(x) for x, to in zip(places, ranks, strict=True)
-                ]
+        if was_moved := self._parts is not self._as_given:
+            for side, axis in enumerate(axes):
+                ranks = in_order(axis)[1]
+                places[side] = places[side] if ranks is None else ranks.take(places[side])
+        if was_moved or overlaps.origins:
             found = self._replicates_of(*places)
         return Lookup(codes[TRUE].take(cells.rows), codes[PRED].take(cells.columns), found, n_items)
 
@@ -100,7 +96,7 @@ class ByItems(Jackknife):
         (cells, *axes), overlaps, policies = self._parts, self._sums.overlaps, self.request.policies
         out = [policy.positions(axis) for policy, axis in zip(policies, axes, strict=True)]
         rows, columns, is_isolated = destinations(rows, columns, homes_of(cells, out), policies)
-        found = is_isolated * (1 + len(overlaps.counts) + len(self._repeated))
+        found = is_isolated * (1 + len(overlaps.counts) + len(repeated_cells(overlaps)))
         if len(overlaps.counts):
             origins = overlaps.origins or (np.arange(len(axes[TRUE])), np.arange(len(axes[PRED])))
             true, pred = (
@@ -110,32 +106,11 @@ class ByItems(Jackknife):
             listed.add(rows.astype(np.int64), columns.astype(np.int64), found)
         return found
 
-    @property
-    def _repeated(self) -> Integers:
-        return repeated_cells(self._sums.overlaps)
 
-    def _listed_apart(self, n_replicates: int) -> Integers | None:
-        """For the replicate of each repeated cell, that of the one repeat which may be matched."""
-        if not len(repeated := self._repeated):
-            return None
-        apart = np.zeros(n_replicates, np.int64)
-        apart[1 + repeated] = 1 + len(self._sums.overlaps.counts) + np.arange(len(repeated))
-        return apart
-
-    def less(
-        self, other: "ByItems", sums: PairedSums, blocks: Blocks, level: float
-    ) -> Intervals[Difference]:
-        firsts = FirstRepeats(
-            [x._listed_apart(n) for x, n in zip((self, other), sums.lengths, strict=True)]
-        )
-
-        def add_up(make: Callable[[], Shared]) -> list[int]:
-            firsts.note(block := make())
-            return sums.of_block(block)
-
-        totals = self._context.map(add_up, blocks)
-        errors, n_units = sums.standard_errors([*totals, sums.of_block(firsts.moves())])
-        return self._differences(other, errors, n_units, n_units, level)
+def replicates_of(lookup: Lookup, true: Array, pred: Array) -> Integers:
+    found = np.zeros(len(true), np.int64)
+    lookup.add(as_input(true), as_input(pred), found)
+    return found
 
 
 def _check_classes(overlaps: Overlaps) -> None:

@@ -1,42 +1,29 @@
 """Several runs against one truth, with the same units left out of each."""
 
 from collections.abc import Callable, Hashable, Sequence
-from functools import partial
 from typing import Any, NamedTuple, cast
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._arrays import Integers
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.triples import count_codes, thinned
-from fastcluster_metrics._kernels import as_input, pool
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, joins_by_id, number_ids
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
-from fastcluster_metrics._metrics.replicates import PairedSums, Replicates, Shared
+from fastcluster_metrics._metrics.replicates import PairedSums, Shared
 from fastcluster_metrics._table.lookup import Lookup
 
-from .by_folds import ByFolds, by_clusters, by_groups
-from .by_items import Blocks, ByItems
-from .error_bars import Difference, Intervals
-from .jackknife import Jackknife, Unit
+from .by_folds import by_clusters, by_groups
+from .by_items import ByItems, replicates_of
+from .jackknife import Jackknife, Replicated, Unit
 from .pairwise import holds_dask
 from .request import Request
 from .runner import Result, Runner
 
 BLOCK = 2**16  # items
-
-
-def is_contender(to_best: Difference, n_runs: int) -> bool:
-    """Bonferroni's bound over the other runs, any of which might have come out as the best."""
-    return to_best.p_value == 1 or (n_runs - 1) * to_best.p_value >= 1 - to_best.level
-
-
-def replicates_of(lookup: Lookup, true: Array, pred: Array) -> Integers:
-    found = np.zeros(len(true), np.int64)
-    lookup.add(as_input(true), as_input(pred), found)
-    return found
 
 
 class _Items(NamedTuple):
@@ -126,47 +113,39 @@ class Comparison:
         """An error names the run."""
         return cast(Result, self._runner.attempt(self._runner.names[name], work, *inputs))
 
-    def replicates(self, *names: Hashable) -> list[Replicates]:
-        return self._each(lambda name: self._in(name, self.by_name[name].replicates), names)
+    def replicated(self, *names: Hashable) -> list[Replicated]:
+        return self._each(lambda name: self._in(name, self.by_name[name].replicated), names)
 
-    def difference(
-        self, one: Hashable, other: Hashable, replicates: Sequence[Replicates], level: float
-    ) -> Intervals[Difference]:
-        sums = PairedSums(*replicates)
-        if not self._items:
-            ours, theirs = (cast(ByFolds, self.by_name[name]) for name in (one, other))
-            return ours.less(theirs, sums, level)
+    def add_items(self, one: Hashable, other: Hashable, sums: PairedSums) -> None:
+        """Tell the sums which replicate each item has in the two runs."""
         runs = self._items[one], self._items[other]
-        if one == other:
-            every, weights = np.arange(sums.lengths[0]), replicates[0].weights
-            return runs[0].run.less(runs[0].run, sums, [lambda: (every, every, weights)], level)
-        blocks = self._by_id(runs, len(self._ids.codes)) if self._ids else self._by_position(*runs)
-        return runs[0].run.less(runs[1].run, sums, blocks, level)
+        n_items, block = (
+            self._by_id(runs, len(self._ids.codes)) if self._ids else self._by_position(*runs)
+        )
+        self._runner.context.map(lambda span: sums.add(block(span)), pool.spans(n_items, BLOCK))
 
-    def _by_position(self, one: _Items, other: _Items) -> Blocks:
-        context, pairs = self._runner.context, (one.paired, other.paired)
+    def _by_position(self, one: _Items, other: _Items) -> tuple[int, Callable[[slice], Shared]]:
+        pairs = one.paired, other.paired
         if len(self._items) > 2:  # Two runs were thinned before they were counted.
-            pairs = thinned(*pairs, context)
+            pairs = thinned(*pairs, self._runner.context)
         true, weights = pairs[0].true.codes, pairs[0].weights
-        ours, theirs = (paired.pred.codes for paired in pairs)
         lookups = self._each(_Items.lookup, [one, other])
 
         def block(span: slice) -> Shared:
-            return (
-                replicates_of(lookups[0], true[span], ours[span]),
-                replicates_of(lookups[1], true[span], theirs[span]),
-                np.ones(len(true[span]), np.int64)
-                if weights is None
-                else weights[span].astype(np.int64),
+            ours, theirs = (
+                replicates_of(lookup, true[span], paired.pred.codes[span])
+                for lookup, paired in zip(lookups, pairs, strict=True)
             )
+            own = np.ones_like(ours) if weights is None else weights[span]
+            return ours, theirs, own.astype(np.int64, copy=False)
 
-        return [partial(block, span) for span in pool.spans(len(true), BLOCK)]
+        return len(true), block
 
-    def _by_id(self, runs: Sequence[_Items], n_ids: int) -> Blocks:
+    def _by_id(self, runs: Sequence[_Items], n_ids: int) -> tuple[int, Callable[[slice], Shared]]:
         """An id that a run and the truth both lack leaves that run's score `UNCHANGED`."""
-        by_id = np.zeros((3, n_ids), np.int64)
-        for row, run in zip(by_id, runs, strict=False):
+        ours, theirs, weights = np.zeros((3, n_ids), np.int64)
+        for found, run in zip((ours, theirs), runs, strict=True):
             paired = run.paired
-            row[paired.groups] = replicates_of(run.lookup(), paired.true.codes, paired.pred.codes)
-            by_id[2, paired.groups] = 1 if paired.weights is None else paired.weights
-        return [partial(tuple, by_id[:, span]) for span in pool.spans(n_ids, BLOCK)]
+            found[paired.groups] = replicates_of(run.lookup(), paired.true.codes, paired.pred.codes)
+            weights[paired.groups] = 1 if paired.weights is None else paired.weights
+        return n_ids, lambda span: (ours[span], theirs[span], weights[span])

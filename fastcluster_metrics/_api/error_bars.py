@@ -1,5 +1,6 @@
 """The results of `intervals`, `compare` and `contenders`."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
@@ -10,6 +11,11 @@ if TYPE_CHECKING:
     from pandas import DataFrame
 
 _SHOWN = "value", "standard_error", "low", "high", "p_value"
+
+
+def _scope(noun: str, level: float, unit: str, fewest: int, most: int) -> str:
+    count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
+    return f"{100 * level:.10g}% {noun} over {count} {unit}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -45,13 +51,9 @@ class Interval:
     n_units: int
     level: float
 
-    def _scope(self, noun: str = "interval") -> str:
-        return f"{100 * self.level:.10g}% {noun} over {self.n_units:,} {self.unit}"
-
     def __repr__(self) -> str:
-        return (
-            f"{as_text(self.value)} ({as_text(self.low)} to {as_text(self.high)}: {self._scope()})"
-        )
+        scope = _scope("interval", self.level, self.unit, self.n_units, self.n_units)
+        return f"{as_text(self.value)} ({as_text(self.low)} to {as_text(self.high)}: {scope})"
 
 
 @dataclass(frozen=True, repr=False)
@@ -86,12 +88,21 @@ def _columns(entries: Iterable[Interval]) -> dict[str, list[Any]]:
     return {name: [row[name] for row in rows] for name in (rows[0] if rows else ())}
 
 
-def _scopes(entries: Iterable[Interval]) -> list[str]:
-    return list(dict.fromkeys(entry._scope("intervals") for entry in entries))
+def scopes(entries: Iterable[Interval]) -> list[str]:
+    """What the intervals are over, in words. Runs with other ids differ in their numbers."""
+    counts = defaultdict[tuple[float, str], list[int]](list)
+    for entry in entries:
+        counts[entry.level, entry.unit].append(entry.n_units)
+    return [_scope("intervals", *key, min(own), max(own)) for key, own in counts.items()]
 
 
 class Intervals(Displayed, dict[Any, Entry]):
     """A dict of `Interval` or of `Difference`, by metric or by run. It prints as a table.
+
+    Parameters
+    ----------
+    entries : mapping or iterable of pairs, optional
+        As for a dict.
 
     Examples
     --------
@@ -101,6 +112,9 @@ class Intervals(Displayed, dict[Any, Entry]):
     acc  0.700000        0.046057   0.593641  0.778521
     95% intervals over 100 items
     """
+
+    def __init__(self, entries: Mapping[Any, Entry] | Iterable[tuple[Any, Entry]] = (), /) -> None:
+        super().__init__(entries)
 
     def to_pandas(self) -> "DataFrame":
         """Copy the intervals into pandas.
@@ -123,7 +137,7 @@ class Intervals(Displayed, dict[Any, Entry]):
         columns = {name: x for name, x in _columns(self.values()).items() if name in _SHOWN}
         if "p_value" in columns:
             columns["p_value"] = [f"{p:.3g}" for p in columns["p_value"]]
-        return Display.of({"": list(map(str, self)), **columns}, len(self), _scopes(self.values()))
+        return Display.of({"": list(map(str, self)), **columns}, len(self), scopes(self.values()))
 
 
 class Contenders(Displayed, list[Hashable]):
@@ -149,8 +163,8 @@ class Contenders(Displayed, list[Hashable]):
     >>> contenders([0, 0, 1, 1], runs, metric="acc", sample_weight=[49, 1, 25, 25])
     run         acc       low      high   p_value  contender
     right  1.000000  0.961019  1.000000         1        yes
-    close  0.990000  0.942266  0.998268      0.32        yes
-    wrong  0.750000  0.647457  0.822717  1.02e-07         no
+    close  0.990000  0.942364  0.998265      0.32        yes
+    wrong  0.750000  0.647456  0.822717  1.02e-07         no
     95% intervals over 100 items
     """
 
@@ -176,4 +190,4 @@ class Contenders(Displayed, list[Hashable]):
             "p_value": [f"{x.p_value:.3g}" for x in self.differences.values()],
             "contender": ["yes" if name in self else "no" for name in self.intervals],
         }
-        return Display.of(columns, len(runs), _scopes(runs))
+        return Display.of(columns, len(runs), scopes(runs))

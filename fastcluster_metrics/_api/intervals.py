@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Hashable, Iterable
+from functools import partial
 from typing import Any
 
 from fastcluster_metrics._context import Context
@@ -16,10 +17,10 @@ from fastcluster_metrics._table.policy import Noise, Unassigned
 from .accumulator import counted
 from .by_folds import by_clusters, by_groups
 from .by_items import ByItems
-from .comparison import Comparison, is_contender
+from .comparison import Comparison
 from .error_bars import Contenders, Difference, Interval, Intervals
 from .evaluate import table_of
-from .jackknife import Jackknife, Unit, checked_level, checked_unit
+from .jackknife import Jackknife, Unit, checked_level, checked_unit, is_contender
 from .request import Request, direction_of, one_metric, policies_of
 from .runner import Runner
 
@@ -115,7 +116,7 @@ def intervals(
     >>> true, pred = [0, 1] * 50, [0, 1] * 45 + [1, 0] * 5
     >>> found = intervals(true, pred)["acc"]
     >>> found.value, round(found.low, 3), round(found.high, 3), found.unit
-    (0.9, 0.82, 0.944, 'items')
+    (0.9, 0.82, 0.945, 'items')
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
@@ -136,7 +137,7 @@ def intervals(
     else:
         run = by_groups(request, (true, pred, sample_weight, groups), align, context)
         run.findings.warn()
-    found = run.intervals(run.replicates(), level)
+    found = run.intervals(run.replicated(), level)
     for sentence in run.cautions().values():
         warn(sentence)
     return found
@@ -220,9 +221,9 @@ def compare(
     --------
     >>> truth, a, b = [0, 1] * 50, [0, 1] * 45 + [1, 0] * 5, [0, 1] * 40 + [1, 0] * 10
     >>> compare(truth, a, b, metrics=["ari", "acc"])
-            value  standard_error       low      high  p_value
-    ari  0.282857        0.086047  0.112121  0.453593   0.0014
-    acc  0.100000        0.030151  0.040174  0.159826  0.00127
+            value  standard_error       low      high   p_value
+    ari  0.282857        0.080394  0.123337  0.442377  0.000657
+    acc  0.100000        0.030151  0.040174  0.159826   0.00127
     95% intervals over 100 items
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
@@ -231,7 +232,8 @@ def compare(
     check_align(align)
     runner = Runner("raise", n_threads, progress)
     runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
-    found = runs.difference("a", "b", runs.replicates("a", "b"), level)
+    of_a, of_b = runs.replicated("a", "b")
+    found = of_a.less(of_b, level, partial(runs.add_items, "a", "b"))
     runner.warn()
     return found
 
@@ -323,12 +325,14 @@ def contenders(
     every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)
     board = request.leaderboard({name: run.scores for name, run in every.by_name.items()})
     best, bars, differences = board.best(metric), {}, dict[Hashable, Difference]()
-    (of_best,) = every.replicates(best)
+    (of_best,) = every.replicated(best)
     with runner.context.bar(len(board), "runs") as advance:
         for name in map(board.names.__getitem__, board._ranking(metric)):
-            own = of_best if name == best else every.replicates(name)[0]
+            own = of_best if name == best else every.replicated(name)[0]
             bars[name] = every.by_name[name].intervals(own, level)[metric]
-            differences[name] = every.difference(name, best, [own, of_best], level)[metric]
+            differences[name] = own.less(of_best, level, partial(every.add_items, name, best))[
+                metric
+            ]
             advance(1)
     runner.warn()
     names = [name for name, found in differences.items() if is_contender(found, len(board))]

@@ -1,19 +1,21 @@
 """One run's scores with each unit left out in turn, and what its error bars can be trusted for."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from numbers import Real
-from typing import Any, Literal, TypeAlias, get_args
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Floats
+from fastcluster_metrics._arrays import Array, Floats
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, check_choice
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.replicates import (
     UNCHANGED,
+    PairedSums,
     Replicates,
     bounds,
     p_value,
@@ -53,10 +55,55 @@ def checked_unit(unit: Any, has_groups: bool) -> Unit | None:
     return "groups" if has_groups else unit
 
 
+def is_contender(to_best: Difference, n_runs: int) -> bool:
+    """Bonferroni's bound over the other runs, any of which might have come out as the best."""
+    return to_best.p_value == 1 or (n_runs - 1) * to_best.p_value >= 1 - to_best.level
+
+
+class Replicated(NamedTuple):
+    """All that a comparison needs of one run, but which replicate each item has."""
+
+    metrics: Sequence[str]
+    replicates: Replicates
+    unit: Unit
+    names: Array  # of the units, unless they are items
+
+    def only(self, metric: str) -> "Replicated":
+        whole, row = self.replicates, self.metrics.index(metric)
+        own = Replicates(whole.values[[row]], whole.weights, Context(1), whole.apart)
+        return self._replace(metrics=[metric], replicates=own)
+
+    def less(
+        self, other: "Replicated", level: float, add_items: Callable[[PairedSums], object]
+    ) -> Intervals[Difference]:
+        """`add_items` is called if the units are items, and the runs are not one and the same."""
+        ours, theirs = self.replicates, other.replicates
+        if not np.array_equal(self.names, other.names):
+            raise ValueError(
+                f"The runs have items in different {self.unit}, as their ids or weights differ. "
+                f"Leave out the {self.unit} that one of them lacks."
+            )
+        sums = PairedSums(ours, theirs)
+        if self.unit == "items" and other is not self:
+            add_items(sums)
+        else:
+            every = np.arange(len(ours.weights))
+            sums.add((every, every, ours.weights))
+        errors, n_left_out = sums.standard_errors()
+        values = ours.values[:, UNCHANGED] - theirs.values[:, UNCHANGED]
+        t, scope = quantile(level, n_left_out), (self.unit, len(self.names) or n_left_out, level)
+        found: Intervals[Difference] = Intervals()
+        for name, value, error in zip(self.metrics, values.tolist(), errors, strict=True):
+            low, high, p = value - t * error, value + t * error, p_value(value, error, n_left_out)
+            found[name] = Difference(value, error, low, high, *scope, p)
+        return found
+
+
 class Jackknife(ABC):
     """Making one scores the run and checks the units. The replicates cost more, and come later."""
 
     findings: Findings
+    _names: Array = np.empty(0)
 
     def __init__(
         self, request: Request, overlaps: Overlaps, n_counted: int, unit: Unit, n_units: int
@@ -90,7 +137,10 @@ class Jackknife(ABC):
         )
 
     @abstractmethod
-    def replicates(self) -> Replicates: ...
+    def _replicates(self) -> Replicates: ...
+
+    def replicated(self) -> Replicated:
+        return Replicated(self.request.metrics, self._replicates(), self.unit, self._names)
 
     def cautions(self) -> dict[str, str]:
         """Why the intervals may be too narrow, by a key that is the same for all runs."""
@@ -117,25 +167,18 @@ class Jackknife(ABC):
                 )
         return found
 
-    def intervals(self, replicates: Replicates, level: float) -> Intervals[Interval]:
-        t, overlaps = quantile(level, replicates.n_units), self._sums.overlaps
-        slipped = self._values(TableSums(with_one_slip(overlaps)))
+    def intervals(self, replicated: Replicated, level: float) -> Intervals[Interval]:
+        replicates, overlaps = replicated.replicates, self._sums.overlaps
+        t, slipped = (
+            quantile(level, replicates.n_units),
+            self._values(TableSums(with_one_slip(overlaps))),
+        )
         # A new cluster may bring as many mistakes as it has items.
         n_slips = overlaps.n_items / self._sums.n_clusters(TRUE) if self.unit == "clusters" else 1
-        found = Intervals[Interval]()
+        found: Intervals[Interval] = Intervals()
         rows = zip(self.scores.items(), replicates.standard_errors, slipped, strict=True)
         for (name, value), error, after_slip in rows:
             slip = n_slips * shortfall(METRICS[name], after_slip)
             low, high = bounds(METRICS[name], value, error, t, slip)
             found[name] = Interval(value, error, low, high, self.unit, self.n_units, level)
-        return found
-
-    def _differences(
-        self, other: "Jackknife", errors: list[float], n_replicated: int, n_units: int, level: float
-    ) -> Intervals[Difference]:
-        t, found = quantile(level, n_replicated), Intervals[Difference]()
-        for name, error in zip(self.scores, errors, strict=True):
-            value = self.scores[name] - other.scores[name]
-            low, high, p = value - t * error, value + t * error, p_value(value, error, n_replicated)
-            found[name] = Difference(value, error, low, high, self.unit, n_units, level, p)
         return found

@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
+from fastcluster_metrics._api.jackknife import UNITS, checked_level
 from fastcluster_metrics._api.request import DEFAULT_INDICES, Request, policies_of
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, INDICES, METRICS
@@ -21,7 +22,7 @@ from .options import STANDARD_INPUT, FileArgument
 
 COMMAND = "fastcluster-metrics"
 STYLES = "table", "json", "csv", "tsv"
-DEFAULT_MEMORY_LIMIT = "1GB"
+DEFAULT_MEMORY_LIMIT, DEFAULT_LEVEL = "1GB", 0.95
 
 _RANKED = [name for name, metric in METRICS.items() if metric.best] + list(INDICES)
 _NEED_A_TRUTH = (
@@ -32,6 +33,7 @@ _NEED_A_TRUTH = (
     "truth_group_column",
     "per_cluster",
     "save_table",
+    "intervals",
 )
 _DESCRIPTION = """Score clusterings against a truth, or by their points. A file is
 [NAME=][FORMAT:]PATH[:PART], where PART is a column (* matches any text) or a dataset. PATH may be
@@ -107,6 +109,9 @@ def _parser() -> _Parser:
     add("--noise-pred", "the same for predictions, such as -1", "LABEL", action="append")
     policies = "drop, singletons or cluster; or two, as in drop,singletons (default: refuse)"
     add("--unassigned", policies, "POLICY", default="raise")
+    units = "add error bars over items, clusters or groups, and mark the runs as good as the best"
+    add("--intervals", units, "UNIT", choices=UNITS)
+    add("--level", f"of those (default: {DEFAULT_LEVEL})", type=float)
 
     group = parser.add_argument_group("output")
     add("--output", "all but 'table' have full precision", choices=STYLES, default="table")
@@ -134,6 +139,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
         try:
             _settle_files(arguments)
             _settle_request(arguments)
+            _settle_intervals(arguments)
             _settle_reading(arguments)
         except (ValueError, LookupError) as error:
             parser.error(str(error))
@@ -234,10 +240,19 @@ def _settle_request(arguments: argparse.Namespace) -> None:
     if arguments.tables and (arguments.group_column or arguments.truth_group_column):
         raise ValueError("--tables have no groups. Leave out --group-column.")
     arguments.request = request
+    arguments.leading = arguments.sort or next((x for x in request.metrics if x in _RANKED), None)
     if arguments.sort == "":
-        arguments.sort = next((name for name in request.metrics if name in _RANKED), None)
+        arguments.sort = arguments.leading
         if not arguments.sort:
             raise ValueError("--sort needs one of the --metrics to have a better end.")
+
+
+def _settle_intervals(arguments: argparse.Namespace) -> None:
+    if arguments.level is not None and not arguments.intervals:
+        raise ValueError("--level needs --intervals.")
+    arguments.level = checked_level(DEFAULT_LEVEL if arguments.level is None else arguments.level)
+    if arguments.intervals == "groups" and (arguments.tables or arguments.per_cluster):
+        raise ValueError("--intervals groups does not go with --tables or --per-cluster.")
 
 
 def _settle_reading(arguments: argparse.Namespace) -> None:

@@ -11,7 +11,7 @@ import pyarrow as pa
 
 from fastcluster_metrics._api.groups import score_groups
 from fastcluster_metrics._api.request import Request
-from fastcluster_metrics._api.results import Scores
+from fastcluster_metrics._api.results import Leaderboard, Scores
 from fastcluster_metrics._api.runner import Runner
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import warn
@@ -29,6 +29,7 @@ from .output import Messages, Outcome, RowName
 from .points import PointsFile
 from .report import Report
 from .source import Source, rereadable
+from .uncertainty import Counted, Uncertainty
 
 _JOIN_OVERHEAD = 6  # A join needs about this many times the memory of one file's rows.
 
@@ -58,6 +59,7 @@ class _Job:
         self.runner = Runner("nan", arguments.threads, progress=False)
         self.context = self.runner.context
         self.report = Report(arguments, self.context)
+        self.uncertainty = Uncertainty(arguments, self.context, cleanup)
         self.rereadable = cache(partial(rereadable, cleanup=cleanup))  # A pipe is read only once.
         pa.set_cpu_count(self.context.n_threads)
         pa.enable_signal_handlers(False)  # Its calls are short, and ours must see each signal.
@@ -66,6 +68,7 @@ class _Job:
         score = self._score_points if self.arguments.points else self._score_files
         with self.report.collecting():
             outcomes = list(self._score_tables() if self.arguments.tables else score())
+        self.uncertainty.mark()
         self.report.finish(outcomes)
         return outcomes
 
@@ -98,7 +101,9 @@ class _Job:
                 raise FatalError("--save-table writes one run. Give one PRED file, and its column.")
             if isinstance(pairing, GroupedPairing):
                 return self._score_groups(name, pairing.grouped(run), pairing.names)
-            return self._score(name, pairing.table(run))
+            counted = pairing.counted(run)
+            source = Counted(pairing, run, counted._parts[1:])
+            return self._score(name, pairing.labelled(counted, run), source)
 
         for name, outcome in self._each_run(truth, pairing_of, score):
             yield from outcome if isinstance(outcome, list) else [(name, outcome)]
@@ -153,14 +158,18 @@ class _Job:
             policies=list(map(with_noise, self.request.policies, typed, axes))
         )
 
-    def _score(self, name: str, table: Contingency) -> Scores:
+    def _score(self, name: str, table: Contingency, source: Counted | None = None) -> Scores:
         table._findings.warn()
         request = self._with_noise(table._parts[1:])
         # A table serves every policy, so it is saved even if scoring fails.
         if path := self.arguments.save_table:
             with blaming(path, is_fatal=True):
                 table.save(path)
-        scores = request.score(table, self.context)
+        scores: Scores
+        if self.arguments.intervals:
+            scores = self.uncertainty.of_table(name, request, table, source)
+        else:
+            scores = request.score(table, self.context)
         if table._findings.unmatched:
             warn(table._findings.unmatched)
         self.report.add(RowName(name), table, request.policies)
@@ -169,9 +178,15 @@ class _Job:
     def _score_groups(self, run: str, grouped: Grouped, names: Array) -> list[Outcome]:
         grouped.findings.warn()
         request, outcomes = self._with_noise(grouped.axes), list[Outcome]()
-        board = score_groups(request, grouped, names, "group", self.context)
+        board: Scores | Leaderboard
+        if self.arguments.intervals:
+            board = self.uncertainty.of_groups(run, request, grouped, names)
+        else:
+            board = score_groups(request, grouped, names, "group", self.context)
         if grouped.findings.unmatched:
             warn(grouped.findings.unmatched)
+        if isinstance(board, Scores):
+            return [(RowName(run), board)]
         values = zip(*(board[metric].tolist() for metric in board), strict=True)
         rows = zip(values, board.n_items.tolist(), board.coverage.tolist(), strict=True)
         for number, (row, n_items, coverage) in enumerate(rows, 1):

@@ -10,6 +10,7 @@ import numpy as np
 import pyarrow as pa
 
 from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._counting.chunks import CHUNK_SIZE, of_iterators
 from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
 from fastcluster_metrics._errors import RepeatedIdError, warn
 from fastcluster_metrics._labels.findings import REPEATED, UNMATCHED, Findings
@@ -84,14 +85,16 @@ class Pairing:
                     cells = np.asarray(self.pred.sheet.column(run, shards))
                     self._join([replace(rows, codes=cells)] * 2)
 
-    def table(self, run: int) -> Contingency:
-        """Only codes are counted. They become labels if those are ever needed."""
+    def counted(self, run: int) -> Contingency:
+        """Only codes are counted, unless a file is an array."""
+        if self.truth.rows.has_ids:
+            return count_pieces(None, self.joined(run), self.truth.context)
+        return self._by_position(run)
+
+    def labelled(self, table: Contingency, run: int) -> Contingency:
+        """The codes become labels if those are ever needed."""
         sides = (self.truth, 0), (self.pred, run)
         legends = [file.legend(x) if file.array is None else None for file, x in sides]
-        if self.truth.rows.has_ids:
-            table = count_pieces(None, self.joined(run), self.truth.context)
-        else:
-            table = self._by_position(run)
         cells, *axes = table._parts
         for side, legend in enumerate(legends):
             if legend:
@@ -129,7 +132,18 @@ class Pairing:
         """The singletons that a file omits get codes from here on."""
         return 1 + max(file.sheet.n_rows for file in self._files)
 
-    def joined(self, run: int) -> Iterator[Paired]:
+    def items(self, run: int) -> Iterator[Paired]:
+        """What was `counted`, once more: with the ids, or else in the order of the truth's rows."""
+        if self.truth.rows.has_ids:
+            return self.joined(run, with_ids=True)
+        true, pred = (
+            self._codes(file, x) if file.array is None else (np.ravel(y) for y in file.slabs())
+            for file, x in zip(self._files, (0, run), strict=True)
+        )
+        sources = {"true": true, "pred": pred, "sample_weight": self._weights()}
+        return of_iterators(sources, None, CHUNK_SIZE, self.truth.context)
+
+    def joined(self, run: int, with_ids: bool = False) -> Iterator[Paired]:
         """The codes of the truth and of a run, as many items at a time as fit in memory.
 
         The last piece has no items, but tells of the unmatched ids.
@@ -138,7 +152,7 @@ class Pairing:
         n_items, found = 0, Findings()
         unused = [itertools.count(self.first_unused_code) for _ in self._files]
         for shards in self._parts():
-            paired = self._joined_in(run, shards)
+            paired = self._joined_in(run, shards, with_ids)
             sides = paired.true, paired.pred
             n_items, found = n_items + len(sides[0].codes), found.plus(paired.findings)
             for file, side, codes in zip(self._files, sides, unused, strict=True):
@@ -146,6 +160,7 @@ class Pairing:
                     absent = np.flatnonzero(side.codes == 0)
                     side.codes[absent] = np.fromiter(codes, np.int64, len(absent))
             true, pred_codes = (Labelling(side.codes) for side in sides)
+            true.ids = paired.true.ids if with_ids else None
             yield Paired(true, pred_codes, paired.weights, groups=paired.groups)
         self._warn(found)
         if truth.sheet.n_rows and pred.sheet.n_rows:
@@ -166,7 +181,7 @@ class Pairing:
         size = max(1, int(share * len(ALL_SHARDS)))
         return [ALL_SHARDS[start : start + size] for start in ALL_SHARDS[::size]]
 
-    def _joined_in(self, run: int, shards: range) -> Paired:
+    def _joined_in(self, run: int, shards: range, with_ids: bool) -> Paired:
         """The weights of both files are one labelling, and so must agree."""
         sides, weighed, numbered = [], [], self._numbered(shards)
         for file, column, rows in zip(self._files, (0, run), numbered, strict=True):
@@ -174,7 +189,17 @@ class Pairing:
             if file.rows.has_weights:
                 weighed.append(replace(rows, codes=file.sheet.column(WEIGHTS, shards)))
         sides += [replace(from_both(weighed), name=WEIGHTS)] if weighed else []
-        return self._join(sides, self._groups(numbered, shards))
+        if not with_ids:
+            return self._join(sides, self._groups(numbered, shards))
+        # Joined as its group, each id's number tells which id each item has.
+        every = from_both(numbered)
+        paired, places = (
+            self._join(sides, every),
+            np.zeros(1 + every.codes.max(initial=0), np.int64),
+        )
+        places[every.codes] = np.arange(len(every.codes))
+        paired.true.ids = every.ids.take(places[paired.groups])
+        return paired
 
     def _groups(self, rows: list[Labelling], shards: range) -> Labelling | None:
         return None

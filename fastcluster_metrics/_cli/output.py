@@ -6,10 +6,12 @@ import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from dataclasses import asdict
 from typing import IO, Any, NamedTuple
 
 from rich.cells import cell_len
 
+from fastcluster_metrics._api.error_bars import Interval, Intervals, scopes
 from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._files import replacing
@@ -27,6 +29,21 @@ class RowName(NamedTuple):
 
     def cells(self, has_groups: bool) -> dict[str, Any]:
         return self._asdict() if has_groups else {"run": self.run}
+
+
+class Bounded(Scores):
+    """Scores with their intervals. Among several runs, each gets a verdict beside the best."""
+
+    def __init__(self, scores: Scores, intervals: Intervals[Interval]) -> None:
+        super().__init__(scores, scores.n_items, scores.coverage, scores.options)
+        self.intervals = intervals
+        self.verdict: Verdict | None = None
+
+
+class Verdict(NamedTuple):
+    metric: str
+    p_value: float
+    contender: bool
 
 
 Outcome = tuple[RowName, Scores | Exception]  # the scores of a row, or why it has none
@@ -81,17 +98,24 @@ def write_outcomes(
         text = json.dumps(runs, indent=2, default=lambda label: label.decode(errors="replace"))
         print(text, file=file)
         return
-    names = RowName._fields[: 1 + has_groups]
-    rows: list[list[Any]] = [[*names, "n_items", "coverage", *metrics, *["error"] * keeps_failed]]
+    names, rows = RowName._fields[: 1 + has_groups], []
     for run in runs:
-        values = map((run["scores"] or {}).get, metrics)
-        texts = (printable(run[x]) if isinstance(run[x], str) else run[x] for x in names)
-        rows.append([*texts, run["n_items"], run["coverage"], *values])
-        rows[-1] += [printable(run["error"] or "")] if keeps_failed else []
+        row = {x: printable(run[x]) if isinstance(run[x], str) else run[x] for x in names}
+        row |= {x: run[x] for x in ("n_items", "coverage")}
+        rows.append(row | {x: (run["scores"] or {}).get(x) for x in metrics})
     if style == "table":
-        _write_table(file, [row[: len(names) + 2 + len(metrics)] for row in rows], len(names))
-    else:
-        write_rows(file, rows, style)
+        _write_table(file, rows, len(names), [x for _, x in outcomes])
+        return
+    for row, run in zip(rows, runs, strict=True):
+        for metric, bar in run.get("intervals", {}).items():
+            row |= {f"{metric}_{x}": bar[x] for x in ("standard_error", "low", "high")}
+        for bar in list(run.get("intervals", {}).values())[:1]:
+            row |= {x: bar[x] for x in ("unit", "n_units", "level")}
+        row |= {x: run["to_best"][x] for x in ("p_value", "contender") if run.get("to_best")}
+    header = [*dict.fromkeys(name for row in rows for name in row), *["error"] * keeps_failed]
+    errors = ({"error": printable(run.get("error") or "")} for run in runs)
+    lines = (map((row | error).get, header) for row, error in zip(rows, errors, strict=True))
+    write_rows(file, [header, *lines], style)
 
 
 def _record(outcome: Scores | Exception, keeps_failed: bool) -> dict[str, Any]:
@@ -100,6 +124,9 @@ def _record(outcome: Scores | Exception, keeps_failed: bool) -> dict[str, Any]:
         return record | {"error": str(outcome)}
     record |= {"n_items": outcome.n_items, "coverage": outcome.coverage}
     record |= {"options": dict(outcome.options), "scores": dict(outcome)}
+    if isinstance(outcome, Bounded):
+        record["intervals"] = {metric: asdict(bar) for metric, bar in outcome.intervals.items()}
+        record["to_best"] = outcome.verdict._asdict() if outcome.verdict else None
     return record | {"error": None} if keeps_failed else record
 
 
@@ -124,14 +151,35 @@ def _as_cell(value: Any) -> Any:
     return f"'{value}" if is_formula else value
 
 
-def _write_table(file: IO[str], values: list[list[Any]], n_names: int) -> None:
-    rows = [[*values[0][:n_names], "items", *values[0][n_names + 1 :]]]
-    for row in values[1:]:
-        names = ["-" if x is None else str(x) for x in row[:n_names]]
-        n_items, *numbers = row[n_names:]
-        shown = ["-" if x is None else f"{x:.6f}" for x in numbers]
-        rows.append([*names, "failed" if n_items is None else f"{n_items:,}", *shown])
-    if len(rows[0]) > max(8 + n_names, len(rows)):  # Many metrics read better down the page.
+def _texts(row: dict[str, Any], n_names: int, outcome: Scores | Exception) -> list[list[str]]:
+    """The line of a run, and any lines of its bounds."""
+    names = ["-" if x is None else str(x) for x in list(row.values())[:n_names]]
+    n_items, *numbers = list(row.values())[n_names:]
+    shown = ["-" if x is None else f"{x:.6f}" for x in numbers]
+    lines = [[*names, "failed" if n_items is None else f"{n_items:,}", *shown]]
+    if isinstance(outcome, Bounded):
+        if verdict := outcome.verdict:
+            lines[0] += [f"{verdict.p_value:.3g}", "yes" if verdict.contender else "no"]
+        for end in "low", "high":
+            bounds = (f"{getattr(bar, end):.6f}" for bar in outcome.intervals.values())
+            lines.append([f"  {end}", *[""] * (1 + n_names), *bounds])
+    return lines
+
+
+def _write_table(
+    file: IO[str], values: list[dict[str, Any]], n_names: int, outcomes: list[Scores | Exception]
+) -> None:
+    bounded = [x for x in outcomes if isinstance(x, Bounded)]
+    notes = scopes(bar for x in bounded for bar in x.intervals.values())
+    rows = [["items" if name == "n_items" else name for name in values[0]]]
+    if judged_by := next((x.verdict.metric for x in bounded if x.verdict), None):
+        rows[0] += ["p_value", "contender"]
+        notes.append(f"A contender cannot be told from the best run by {judged_by}.")
+    for own, outcome in zip(values, outcomes, strict=True):
+        rows += [line + [""] * (len(rows[0]) - len(line)) for line in _texts(own, n_names, outcome)]
+    if len(rows[0]) > max(
+        8 + n_names + 2 * bool(judged_by), len(rows)
+    ):  # Many metrics read better down the page.
         rows = [list(column) for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []
@@ -139,4 +187,11 @@ def _write_table(file: IO[str], values: list[list[Any]], n_names: int) -> None:
         gaps = [" " * (width - cell_len(x)) for x, width in zip(row, widths, strict=True)]
         lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
     rule = "─" if (getattr(file, "encoding", None) or "utf").lower().startswith("utf") else "-"
-    print(lines[0], rule * cell_len(lines[0]), *lines[1:], sep="\n", file=file)
+    print(
+        lines[0],
+        rule * cell_len(lines[0]),
+        *map(str.rstrip, lines[1:]),
+        *notes,
+        sep="\n",
+        file=file,
+    )

@@ -7,16 +7,18 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO
 
+from fastcluster_metrics._api.error_bars import Contenders, Interval, Intervals
 from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
+from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.policy import Policy
 
 from .errors import blaming
-from .output import Outcome, RowName, write_outcomes, write_rows, writing
+from .output import Bounded, Outcome, RowName, write_outcomes, write_rows, writing
 
 
 class Report:
@@ -36,7 +38,7 @@ class Report:
                 self._open_files.close()
 
     def add(self, name: RowName, table: Contingency, policies: Sequence[Policy]) -> None:
-        if self.arguments.plot and not self._first:
+        if self.arguments.plot and not (self._first or self.arguments.intervals):
             self._first = table._decoded(), policies
         if not (path := self.arguments.per_cluster):
             return
@@ -66,6 +68,7 @@ class Report:
         if arguments.sort and scored:
             board = self.request.leaderboard(dict(enumerate(x for _, x in outcomes)))
             outcomes = [outcomes[row] for row in board._ranking(arguments.sort)]
+        if arguments.sort or arguments.intervals:
             sizes = {(name.group, x.n_items) for name, x in scored}
             if len(sizes) > len(dict(sizes)) and "drop" in arguments.unassigned:
                 warn(
@@ -86,7 +89,9 @@ class Report:
         os.environ["MPLBACKEND"] = "agg"  # No window is wanted.
         from fastcluster_metrics import plot
 
-        if len(scored) == 1 and self._first:
+        if self.arguments.intervals:
+            ax = plot.intervals(_to_draw(scored, self.arguments.leading or self.request.metrics[0]))
+        elif len(scored) == 1 and self._first:
             table, (true, pred) = self._first
             noise, rules = (true.noise, pred.noise), (true.rule, pred.rule)
             ax = plot.contingency(table, noise_true=noise[0], noise_pred=noise[1], unassigned=rules)
@@ -99,3 +104,17 @@ class Report:
             board = self.request.leaderboard(rows)
             ax = plot.leaderboard(board, metric=self.arguments.sort)
         ax.figure.savefig(self.arguments.plot)  # type: ignore[union-attr]
+
+
+def _to_draw(scored: Sequence[Outcome], metric: str) -> Intervals[Interval] | Contenders:
+    """The metrics of one run, or the runs by one metric, best first."""
+    runs = {name.run: x for name, x in scored if isinstance(x, Bounded)}
+    if len(runs) == 1:
+        return next(iter(runs.values())).intervals
+    order = sorted(runs, key=lambda x: runs[x][metric], reverse=METRICS[metric].best != "min")
+    bars = Intervals({name: runs[name].intervals[metric] for name in order})
+    if not all(run.verdict for run in runs.values()):
+        return bars
+    return Contenders(
+        [x for x in order if getattr(runs[x].verdict, "contender", False)], metric, bars
+    )

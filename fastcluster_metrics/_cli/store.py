@@ -3,7 +3,7 @@
 from collections.abc import Iterator, Mapping
 from contextlib import ExitStack
 from tempfile import TemporaryFile
-from typing import Any
+from typing import IO, Any
 
 import numpy as np
 import pyarrow as pa
@@ -25,8 +25,9 @@ _MIXERS = np.array([0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93], np.uint64)
 class Store:
     """The file has no name, so nothing is left of it however the process ends."""
 
-    def __init__(self, cleanup: ExitStack) -> None:
-        self._file = cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+    def __init__(self, cleanup: ExitStack, beside: "Store | None" = None) -> None:
+        """It shares the file of the store that it is `beside`, as few files can be open at once."""
+        self._file: IO[bytes] = beside._file if beside else cleanup.enter_context(TemporaryFile())  # noqa: SIM115
         # For each slice: the row at which each shard starts, and each array's start and type.
         self._slices: list[tuple[Array, dict[Name, tuple[int, np.dtype[Any]]]]] = []
 

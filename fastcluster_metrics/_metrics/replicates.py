@@ -2,7 +2,6 @@
 
 import math
 import threading
-from collections.abc import Iterable, Sequence
 from typing import TypeAlias
 
 import numpy as np
@@ -43,14 +42,18 @@ def _error(squares: float, n_units: int) -> float:
 
 
 class Replicates:
-    """A row for each metric. A column stands for `weights` units, and the first is `UNCHANGED`."""
+    """A row for each metric. A column stands for `weights` units, and the first is `UNCHANGED`.
 
-    def __init__(self, values: Floats, weights: Integers, context: Context) -> None:
-        self.values, self.weights, self.n_units = values, weights, int(weights.sum())
-        first = int(not weights[UNCHANGED])
-        found = context.map(
-            lambda row: self._summary(row, first), list(values), len(weights) > _WORTH_THREADS
-        )
+    `apart` has, for the column of each repeated cell, that of its one repeat which may be matched.
+    """
+
+    def __init__(
+        self, values: Floats, weights: Integers, context: Context, apart: Integers | None = None
+    ) -> None:
+        self.values, self.weights, self.apart = values, weights, apart
+        self.n_units, first = int(weights.sum()), int(not weights[UNCHANGED])
+        is_long = len(weights) > _WORTH_THREADS
+        found = context.map(lambda row: self._summary(row, first), list(values), is_long)
         self.means, self.reaches, self.standard_errors = zip(*found, strict=True)
 
     def _summary(self, row: Floats, first: int) -> tuple[float, float, float]:
@@ -67,11 +70,17 @@ class PairedSums:
     """The squared deviations of one run's replicates less another's, added a block at a time."""
 
     def __init__(self, one: Replicates, other: Replicates) -> None:
-        self._runs, self.lengths = (one, other), (len(one.weights), len(other.weights))
+        self._runs, self._firsts = (one, other), _FirstRepeats([one.apart, other.apart])
+        self._totals: list[list[int]] = []
         self._scales = [_scale(x + y) for x, y in zip(one.reaches, other.reaches, strict=True)]
 
-    def of_block(self, block: Shared) -> list[int]:
-        """The number of units, and each metric's sum. Those of all blocks add up."""
+    def add(self, block: Shared) -> None:
+        """Several threads may call this at once."""
+        self._firsts.note(block)
+        self._totals.append(self._of_block(block))
+
+    def _of_block(self, block: Shared) -> list[int]:
+        """The number of units, and each metric's sum."""
         (one, other), (ours, theirs, weights) = self._runs, block
         totals, differences = [int(weights.sum())], np.empty(len(weights))
         ours, theirs = as_input(ours), as_input(theirs)
@@ -82,8 +91,9 @@ class PairedSums:
             )
         return totals
 
-    def standard_errors(self, blocks: Iterable[Sequence[int]]) -> tuple[list[float], int]:
-        """From the results of `of_block`. Also returns the number of units."""
+    def standard_errors(self) -> tuple[list[float], int]:
+        """Once every unit was added. Also returns their number."""
+        blocks = [*self._totals, self._of_block(self._firsts.moves())]
         n_units, *totals = map(sum, zip(*blocks, strict=True))
         errors = []
         for metric, (total, scale) in enumerate(zip(totals, self._scales, strict=True)):
@@ -97,7 +107,7 @@ class PairedSums:
         return errors, n_units
 
 
-class FirstRepeats:
+class _FirstRepeats:
     """Which item of a repeated cell is the one listed apart, in each of two runs.
 
     It is one with the earliest replicate in the other run, which no order of the items changes.

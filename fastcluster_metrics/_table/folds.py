@@ -11,7 +11,7 @@ from fastcluster_metrics._labels.findings import Findings
 
 from .cells import PRED, TRUE, Axis
 from .contingency import Contingency
-from .groups import Grouped
+from .groups import NO_GROUP, Grouped
 from .overlaps import Overlaps, homes_of, reassigned
 from .policy import Policy
 from .sorting import count_by_sorting
@@ -31,6 +31,14 @@ def deal(is_unit: Array) -> Array:
     return folds
 
 
+def deal_groups(in_use: Array, names: Array) -> tuple[Array, Array]:
+    """The fold of each group's number, and the names of those that have items, which are units."""
+    is_unit = np.zeros(1 + len(names), bool)
+    is_unit[in_use] = True
+    is_unit[NO_GROUP] = False
+    return deal(is_unit), names[is_unit[1:]]
+
+
 class Folds(NamedTuple):
     """The counts before any policy, by fold and by position on each axis."""
 
@@ -40,7 +48,7 @@ class Folds(NamedTuple):
     counts: Integers
     axes: tuple[Axis, Axis]
     findings: Findings
-    is_unit: Array  # of each true cluster, or of each group
+    units: Array  # their labels
 
     @classmethod
     def of_clusters(cls, table: Contingency, policy: Policy, context: Context) -> "Folds":
@@ -48,19 +56,16 @@ class Folds(NamedTuple):
         is_unit = np.ones(len(true), bool)
         is_unit[policy.positions(true)] = False
         folds = deal(is_unit).take(cells.rows)
-        return cls(folds, *cells[:3], (true, pred), table._findings, is_unit[is_unit])
+        return cls(
+            folds, *cells[:3], (true, pred), table._findings, true.labels[is_unit[true.has_nulls :]]
+        )
 
     @classmethod
-    def of_groups(cls, grouped: Grouped, is_unit: Array) -> "Folds":
-        """`grouped` was counted with each item's fold as its group."""
+    def of_groups(cls, grouped: Grouped, of_groups: Array, units: Array) -> "Folds":
         cells = grouped.cells
-        folds = grouped.groups[TRUE].astype(np.uint8).take(cells.rows)
+        folds = of_groups.astype(np.uint8).take(grouped.groups[TRUE]).take(cells.rows)
         rows, columns = cells.row_codes.take(cells.rows), cells.column_codes.take(cells.columns)
-        return cls(folds, rows, columns, cells.counts, grouped.axes, grouped.findings, is_unit)
-
-    @property
-    def n_units(self) -> int:
-        return int(np.count_nonzero(self.is_unit))
+        return cls(folds, rows, columns, cells.counts, grouped.axes, grouped.findings, units)
 
     def overlaps(
         self, chosen: Array | slice, policies: Sequence[Policy], context: Context

@@ -271,7 +271,7 @@ def test_chance_is_right_where_sizes_are_interpolated():
     weights = cells[rows, columns]
     table = fcm.contingency(rows, columns, sample_weight=weights)
     request = Request.of(["emi", "ami"], policies_of(None, None, "raise"), "geometric", math.e)
-    values = by_items.ByItems(request, table, "items", Context()).replicates().values
+    values = by_items.ByItems(request, table, "items", Context())._replicates().values
     for cell in [0, 1, 2, 3, 4, *rng.integers(0, len(rows), 15)]:
         fewer = weights - (np.arange(len(rows)) == cell)
         right = fcm.evaluate(

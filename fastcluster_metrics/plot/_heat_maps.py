@@ -1,0 +1,183 @@
+"""Heat maps of a table, and of the scores of all pairs."""
+
+import math
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from matplotlib.axes import Axes
+from matplotlib.colors import LogNorm
+from matplotlib.ticker import ScalarFormatter, StrMethodFormatter
+
+from fastcluster_metrics._api.evaluate import takes_a_table
+from fastcluster_metrics._api.request import policies_of
+from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._display import as_text
+from fastcluster_metrics._errors import check_positive_integer
+from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_overlaps
+from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._table.policy import Noise, Unassigned
+
+from ._axes import name_ticks, new_axes, number_cells
+
+
+@takes_a_table
+def contingency(
+    table: Contingency,
+    /,
+    *,
+    max_clusters: int = 40,
+    noise_true: Noise = None,
+    noise_pred: Noise = None,
+    unassigned: Unassigned = "raise",
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw a heat map of the largest true clusters, with their matched partners on the diagonal.
+
+    The largest other predicted clusters follow. The scale is logarithmic, and empty cells are
+    white.
+
+    Parameters
+    ----------
+    table : Contingency
+        The result of `contingency`. It must have an item that is in a cluster on both sides.
+    max_clusters : int, default=40
+        The most rows, and the most columns, to draw.
+    noise_true, noise_pred : label or list of labels, optional
+        What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+    unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
+        How items without a cluster count: they are refused, left out, each a cluster of its own, or
+        all one cluster. A pair is for the true side and the predicted one.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> table = fastcluster_metrics.contingency(["cat", "cat", "dog"], [1, 1, 0])
+    >>> plot.contingency(table).figure.savefig("heat_map.png")
+    """
+    check_positive_integer("max_clusters", max_clusters)
+    policies = policies_of(noise_true, noise_pred, unassigned)
+    overlaps, names = named_overlaps(table, policies, Context())
+    rows, columns, counts = _largest_clusters(overlaps, names, max_clusters)
+    if not counts.any():
+        raise ValueError("table has no item that is in a cluster on both sides: nothing to draw.")
+    ax = ax or new_axes(7.5, 6)
+    norm = LogNorm(0.7, max(10, counts.max()))  # From below 1, so that a single item is not white.
+    image = ax.imshow(
+        np.ma.masked_equal(counts, 0), "Blues", norm, aspect="auto", interpolation="nearest"
+    )
+    ax.figure.colorbar(image, ax=ax, label="items", format=StrMethodFormatter("{x:,.0f}"))
+    name_ticks(ax, names[TRUE][rows].tolist(), names[PRED][columns].tolist())
+    if counts.max() < 10**4:
+        number_cells(ax, image, "d")
+    sides = zip(("true", "predicted"), counts.shape, map(len, names), strict=True)
+    true, pred = (f"{side} cluster" + (f" ({n} of {m:,})" if n < m else "") for side, n, m in sides)
+    ax.set(ylabel=true, xlabel=pred)
+    if counts.sum() < overlaps.n_items:
+        ax.set_title(f"{counts.sum():,} of {overlaps.n_items:,} items")
+    return ax
+
+
+def pairwise(
+    matrix: Any,
+    /,
+    *,
+    names: Sequence[Any] | None = None,
+    truth_names: Sequence[Any] | None = None,
+    metric: str | None = None,
+    ax: Axes | None = None,
+) -> Axes:
+    """Draw the scores of all pairs as a heat map.
+
+    The scale spans the scores, or the metric's range if they are all equal. NaN is grey.
+
+    Parameters
+    ----------
+    matrix : array-like of shape (n_truths, n_runs)
+        The result of `pairwise_scores`.
+    names : sequence, optional
+        The name of each run. They also serve the rows of a square matrix.
+    truth_names : sequence, optional
+        The name of each row.
+    metric : str, optional
+        The title of the scale.
+    ax : matplotlib.axes.Axes, optional
+        Where to draw. By default, on a new figure.
+
+    Returns
+    -------
+    matplotlib.axes.Axes
+
+    Examples
+    --------
+    >>> matrix = pairwise_scores([[0, 0, 1, 1], [0, 0, 0, 1]])
+    >>> plot.pairwise(matrix, names=["a", "b"], metric="ari").figure.savefig("pairs.png")
+    """
+    scores = np.asarray(matrix, float)
+    if scores.ndim != 2 or not scores.size:
+        raise ValueError(f"matrix must be 2-D and not empty, but has shape {scores.shape}.")
+    height, width = scores.shape
+    columns = list(range(width) if names is None else names)
+    default_rows = columns if height == width else range(height)
+    rows = list(default_rows if truth_names is None else truth_names)
+    if (len(rows), len(columns)) != scores.shape:
+        raise ValueError(
+            f"matrix has {height} truths and {width} runs, but {len(rows)} and {len(columns)} "
+            "names were given."
+        )
+    ax = ax or new_axes(7, 6)
+    low, high = _scale(scores, metric)
+    image = ax.imshow(scores, "Blues", vmin=low, vmax=high, aspect="auto", interpolation="nearest")
+    image.set_cmap(image.cmap.with_extremes(bad="lightgrey"))
+    bar = ax.figure.colorbar(image, ax=ax, format=ScalarFormatter(useOffset=False))
+    bar.set_label(as_text(metric or ""), parse_math=False)
+    name_ticks(ax, rows, columns)
+    number_cells(ax, image, f".{max(2, 1 - math.floor(math.log10(high - low)))}f")
+    ax.set(ylabel="truth", xlabel="run")
+    return ax
+
+
+def _largest_clusters(
+    overlaps: Overlaps, names: list[Array], most: int
+) -> tuple[Integers, Integers, Integers]:
+    """The rows and columns to draw, with matched pairs first and in step, and their counts."""
+    by_size = [
+        np.argsort(-x.sizes[: len(named)], stable=True)
+        for x, named in zip(overlaps.sides, names, strict=True)
+    ]
+    partner = np.full(len(names[TRUE]), -1)
+    matched_rows, matched_columns = matched_clusters(overlaps, names)
+    partner[matched_rows] = matched_columns
+
+    rows = by_size[TRUE][:most]
+    rows = rows[np.argsort(partner[rows] < 0, stable=True)]
+    diagonal = partner[rows][partner[rows] >= 0]
+    others = by_size[PRED][np.isin(by_size[PRED], diagonal, invert=True)]
+    columns = np.concatenate([diagonal, others[: most - len(diagonal)]])
+
+    places = [np.full(len(side.sizes), -1) for side in overlaps.sides]
+    places[TRUE][rows], places[PRED][columns] = np.arange(len(rows)), np.arange(len(columns))
+    at_row, at_column = (places[side][overlaps.sides[side].clusters] for side in (TRUE, PRED))
+    shown = (at_row >= 0) & (at_column >= 0)
+    counts = np.zeros((len(rows), len(columns)), np.int64)
+    counts[at_row[shown], at_column[shown]] = overlaps.counts[shown]
+    return rows, columns, counts
+
+
+def _scale(scores: Array, metric: str | None) -> tuple[float, float]:
+    """The range of the scores, or if they are all alike, that of the metric."""
+    finite = scores[np.isfinite(scores)] if np.isfinite(scores).any() else np.zeros(1)
+    low, high = float(finite.min()), float(finite.max())
+    if high - low > 1e-12:
+        return low, high
+    floor = METRICS[metric].low if metric in METRICS else 0.0
+    return min(low, floor if math.isfinite(floor) else 0.0), max(high, 1.0)
