@@ -10,24 +10,25 @@ from functools import cache
 
 import mpmath
 import numpy as np
-from scipy.optimize import linear_sum_assignment
+from scipy.optimize import linear_sum_assignment, minimize_scalar
 
 AVERAGE_METHODS = ("arithmetic", "geometric", "min", "max")
 PAIR_METRICS = (
     *("rand", "ari", "fowlkes_mallows", "pair_precision", "pair_recall", "pair_f1"),
-    *("pair_jaccard", "pair_correlation"),
+    *("pair_jaccard", "pair_correlation", "adjusted_fowlkes_mallows", "adapted_rand_error"),
 )
 INFORMATION_METRICS = (
     *("entropy_true", "entropy_pred", "mi", "emi", "nmi", "ami"),
-    *("homogeneity", "completeness", "v_measure", "vi_split", "vi_merge", "vi"),
+    *("homogeneity", "completeness", "v_measure", "vi_split", "vi_merge", "vi", "nvi", "nid"),
 )
 OVERLAP_METRICS = (
     *("purity", "inverse_purity", "bcubed_precision", "bcubed_recall", "bcubed_f1"),
     *("cluster_precision", "cluster_recall", "cluster_f1", "element_centric"),
-    *("n_true_clusters", "n_pred_clusters"),
+    *("n_true_clusters", "n_pred_clusters", "best_iou"),
 )
-MATCHING_METRICS = ("acc", "nca", "psi")
+MATCHING_METRICS = ("acc", "nca", "psi", "npa", "matched_iou")
 METRIC_NAMES = PAIR_METRICS + INFORMATION_METRICS + OVERLAP_METRICS + MATCHING_METRICS
+METRIC_NAMES += ("reduced_nmi",)
 IN_NATS = ("entropy_true", "entropy_pred", "mi", "emi", "vi_split", "vi_merge", "vi")
 
 TOLERANCE = 1e-12
@@ -90,6 +91,8 @@ def scores_of_cells(cells, metrics=None, *, average_method="arithmetic", base=ma
         values |= _overlap_scores(table)
     if wanted.intersection(MATCHING_METRICS):
         values |= _matching_scores(table)
+    if "reduced_nmi" in wanted:
+        values["reduced_nmi"] = _reduced_nmi(table)
     return {name: float(values[name]) for name in names}
 
 
@@ -111,6 +114,12 @@ def _pair_scores(table):
         "pair_f1": _ratio(2 * in_both, in_true + in_pred, perfect),
         "pair_jaccard": _ratio(in_both, in_either, perfect),
         "pair_correlation": _ratio(pairs * in_both - in_true * in_pred, spread, perfect),
+        "adjusted_fowlkes_mallows": _ratio(
+            pairs * in_both - in_true * in_pred,
+            pairs * mp.sqrt(in_true * in_pred) - in_true * in_pred,
+            perfect,
+        ),
+        "adapted_rand_error": 1 - _ratio(2 * in_both, in_true + in_pred, perfect),
     }
 
 
@@ -142,6 +151,8 @@ def _information_scores(table, average_method, base, with_chance):
         "vi_split": split / unit,
         "vi_merge": merge / unit,
         "vi": (split + merge) / unit,
+        "nvi": _ratio(split + merge, entropy_true + split, 0),
+        "nid": 1 - _ratio(mi, max(entropy_true, entropy_pred), 1),
     }
     if with_chance:
         emi = expected_mutual_information(true_sizes, pred_sizes)
@@ -190,10 +201,56 @@ def _overlap_weights(a, b, total):
     return weights
 
 
+def _reduced_nmi(table):
+    true, pred, counts = (
+        tuple(sorted(x.values())) for x in (table.true_sizes, table.pred_sizes, table.cells)
+    )
+    if table.identical or len(true) in (1, table.n_items):
+        return int(table.identical)
+    return _reduced_information(true, pred, counts) / _reduced_information(true, true, true)
+
+
+@cache
+def _reduced_information(true, pred, counts):
+    def log_factorials(numbers):
+        return mp.fsum(mp.loggamma(x + 1) for x in numbers)
+
+    whole = (sum(true),)
+    plain = log_factorials(whole + counts) - log_factorials(true + pred)
+    return plain + _least_cost(whole, true, len(true)) - _least_cost(pred, counts, len(true))
+
+
+@cache
+def _least_cost(sizes, counts, n_labels):
+    """The least over t of the sum of D(size, Rt) less that of D(count, t)."""
+
+    def d(x, t):
+        """lgamma(x + t) - lgamma(t) - lgamma(x + 1). Small tables are much faster in floats."""
+        if sum(sizes) < 500:
+            return math.fsum(math.log((t + i) / (i + 1)) for i in range(x))
+        return mp.loggamma(x + mp.mpf(t)) - mp.loggamma(t) - mp.loggamma(x + 1)
+
+    def cost(log_t):
+        t = math.exp(log_t) if sum(sizes) < 500 else mp.exp(log_t)
+        of_sizes = sum(times * d(x, n_labels * t) for x, times in Counter(sizes).items())
+        return of_sizes - sum(times * d(x, t) for x, times in Counter(counts).items())
+
+    grid = np.linspace(math.log(1e-4), math.log(1e4), 13).tolist()
+    least, best = min((cost(x), place) for place, x in enumerate(grid))
+    around = grid[max(best - 1, 0)], grid[min(best + 1, 12)]
+    found = minimize_scalar(
+        lambda x: float(cost(x) - least), bounds=around, options={"xatol": 1e-7}
+    )
+    return min(least, cost(found.x))
+
+
 def _overlap_scores(table):
     total, n_true, n_pred = table.n_items, len(table.true_sizes), len(table.pred_sizes)
     largest_of_true, largest_of_pred = Counter(), Counter()
+    best_ious = Counter()
     for (true, pred), count in table.cells.items():
+        iou = _iou(count, table.true_sizes[true], table.pred_sizes[pred])
+        best_ious[true] = max(best_ious[true], iou)
         largest_of_true[true] = max(largest_of_true[true], count)
         largest_of_pred[pred] = max(largest_of_pred[pred], count)
     precision = sum(Fraction(n * n, b) for n, _, b in table.triples) / total
@@ -211,7 +268,12 @@ def _overlap_scores(table):
         "cluster_recall": Fraction(recovered, n_true),
         "cluster_f1": Fraction(2 * recovered, n_true + n_pred),
         "element_centric": sum(Fraction(n * n, max(a, b)) for n, a, b in table.triples) / total,
+        "best_iou": best_ious.total() / n_true,
     }
+
+
+def _iou(n, a, b):
+    return Fraction(n, a + b - n)
 
 
 def _matching_scores(table):
@@ -225,9 +287,11 @@ def _matching_scores(table):
     by_chance = Fraction(sum(map(min, ranked_true, ranked_pred)), table.n_items)
     recall = best_total(lambda n, a, b: Fraction(n, a))
     similarity = best_total(lambda n, a, b: Fraction(n, max(a, b)))
-    perfect = int(table.identical)
+    perfect, acc = int(table.identical), Fraction(best_total(lambda n, a, b: n), table.n_items)
     return {
-        "acc": Fraction(best_total(lambda n, a, b: n), table.n_items),
+        "acc": acc,
+        "npa": _ratio(max(n_true, n_pred) * acc - 1, max(n_true, n_pred) - 1, perfect),
+        "matched_iou": best_total(_iou) / n_true,
         "nca": _ratio(recall - 1, n_true - 1, perfect),
         "psi": _ratio(max(0, similarity - by_chance), max(n_true, n_pred) - by_chance, perfect),
     }

@@ -65,7 +65,8 @@ def evaluate_cuts(
     at : int or iterable of int, optional
         Only the cuts with these numbers of clusters, in this order.
     metrics : str or iterable of str, default=("ari", "ami", "nmi")
-        The names that `evaluate` lists, or "all". Those from a matching need `at`.
+        The names that `evaluate` lists, or "all". Those from a matching need `at`, as do
+        ``best_iou`` and ``reduced_nmi``.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
@@ -170,7 +171,8 @@ def evaluate_thresholds(
     at : float or iterable of float, optional
         Only these thresholds, in this order. Each is compared in the precision of `similarities`.
     metrics : str or iterable of str, default=("ari", "ami", "nmi")
-        The names that `evaluate` lists, or "all". Those from a matching need `at`.
+        The names that `evaluate` lists, or "all". Those from a matching need `at`, as do
+        ``best_iou`` and ``reduced_nmi``.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
@@ -285,7 +287,7 @@ def _checked(true: Any, weights: Any, at: Any, align: Align, request: Request) -
     check_align(align)
     if at is None and (slow := [x for x in request.metrics if METRICS[x].reads != "sums"]):
         raise ArgumentError(
-            f"{', '.join(slow)} must be computed for each cut anew, as a matching is. Choose the "
+            f"{', '.join(slow)} must be computed for each cut anew. Choose the "
             "cuts with at=, or choose other metrics."
         )
     true = counted(true)

@@ -219,19 +219,22 @@ def evaluate(
 
     From pairs of items
         ``rand``, ``ari`` (adjusted Rand index), ``fowlkes_mallows``, ``pair_precision``,
-        ``pair_recall``, ``pair_f1``, ``pair_jaccard``, ``pair_correlation``
+        ``pair_recall``, ``pair_f1``, ``pair_jaccard``, ``pair_correlation``,
+        ``adjusted_fowlkes_mallows``, and ``adapted_rand_error``, where lower is better
     From information
         ``mi``, ``nmi`` (normalised), ``ami`` (adjusted for chance), ``homogeneity``,
-        ``completeness``, ``v_measure``
+        ``completeness``, ``v_measure``, ``reduced_nmi``
     From information, where lower is better
-        ``vi`` (variation of information), and its parts ``vi_split`` and ``vi_merge``
+        ``vi`` (variation of information), its parts ``vi_split`` and ``vi_merge``, and the
+        normalised distances ``nvi`` and ``nid``
     From information, and ranking nothing
         ``entropy_true``, ``entropy_pred``, ``emi`` (the MI expected by chance)
     From the overlaps of clusters
         ``purity``, ``inverse_purity``, ``bcubed_precision``, ``bcubed_recall``, ``bcubed_f1``,
-        ``cluster_precision``, ``cluster_recall``, ``cluster_f1``, ``element_centric``
+        ``cluster_precision``, ``cluster_recall``, ``cluster_f1``, ``element_centric``, ``best_iou``
     From the best one-to-one matching of clusters
-        ``acc`` (accuracy), ``nca`` (normalised clustering accuracy), ``psi`` (pair sets index)
+        ``acc`` (accuracy), ``nca`` (normalised clustering accuracy), ``psi`` (pair sets index),
+        ``npa`` (normalised pivoted accuracy), ``matched_iou``
     The numbers of clusters, which rank nothing
         ``n_true_clusters``, ``n_pred_clusters``
 

@@ -20,7 +20,7 @@ from .by_items import ByItems
 from .comparison import Comparison
 from .error_bars import Contenders, Difference, Interval, Intervals
 from .evaluate import table_of
-from .jackknife import Jackknife, Unit, checked_level, checked_unit, is_contender
+from .jackknife import Jackknife, Unit, checked_level, checked_unit, for_unit, is_contender
 from .request import Request, direction_of, one_metric, policies_of
 from .runner import Runner
 
@@ -64,7 +64,8 @@ def intervals(
     level : float, default=0.95
         How often the intervals are to hold the mean score.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
-        The names that `evaluate` lists, or "all".
+        The names that `evaluate` lists, or "all". ``best_iou`` and ``reduced_nmi`` have no
+        intervals over items, so there "all" leaves them out.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
@@ -121,6 +122,7 @@ def intervals(
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
     unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    request = for_unit(request, unit)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
     run: Jackknife
@@ -181,7 +183,8 @@ def compare(
     level : float, default=0.95
         How often the intervals are to hold the mean difference.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
-        The names that `evaluate` lists, or "all".
+        The names that `evaluate` lists, or "all". ``best_iou`` and ``reduced_nmi`` have no
+        intervals over items, so there "all" leaves them out.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
@@ -229,6 +232,7 @@ def compare(
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
     unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    request = for_unit(request, unit)
     check_align(align)
     runner = Runner("raise", n_threads, progress)
     runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
@@ -320,6 +324,7 @@ def contenders(
     request = Request.of(one_metric(metric), policies, average_method, base)
     direction_of(metric)
     unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    request = for_unit(request, unit)
     check_align(align)
     runner = Runner("raise", n_threads, progress)
     every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)

@@ -55,6 +55,20 @@ def checked_unit(unit: Any, has_groups: bool) -> Unit | None:
     return "groups" if has_groups else unit
 
 
+def for_unit(request: Request, unit: Unit | None) -> Request:
+    """Over items, "all" means the metrics that have a closed form for deleting one."""
+    usable = tuple(name for name in request.metrics if METRICS[name].reads != "table")
+    if unit in ("clusters", "groups") or usable == request.metrics:
+        return request
+    if len(request.metrics) == len(METRICS):
+        return request._replace(metrics=usable)
+    others = " and ".join(name for name in request.metrics if name not in usable)
+    raise ArgumentError(
+        f"There are no intervals over items for {others}, as no closed form gives the score with "
+        "one item left out. Choose other metrics, or clusters or groups as the unit."
+    )
+
+
 def is_contender(to_best: Difference, n_runs: int) -> bool:
     """Bonferroni's bound over the other runs, any of which might have come out as the best."""
     return to_best.p_value == 1 or (n_runs - 1) * to_best.p_value >= 1 - to_best.level

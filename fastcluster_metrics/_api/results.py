@@ -282,8 +282,8 @@ class Leaderboard(Columns):
         Parameters
         ----------
         metric : str
-            One of the board's metrics. Lower is better for the ``vi`` family,
-            ``davies_bouldin`` and ``inertia``, and higher for the others.
+            One of the board's metrics. Lower is better for those that `evaluate` lists so, and for
+            ``davies_bouldin`` and ``inertia``.
 
         Returns
         -------

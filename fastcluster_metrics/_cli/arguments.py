@@ -11,7 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
-from fastcluster_metrics._api.jackknife import UNITS, checked_level
+from fastcluster_metrics._api.jackknife import UNITS, checked_level, for_unit
 from fastcluster_metrics._api.request import DEFAULT_INDICES, Request, policies_of
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, INDICES, METRICS
@@ -232,6 +232,8 @@ def _settle_request(arguments: argparse.Namespace) -> None:
             raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
         policies = policies_of(None, None, rules if rules[1:] else rules[0])
         request = Request.of(names, policies, arguments.average_method, arguments.base)
+        if arguments.intervals:
+            request = for_unit(request, arguments.intervals)
     else:
         for name in _NEED_A_TRUTH:
             if getattr(arguments, name) is not None:
@@ -239,6 +241,8 @@ def _settle_request(arguments: argparse.Namespace) -> None:
         request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))
     if arguments.tables and (arguments.group_column or arguments.truth_group_column):
         raise ValueError("--tables have no groups. Leave out --group-column.")
+    if arguments.sort and arguments.sort not in request.metrics:
+        raise ValueError(f"--sort {arguments.sort} is not among the metrics that can be given.")
     arguments.request = request
     arguments.leading = arguments.sort or next((x for x in request.metrics if x in _RANKED), None)
     if arguments.sort == "":

@@ -69,7 +69,8 @@ def _stop_as_on_ctrl_c(handlers: ExitStack) -> None:
 def _run(words: Sequence[str] | None) -> int:
     arguments = parse(words)
     if arguments.list_metrics:
-        print("\n".join(f"{name:<18} {_BETTER[metric.best]}" for name, metric in METRICS.items()))
+        width = max(map(len, METRICS))
+        print("\n".join(f"{x:<{width}} {_BETTER[metric.best]}" for x, metric in METRICS.items()))
         return 0
     needs = {"pyarrow": "cli", "rich": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
     for module, extra in needs.items():

@@ -14,7 +14,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 
 __all__ = ["assignment", "centres", "cluster_sums", "csr", "dense", "emi", "euclidean", "hashing"]
-__all__ += ["lookup", "sorting", "sums", "text", "trees"]
+__all__ += ["lookup", "sorting", "sums", "text", "trees", "urn"]
 
 if TYPE_CHECKING:
     from . import (
@@ -31,6 +31,7 @@ if TYPE_CHECKING:
         sums,
         text,
         trees,
+        urn,
     )
 else:
 

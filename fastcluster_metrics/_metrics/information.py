@@ -47,6 +47,17 @@ def vi(sums: Sums) -> Number:
     return sums.conditional_entropy(TRUE) + sums.conditional_entropy(PRED)
 
 
+def nvi(sums: Sums) -> Number:
+    """vi over the joint entropy."""
+    return ratio(vi(sums), vi(sums) + mi(sums), 0.0)
+
+
+def nid(sums: Sums) -> Number:
+    """1 - MI / the larger entropy, of which that side's conditional entropy is the rest."""
+    rest = larger(sums.conditional_entropy(TRUE), sums.conditional_entropy(PRED))
+    return ratio(rest, rest + mi(sums), 0.0)
+
+
 def average(one: Number, other: Number, method: AverageMethod) -> Number:
     if method == "arithmetic":
         return (one + other) / 2

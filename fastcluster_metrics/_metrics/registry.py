@@ -9,7 +9,7 @@ from typing import Any, Literal, NamedTuple
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._table.cells import PRED, TRUE
 
-from . import information, pairs, set_matching
+from . import information, iou, pairs, reduced, set_matching
 from .sums import Number
 
 DEFAULT_METRICS = ("ari", "ami", "nmi", "acc")
@@ -25,16 +25,16 @@ class Metric(NamedTuple):
     averaged: bool = False  # whether the function takes an `average_method`
     in_nats: bool = False  # whether `base` changes its unit
     # "sums" and "matching" are formulas over `Sums`, the latter with a matching. A function
-    # of the "table" takes `Overlaps`, and so is called in a loop for groups and cuts.
+    # of the "table" takes `TableSums`: groups and cuts call it in a loop, and it has no intervals
+    # over items.
     reads: Literal["sums", "matching", "table"] = "sums"
     # What it counts that may be rare. An interval around a few such events is too narrow.
     events: Literal["pairs", "clusters"] | None = None
 
     def score(self, sums: Any, average_method: str, base: float) -> Number:
-        source = sums.overlaps if self.reads == "table" else sums
         if self.averaged:
-            return self.function(source, average_method)
-        value = self.function(source) if self.side is None else self.function(source, self.side)
+            return self.function(sums, average_method)
+        value = self.function(sums) if self.side is None else self.function(sums, self.side)
         return value / math.log(base) if self.in_nats else value
 
 
@@ -77,6 +77,19 @@ METRICS = {
     "psi": Metric(set_matching.psi, symmetric=True, reads="matching"),
     "n_true_clusters": Metric(set_matching.n_clusters, TRUE, low=1.0, high=math.inf, best=None),
     "n_pred_clusters": Metric(set_matching.n_clusters, PRED, low=1.0, high=math.inf, best=None),
+    # New metrics go last, so that the columns of "all" keep their places.
+    "adjusted_fowlkes_mallows": Metric(
+        pairs.adjusted_fowlkes_mallows, symmetric=True, low=-1.0, events="pairs"
+    ),
+    "adapted_rand_error": Metric(
+        pairs.adapted_rand_error, symmetric=True, best="min", events="pairs"
+    ),
+    "nvi": Metric(information.nvi, symmetric=True, best="min"),
+    "nid": Metric(information.nid, symmetric=True, best="min"),
+    "npa": Metric(set_matching.npa, symmetric=True, reads="matching"),
+    "matched_iou": Metric(iou.matched_iou, reads="matching"),
+    "best_iou": Metric(iou.best_iou, reads="table"),
+    "reduced_nmi": Metric(reduced.reduced_nmi, low=-math.inf, reads="table"),
 }
 
 INDICES = {  # The internal indices, and the better end of each.
@@ -119,7 +132,7 @@ def _suggest(name: str, known: Collection[str]) -> str:
     if name in INDICES:
         return "It needs the points: use evaluate_internal(X, labels)."
     name = re.sub(r"[ -]", "_", name.lower()).removesuffix("_score")
-    # Only a slip in spelling gets a hint: nid is not nmi, and f_measure is not v_measure.
+    # Only a slip in spelling gets a hint: rmi is not nmi, and f_measure is not v_measure.
     alike = [x for x in (*known, *_KNOWN_AS) if _KNOWN_AS.get(x, x) in known and x[0] == name[:1]]
     close = difflib.get_close_matches(name, alike, 1, 0.82 if len(name) > 4 else 1)
     close = close or [metric for metric in known if name in metric.split("_")]

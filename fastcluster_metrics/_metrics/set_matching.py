@@ -46,6 +46,12 @@ def acc(sums: Sums) -> Number:
     return sums.n_matched() / sums.n_items()
 
 
+def npa(sums: Sums) -> Number:
+    """Normalised pivoted accuracy: acc, rescaled from the least that a best matching has."""
+    most = larger(sums.n_clusters(TRUE), sums.n_clusters(PRED))
+    return larger(0.0, ratio(most * acc(sums) - 1, most - 1.0, 1.0))
+
+
 def share_of_true(n: Integers, a: Integers, b: Integers) -> Floats:
     return n / a
 

@@ -286,7 +286,7 @@ def test_a_wrong_call_names_the_right_one(call, remedy):
         call()
 
 
-@pytest.mark.parametrize("name", ["adapted_rand_error", "f_measure", "npa", "nid", "nvi"])
+@pytest.mark.parametrize("name", ["adjusted_wallace", "f_measure", "nmd", "rmi"])
 def test_another_measure_is_not_offered_as_a_correction(name):
     with pytest.raises(ValueError, match="Choose from"):
         fcm.evaluate(LABELS, LABELS, metrics=name)

@@ -14,9 +14,10 @@ from sklearn.cluster import AgglomerativeClustering
 import fastcluster_metrics as fcm
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._metrics import chance
+from fastcluster_metrics._metrics.registry import METRICS
 
 RULES = "drop", "singletons", "cluster"
-WITHOUT_MATCHING = [x for x in reference.METRIC_NAMES if x not in reference.MATCHING_METRICS]
+WITHOUT_MATCHING = [name for name in METRICS if METRICS[name].reads == "sums"]
 
 
 def components(pairs, n_items):

@@ -174,7 +174,7 @@ def each_item(labels):
 
 
 def with_matching_kept(true, pred, rule, seed):
-    """acc, nca and psi without each item, under one of the best matchings of all items."""
+    """The matching metrics without each item, under one of the best matchings of all items."""
     true, pred = (
         np.where((x < 0) & (rule == "singletons"), 10**6 + np.arange(len(x)), x)
         for x in (true, pred)
@@ -185,7 +185,12 @@ def with_matching_kept(true, pred, rule, seed):
 
     def weights(n):
         a, b = n.sum(1, keepdims=True), n.sum(0, keepdims=True)
-        return n, n / np.maximum(a, 1), n / np.maximum(np.maximum(a, b), 1)
+        return (
+            n,
+            n / np.maximum(a, 1),
+            n / np.maximum(np.maximum(a, b), 1),
+            n / np.maximum(a + b - n, 1),
+        )
 
     jitter = 1e-9 * np.random.default_rng(seed).random(whole.shape)
     matchings = [linear_sum_assignment(x + jitter, maximize=True) for x in weights(whole)]
@@ -193,13 +198,16 @@ def with_matching_kept(true, pred, rule, seed):
     for cell in zip(rows, columns, strict=True):
         n = whole.copy()
         n[cell] -= 1
-        acc, nca, psi = (x[cells].sum() for x, cells in zip(weights(n), matchings, strict=True))
+        acc, nca, psi, iou = (
+            x[cells].sum() for x, cells in zip(weights(n), matchings, strict=True)
+        )
         a, b = (sorted(filter(None, n.sum(axis)), reverse=True) for axis in (1, 0))
         identical, most = np.count_nonzero(n) == len(a) == len(b), max(len(a), len(b))
         chance = sum(map(min, a, b)) / n.sum()
         nca = (nca - 1) / (len(a) - 1) if len(a) > 1 else identical
         psi = 1 if identical else max(0, psi - chance) / (most - chance)
-        replicates.append([acc / n.sum(), nca, psi])
+        npa = max(0, most * acc / n.sum() - 1) / (most - 1) if most > 1 else 1
+        replicates.append([acc / n.sum(), nca, psi, npa, iou / len(a)])
     return np.array(replicates)
 
 
@@ -243,9 +251,7 @@ def test_the_matching_is_kept(rule):
     n_checked = 0
     for seed in range(40):
         true, pred = sample(seed, noise=seed % 2)
-        found = fcm.intervals(
-            true, pred, unit="items", metrics=MATCHED[:3], unassigned=rule, **NOISY
-        )
+        found = fcm.intervals(true, pred, unit="items", metrics=MATCHED, unassigned=rule, **NOISY)
         possible = np.array([jackknife(with_matching_kept(true, pred, rule, x)) for x in range(8)])
         is_unique = np.ptp(possible, axis=0) < 1e-12
         np.testing.assert_allclose(errors(found)[is_unique], possible[0, is_unique], atol=1e-12)
@@ -257,7 +263,7 @@ def test_one_of_equal_singletons_is_matched_in_a_comparison():
     true, a = np.repeat([0, 1, 2], [10, 5, 4]), np.repeat([0, -1, 2], [10, 5, 4])
     b = np.repeat([0, 1, -1], [10, 5, 4])
     found = fcm.compare(
-        true, a, b, unit="items", metrics=MATCHED[:3], noise_pred=-1, unassigned="singletons"
+        true, a, b, unit="items", metrics=MATCHED, noise_pred=-1, unassigned="singletons"
     )
     of_a, of_b = (with_matching_kept(true, x, "singletons", 0) for x in (a, b))
     np.testing.assert_allclose(errors(found), jackknife(of_a - of_b), atol=1e-12)
@@ -540,3 +546,19 @@ def test_merging_equal_items_changes_nothing(
     monkeypatch.setattr(triples, "WORTH_SAMPLING", 0)
     merged = fcm.contenders(true, [a, b, a[::-1]][:n_runs], metric="psi", **options)
     assert (merged.intervals, merged.differences) == (found.intervals, found.differences)
+
+
+@pytest.mark.parametrize("name", [name for name in METRICS if METRICS[name].reads == "table"])
+def test_a_metric_without_a_closed_form_has_intervals_over_folds_only(name):
+    true, pred = np.arange(60) % 4, np.arange(60) % 4 * (np.arange(60) % 7 > 0)
+    for call in (
+        lambda: fcm.intervals(true, pred, metrics=["ari", name]),
+        lambda: fcm.compare(true, pred, true, metrics=name, unit="items"),
+        lambda: fcm.contenders(true, [pred, true], metric=name),
+    ):
+        with pytest.raises(ValueError, match=f"no intervals over items for {name}, as no closed"):
+            call()
+    assert set(fcm.intervals(true, pred, metrics="all")) == {*MATCHED, *RESCORED}
+    found = fcm.intervals(true, pred, metrics="all", unit="clusters")[name]
+    right = jackknife(rescored(true, pred, [true == x for x in range(4)], name))
+    assert found.standard_error == pytest.approx(right[0], rel=1e-9)

@@ -125,7 +125,7 @@ def test_one_line_and_status_2(run, words, cause):
 
 
 def test_lists(run):
-    assert len(run("--list-metrics")[1].splitlines()) == 34
+    assert len(run("--list-metrics")[1].splitlines()) == len(fcm.evaluate([0], [0], metrics="all"))
     assert re.fullmatch(r"fastcluster-metrics [\d.]+\n", run("--version")[1])
 
 

@@ -56,3 +56,19 @@ def test_the_reference_gives_the_exact_values(case):
     for method, expected in expected_by_average_method(case).items():
         actual = reference.scores_of_cells(cells, list(expected), average_method=method)
         reference.assert_close(actual, expected)
+
+
+def test_the_values_of_a_small_table():
+    table = fcm.Contingency.from_counts([[5, 1, 0, 0], [0, 3, 2, 0], [0, 0, 1, 3]])
+    expected = {
+        "adjusted_fowlkes_mallows": 0.5354138600083661,
+        "adapted_rand_error": 0.3584905660377359,
+        "nvi": 0.5072716910013838,
+        "nid": 0.40700118755033177,
+        "npa": 0.6444444444444444,
+        "matched_iou": 0.6944444444444445,
+        "best_iou": 0.6944444444444445,
+    }
+    scores = fcm.evaluate(table, metrics="all")
+    reference.assert_close({name: scores[name] for name in expected}, expected)
+    assert scores["reduced_nmi"] == pytest.approx(0.36265995, abs=1e-8)

@@ -142,6 +142,14 @@ def test_nearly_all_singletons_score_as_the_reference(method):
     reference.assert_close(fcm.evaluate(true, pred, **options), expected)
 
 
+def test_reduced_nmi_of_a_truth_with_hardly_any_pairs():
+    """Its two code lengths then nearly cancel, which costs the digits that the manual states."""
+    items = np.arange(20_000)
+    true, pred = np.where(items < 3, 0, items), np.where(items < 6, items // 2, items)
+    expected = reference.scores(true, pred, "reduced_nmi")
+    assert fcm.evaluate(true, pred, metrics="reduced_nmi") == pytest.approx(expected, abs=1e-10)
+
+
 @pytest.mark.parametrize(("n_true", "n_pred"), [(200, 200), (60, 300), (300, 60)])
 def test_matching_of_many_independent_clusters_is_optimal(n_true, n_pred):
     rng = np.random.default_rng(n_true)
