@@ -138,6 +138,6 @@ def test_intervals():
     ]
     assert [line.get_color() for line in ax.lines[1::2]] == ["tab:blue", "tab:blue", "grey"]
     ax = plot.intervals(fcm.compare(true, true, runs["close"], **weights), max_rows=2)
-    assert (ticks(ax.yaxis), ax.get_xlabel()) == (["ari", "ami"], "difference")
+    assert (ticks(ax.yaxis), ax.get_xlabel()[:10]) == (["ari", "ami"], "difference")
     with pytest.raises(TypeError, match="result of intervals"):
         plot.intervals(fcm.evaluate(true, true))

@@ -10,18 +10,17 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.groups import count_groups
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.ids import Align
-from fastcluster_metrics._metrics.replicates import (
-    Replicates,
-)
+from fastcluster_metrics._metrics.replicates import Replicates
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._table.cells import TRUE
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._table.contingency import Contingency, by_position
 from fastcluster_metrics._table.folds import MOST_FOLDS, NO_FOLD, Folds, deal_groups
 from fastcluster_metrics._table.grouping import pair_with_groups
 
 from .groups import without_group
-from .jackknife import Jackknife, Unit
+from .jackknife import FEWEST_UNITS, Jackknife
 from .request import Request
+from .units import Unit
 
 
 class ByFolds(Jackknife):
@@ -36,14 +35,17 @@ class ByFolds(Jackknife):
 
     def _replicates(self) -> Replicates:
         folds, n_folds = self._folds, min(self.n_units, MOST_FOLDS)
-        values = self._first_column(n_folds)
+        values, n_scored = self._first_column(n_folds), 0
         with self._context.bar(n_folds, "folds") as advance:
             for fold in pool.while_wanted(range(1, 1 + n_folds)):
                 rest = folds.overlaps(folds.folds != fold, self.request.policies, self._context)
                 if not rest.n_items:
-                    raise self._all_in_one()
+                    break
+                n_scored += rest.n_items < self.scores.n_items
                 values[:, fold] = self._values(TableSums(rest))
                 advance(1)
+        if n_scored < FEWEST_UNITS:
+            raise self._too_few_left()
         return Replicates(values, np.append(0, np.ones(n_folds, np.int64)), self._context)
 
 
@@ -60,13 +62,19 @@ def by_clusters(request: Request, table: Contingency, context: Context) -> ByFol
 
 
 def by_groups(request: Request, inputs: Sequence[Any], align: Align, context: Context) -> ByFolds:
-    """`inputs` are the truth, the run, the weights and the groups."""
+    """`inputs` are the truth, the run, the weights and the groups.
+
+    A group is no unit if it has no weight, or if the truth's policy drops all its items.
+    """
     true, pred, weights, groups = inputs
     paired, names = pair_with_groups(true, pred, weights, groups, align, context)
     assert paired.groups is not None
-    weights, groups = paired.weights, paired.groups
-    folds, units = deal_groups(groups if weights is None else groups[weights != 0], names)
-    grouped = count_groups(replace(paired, groups=folds[groups]), MOST_FOLDS, context)
-    return ByFolds(
-        request, Folds.of_groups(grouped, np.arange(1 + MOST_FOLDS), units), "groups", context
-    )
+    is_kept = np.ones(1, bool) if paired.weights is None else paired.weights != 0
+    if request.policies[TRUE].rule == "drop":
+        positions, axis = by_position(paired.true, context)
+        is_kept = is_kept & ~np.isin(positions, request.policies[TRUE].positions(axis))
+    folds, units = deal_groups(paired.groups if is_kept.all() else paired.groups[is_kept], names)
+    # Counting by fold keeps the table small however many groups there are.
+    by_fold = count_groups(replace(paired, groups=folds[paired.groups]), MOST_FOLDS, context)
+    own_folds = np.arange(1 + MOST_FOLDS)
+    return ByFolds(request, Folds.of_groups(by_fold, own_folds, units), "groups", context)

@@ -6,24 +6,20 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import OptionError
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._metrics.deleted_sums import DeletedSums, Deletions, repeated_cells
 from fastcluster_metrics._metrics.registry import METRICS
-from fastcluster_metrics._metrics.replicates import (
-    MOST_UNITS,
-    Replicates,
-)
+from fastcluster_metrics._metrics.replicates import MOST_UNITS, Replicates
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency, in_order
 from fastcluster_metrics._table.lookup import Lookup
 from fastcluster_metrics._table.overlaps import Overlaps, destinations, homes_of
 
-from .jackknife import Jackknife, Unit
+from .jackknife import FEWEST_UNITS, Jackknife
 from .request import Request
+from .units import Unit, check_classes
 
 BLOCK = 2**15  # cells, so that the temporary arrays stay in the cache
-_MOST_CLASSES, _FEWEST_PER_CLASS = 100, 10  # Such a truth looks like a fixed list of classes.
 
 
 class ByItems(Jackknife):
@@ -48,15 +44,15 @@ class ByItems(Jackknife):
             Contingency(*self._parts, table._findings), request.policies, context
         )
         if unit is None and overlaps.n_items:
-            _check_classes(overlaps)
+            check_classes(overlaps)
         if table.n_items > MOST_UNITS:
             raise ValueError(
                 f"Intervals over items take at most 2**40, and there are {table.n_items:,}. "
                 "If the weights are not counts of independent items, choose another unit."
             )
         super().__init__(request, overlaps, table.n_items, "items", table.n_items)
-        if overlaps.n_items == 1:
-            raise self._all_in_one()
+        if overlaps.n_items < FEWEST_UNITS:
+            raise self._too_few_left()
 
     def _replicates(self) -> Replicates:
         deletions, request = Deletions(self._sums), self.request
@@ -111,15 +107,3 @@ def replicates_of(lookup: Lookup, true: Array, pred: Array) -> Integers:
     found = np.zeros(len(true), np.int64)
     lookup.add(as_input(true), as_input(pred), found)
     return found
-
-
-def _check_classes(overlaps: Overlaps) -> None:
-    n_items, n_clusters = overlaps.n_items, overlaps.sides[TRUE].n_clusters
-    if n_clusters > _MOST_CLASSES or n_items < _FEWEST_PER_CLASS * n_clusters:
-        raise OptionError(
-            f"The truth has {n_items:,} items in {n_clusters:,} clusters, so the unit of the "
-            "intervals is unclear. Would a new test set have new items of these same clusters, or "
-            "new clusters?",
-            "unit",
-            ["items", "clusters"],
-        )

@@ -10,7 +10,7 @@ from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.triples import count_codes, thinned
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed
-from fastcluster_metrics._labels.ids import Align, joins_by_id, number_ids
+from fastcluster_metrics._labels.ids import Align, check_same_order, ids_of, joins_by_id, number_ids
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
 from fastcluster_metrics._metrics.replicates import PairedSums, Shared
@@ -18,10 +18,11 @@ from fastcluster_metrics._table.lookup import Lookup
 
 from .by_folds import by_clusters, by_groups
 from .by_items import ByItems, replicates_of
-from .jackknife import Jackknife, Replicated, Unit
+from .jackknife import Jackknife, Replicated
 from .pairwise import holds_dask
 from .request import Request
 from .runner import Result, Runner
+from .units import Unit
 
 BLOCK = 2**16  # items
 
@@ -49,7 +50,8 @@ class Comparison:
         align: Align,
         runner: Runner,
     ) -> None:
-        self._request, self._runner, self._unit = request, runner, unit
+        self._request, self._runner, self._unit, self._align = request, runner, unit, align
+        self._first_index: list[tuple[str, Any]] = []
         self._items: dict[Hashable, _Items] = {}
         self._ids: Labelling | None = None
         self._is_large = False
@@ -57,7 +59,8 @@ class Comparison:
         self.by_name: dict[Hashable, Jackknife] = {}
         if unit == "groups":
 
-            def grouped(labels: Any, _: str) -> Jackknife:
+            def grouped(labels: Any, title: str) -> Jackknife:
+                self._check_index(labels, title)
                 return by_groups(request, (truth, labels, weights, groups), align, runner.context)
 
             self.by_name = {run.name: run.labels for run in runner.read(runs, "run", grouped)}
@@ -68,11 +71,19 @@ class Comparison:
             runner.caution(
                 {key: f"In {runner.names[name]}: {x}" for key, x in run.cautions().items()}
             )
+        self.board = request.leaderboard({name: run.scores for name, run in self.by_name.items()})
+
+    def _check_index(self, labels: Any, title: str) -> None:
+        """The runs pair with each other too, even where the truth has no index."""
+        if not isinstance(ids := ids_of(labels), list | None):
+            self._runner.note(check_same_order([*self._first_index, (title, ids)], self._align))
+            self._first_index = self._first_index or [(title, ids)]
 
     def _count(self, truth: Any, runs: Any, weights: Any, align: Align) -> None:
         runner, context = self._runner, self._runner.context
 
         def kept(labels: Any, title: str) -> Labelling:
+            self._check_index(labels, title)
             return runner.keep(encode(labels, title, context), align, runs)
 
         true = runner.keep(encode(truth, "truth", context), align)

@@ -6,16 +6,19 @@ from dataclasses import asdict, dataclass
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastcluster_metrics._display import Display, Displayed, as_text
+from fastcluster_metrics._metrics.replicates import least_p_value
+from fastcluster_metrics._table.folds import MOST_FOLDS
 
 if TYPE_CHECKING:
     from pandas import DataFrame
 
-_SHOWN = "value", "standard_error", "low", "high", "p_value"
+_SHOWN = "value", "standard_error", "low", "high", "coverage", "p_value"
 
 
 def _scope(noun: str, level: float, unit: str, fewest: int, most: int) -> str:
     count = f"{fewest:,}" if fewest == most else f"{fewest:,} to {most:,}"
-    return f"{100 * level:.10g}% {noun} over {count} {unit}"
+    folds = f" in {MOST_FOLDS} folds" if unit != "items" and most > MOST_FOLDS else ""
+    return f"{100 * level:.10g}% {noun} over {count} {unit}{folds}"
 
 
 @dataclass(frozen=True, repr=False)
@@ -36,6 +39,8 @@ class Interval:
         How many of those this test set has.
     level : float
         How often such bounds are meant to hold the mean score.
+    coverage : float
+        As in `Scores`: the share of the items with a true cluster that have a predicted one.
 
     Examples
     --------
@@ -50,9 +55,11 @@ class Interval:
     unit: str
     n_units: int
     level: float
+    coverage: float
 
     def __repr__(self) -> str:
         scope = _scope("interval", self.level, self.unit, self.n_units, self.n_units)
+        scope += f", coverage {self.coverage:.6g}" * (self.coverage < 1)
         return f"{as_text(self.value)} ({as_text(self.low)} to {as_text(self.high)}: {scope})"
 
 
@@ -62,8 +69,9 @@ class Difference(Interval):
 
     Parameters
     ----------
-    value, standard_error, low, high, unit, n_units, level
-        As in `Interval`, for the difference. The bounds are symmetric.
+    value, standard_error, low, high, unit, n_units, level, coverage
+        As in `Interval`, for the difference. The bounds are symmetric, and the coverage is the
+        lower of the two runs'.
     p_value : float
         How often two equally good runs would differ by this much or more, either way.
 
@@ -81,6 +89,25 @@ class Difference(Interval):
 
 
 Entry = TypeVar("Entry", bound=Interval)
+
+
+def is_contender(to_best: Difference, n_runs: int) -> bool:
+    return to_best.p_value >= least_p_value(to_best.level, n_runs)
+
+
+def rule_for_contenders(level: float, n_runs: int) -> str:
+    least = least_p_value(level, n_runs)
+    return f"Among {n_runs:,} runs, a contender has p >= {least:.3g} against the best"
+
+
+def _shown(columns: dict[str, list[Any]], notes: list[str]) -> Display:
+    """Every row is shown. The coverage is left out where it is 1."""
+    if min(columns.get("coverage", ()), default=1) == 1:
+        columns.pop("coverage", None)
+    if "p_value" in columns:
+        columns["p_value"] = [f"{p:.3g}" for p in columns["p_value"]]
+    rows = zip(*(map(as_text, column) for column in columns.values()), strict=True)
+    return Display(list(map(as_text, columns)), list(rows), notes)
 
 
 def _columns(entries: Iterable[Interval]) -> dict[str, list[Any]]:
@@ -135,9 +162,7 @@ class Intervals(Displayed, dict[Any, Entry]):
 
     def _display(self) -> Display:
         columns = {name: x for name, x in _columns(self.values()).items() if name in _SHOWN}
-        if "p_value" in columns:
-            columns["p_value"] = [f"{p:.3g}" for p in columns["p_value"]]
-        return Display.of({"": list(map(str, self)), **columns}, len(self), scopes(self.values()))
+        return _shown({"": list(map(str, self)), **columns}, scopes(self.values()))
 
 
 class Contenders(Displayed, list[Hashable]):
@@ -166,6 +191,7 @@ class Contenders(Displayed, list[Hashable]):
     close  0.990000  0.942364  0.998265      0.32        yes
     wrong  0.750000  0.647456  0.822717  1.02e-07         no
     95% intervals over 100 items
+    Among 3 runs, a contender has p >= 0.025 against the best.
     """
 
     def __init__(
@@ -180,14 +206,33 @@ class Contenders(Displayed, list[Hashable]):
         self.intervals: Intervals[Interval] = Intervals(intervals or {})
         self.differences: Intervals[Difference] = Intervals(differences or {})
 
+    def to_pandas(self) -> "DataFrame":
+        """Copy every run's interval and verdict into pandas.
+
+        Returns
+        -------
+        pandas.DataFrame
+            A row for each run, best first, with the columns of `Intervals.to_pandas`, then
+            ``p_value`` and ``contender``.
+
+        Examples
+        --------
+        >>> runs = {"right": [0, 0, 1, 1], "wrong": [0, 0, 1, 0]}
+        >>> contenders([0, 0, 1, 1], runs, sample_weight=[25] * 4).to_pandas()["contender"].tolist()
+        [True, False]
+        """
+        p_values = [x.p_value for x in self.differences.values()]
+        verdicts = [name in self for name in self.intervals]
+        return self.intervals.to_pandas().assign(p_value=p_values, contender=verdicts)
+
     def _display(self) -> Display:
-        runs = self.intervals.values()
-        columns = {
+        runs = list(self.intervals.values())
+        columns: dict[str, list[Any]] = {
             "run": list(map(str, self.intervals)),
             self.metric: [run.value for run in runs],
-            "low": [run.low for run in runs],
-            "high": [run.high for run in runs],
-            "p_value": [f"{x.p_value:.3g}" for x in self.differences.values()],
+            **{name: [getattr(run, name) for run in runs] for name in ("low", "high", "coverage")},
+            "p_value": [x.p_value for x in self.differences.values()],
             "contender": ["yes" if name in self else "no" for name in self.intervals],
         }
-        return Display.of(columns, len(runs), scopes(runs))
+        rule = [f"{rule_for_contenders(run.level, len(runs))}." for run in runs[1:2]]
+        return _shown(columns, [*scopes(runs), *rule])

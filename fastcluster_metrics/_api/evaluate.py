@@ -42,8 +42,8 @@ def _count(true: Any, pred: Any, *options: Any) -> Contingency:
     if is_counted or (pred is None and not isinstance(true, Iterator)):
         raise TypeError(
             "Pass two labellings, true and pred, or one iterator of (true, pred) chunks, such as "
-            "iter(loader). evaluate also takes an Accumulator or a Contingency alone, such as "
-            "Contingency.from_counts(counts). Options are keyword-only."
+            "iter(loader). To be scored, an Accumulator or a Contingency may also stand alone, "
+            "such as Contingency.from_counts(counts). Options are keyword-only."
         )
     table = count_anywhere(true, pred, *options)
     table._findings.warn()

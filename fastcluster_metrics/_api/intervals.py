@@ -18,11 +18,12 @@ from .accumulator import counted
 from .by_folds import by_clusters, by_groups
 from .by_items import ByItems
 from .comparison import Comparison
-from .error_bars import Contenders, Difference, Interval, Intervals
+from .error_bars import Contenders, Difference, Interval, Intervals, is_contender
 from .evaluate import table_of
-from .jackknife import Jackknife, Unit, checked_level, checked_unit, for_unit, is_contender
+from .jackknife import Jackknife
 from .request import Request, direction_of, one_metric, policies_of
 from .runner import Runner
+from .units import Unit, checked_level, checked_unit, for_unit
 
 
 def intervals(
@@ -58,7 +59,7 @@ def intervals(
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. By default it is the groups if there are any,
         or the items if the truth has at most 100 clusters, of 10 items or more on average.
-        Otherwise it must be given.
+        Otherwise, and for images, it must be given.
     groups : array-like or mapping, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
@@ -99,8 +100,8 @@ def intervals(
     Raises
     ------
     ValueError
-        If the unit is unclear, there are under 3 units or over 2**40 items, leaving one out leaves
-        nothing to score, or for the causes that `evaluate` has.
+        If the unit is unclear, there are under 3 units to score or over 2**40 items, or for
+        the causes that `evaluate` has.
 
     Warns
     -----
@@ -121,19 +122,17 @@ def intervals(
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
-    unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    unit, level = checked_unit(unit, groups, true), checked_level(level)
     request = for_unit(request, unit)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
     run: Jackknife
     if unit != "groups":
         table = table_of(true, pred, sample_weight, align, context, mode, chunk_size)
-        by_items = unit != "clusters"
-        run = (
-            ByItems(request, table, unit, context)
-            if by_items
-            else by_clusters(request, table, context)
-        )
+        if unit == "clusters":
+            run = by_clusters(request, table, context)
+        else:
+            run = ByItems(request, table, unit, context)
     elif pred is None or isinstance(counted(true), Contingency):
         raise ArgumentError("Groups need the labels, true and pred: a table or chunks have none.")
     else:
@@ -177,7 +176,7 @@ def compare(
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. By default it is the groups if there are any,
         or the items if the truth has at most 100 clusters, of 10 items or more on average.
-        Otherwise it must be given.
+        Otherwise, and for images, it must be given.
     groups : array-like or mapping, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
@@ -216,6 +215,11 @@ def compare(
     ValueError
         For the causes that `intervals` has, whose warnings it gives too.
 
+    Warns
+    -----
+    UserWarning
+        If the runs dropped different numbers of items. A run gains by leaving its hard ones out.
+
     See Also
     --------
     contenders : Compare many runs with the best.
@@ -231,13 +235,15 @@ def compare(
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
-    unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    unit, level = checked_unit(unit, groups, truth), checked_level(level)
     request = for_unit(request, unit)
     check_align(align)
     runner = Runner("raise", n_threads, progress)
     runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
     of_a, of_b = runs.replicated("a", "b")
     found = of_a.less(of_b, level, partial(runs.add_items, "a", "b"))
+    if metric := runs.board._leading_metric:
+        runs.board.best(metric)  # It warns if the runs dropped different numbers of items.
     runner.warn()
     return found
 
@@ -277,7 +283,7 @@ def contenders(
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. By default it is the groups if there are any,
         or the items if the truth has at most 100 clusters, of 10 items or more on average.
-        Otherwise it must be given.
+        Otherwise, and for images, it must be given.
     groups : array-like or mapping, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
@@ -323,21 +329,20 @@ def contenders(
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(one_metric(metric), policies, average_method, base)
     direction_of(metric)
-    unit, level = checked_unit(unit, groups is not None), checked_level(level)
+    unit, level = checked_unit(unit, groups, truth), checked_level(level)
     request = for_unit(request, unit)
     check_align(align)
     runner = Runner("raise", n_threads, progress)
     every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)
-    board = request.leaderboard({name: run.scores for name, run in every.by_name.items()})
+    board = every.board
     best, bars, differences = board.best(metric), {}, dict[Hashable, Difference]()
     (of_best,) = every.replicated(best)
     with runner.context.bar(len(board), "runs") as advance:
         for name in map(board.names.__getitem__, board._ranking(metric)):
             own = of_best if name == best else every.replicated(name)[0]
             bars[name] = every.by_name[name].intervals(own, level)[metric]
-            differences[name] = own.less(of_best, level, partial(every.add_items, name, best))[
-                metric
-            ]
+            to_best = own.less(of_best, level, partial(every.add_items, name, best))
+            differences[name] = to_best[metric]
             advance(1)
     runner.warn()
     names = [name for name, found in differences.items() if is_contender(found, len(board))]

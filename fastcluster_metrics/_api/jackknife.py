@@ -2,14 +2,12 @@
 
 from abc import ABC, abstractmethod
 from collections.abc import Callable, Sequence
-from numbers import Real
-from typing import Any, Literal, NamedTuple, TypeAlias, get_args
+from typing import NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, check_choice
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._metrics.registry import METRICS
@@ -17,7 +15,9 @@ from fastcluster_metrics._metrics.replicates import (
     UNCHANGED,
     PairedSums,
     Replicates,
+    are_dominated,
     bounds,
+    differences,
     p_value,
     quantile,
     shortfall,
@@ -30,48 +30,13 @@ from fastcluster_metrics._table.overlaps import Overlaps
 from .error_bars import Difference, Interval, Intervals
 from .request import Request, nothing_to_score
 from .results import Scores
+from .units import Unit
 
-Unit: TypeAlias = Literal["items", "clusters", "groups"]
-
-UNITS = get_args(Unit)
-_FEWEST_UNITS, _FEWEST_ITEMS, _FEWEST_EVENTS = 3, 30, 10
+FEWEST_UNITS, _FEWEST_ITEMS, _FEWEST_EVENTS = 3, 30, 10
 _EVENTS: dict[str, tuple[str, Callable[[TableSums], float]]] = {
     "pairs": ("pairs of items are together on both sides", lambda sums: sums.pairs()[0]),
     "clusters": ("clusters are exactly recovered", TableSums.n_recovered),
 }
-
-
-def checked_level(level: Any) -> float:
-    if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise ArgumentError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
-    return float(level)
-
-
-def checked_unit(unit: Any, has_groups: bool) -> Unit | None:
-    if unit is not None:
-        check_choice("unit", unit, UNITS)
-    if has_groups and unit not in (None, "groups"):
-        raise ArgumentError(f"groups= makes the groups the unit. Leave it out, or unit={unit!r}.")
-    return "groups" if has_groups else unit
-
-
-def for_unit(request: Request, unit: Unit | None) -> Request:
-    """Over items, "all" means the metrics that have a closed form for deleting one."""
-    usable = tuple(name for name in request.metrics if METRICS[name].reads != "table")
-    if unit in ("clusters", "groups") or usable == request.metrics:
-        return request
-    if len(request.metrics) == len(METRICS):
-        return request._replace(metrics=usable)
-    others = " and ".join(name for name in request.metrics if name not in usable)
-    raise ArgumentError(
-        f"There are no intervals over items for {others}, as no closed form gives the score with "
-        "one item left out. Choose other metrics, or clusters or groups as the unit."
-    )
-
-
-def is_contender(to_best: Difference, n_runs: int) -> bool:
-    """Bonferroni's bound over the other runs, any of which might have come out as the best."""
-    return to_best.p_value == 1 or (n_runs - 1) * to_best.p_value >= 1 - to_best.level
 
 
 class Replicated(NamedTuple):
@@ -81,6 +46,7 @@ class Replicated(NamedTuple):
     replicates: Replicates
     unit: Unit
     names: Array  # of the units, unless they are items
+    coverage: float
 
     def only(self, metric: str) -> "Replicated":
         whole, row = self.replicates, self.metrics.index(metric)
@@ -94,8 +60,8 @@ class Replicated(NamedTuple):
         ours, theirs = self.replicates, other.replicates
         if not np.array_equal(self.names, other.names):
             raise ValueError(
-                f"The runs have items in different {self.unit}, as their ids or weights differ. "
-                f"Leave out the {self.unit} that one of them lacks."
+                f"The runs have items in different {self.unit}, as their ids, weights or groups "
+                f"differ. Leave out the {self.unit} that one of them lacks."
             )
         sums = PairedSums(ours, theirs)
         if self.unit == "items" and other is not self:
@@ -104,10 +70,11 @@ class Replicated(NamedTuple):
             every = np.arange(len(ours.weights))
             sums.add((every, every, ours.weights))
         errors, n_left_out = sums.standard_errors()
-        values = ours.values[:, UNCHANGED] - theirs.values[:, UNCHANGED]
-        t, scope = quantile(level, n_left_out), (self.unit, len(self.names) or n_left_out, level)
+        values = differences(ours, theirs)
+        t, n_units = quantile(level, n_left_out), len(self.names) or n_left_out
+        scope = self.unit, n_units, level, min(self.coverage, other.coverage)
         found: Intervals[Difference] = Intervals()
-        for name, value, error in zip(self.metrics, values.tolist(), errors, strict=True):
+        for name, value, error in zip(self.metrics, values, errors, strict=True):
             low, high, p = value - t * error, value + t * error, p_value(value, error, n_left_out)
             found[name] = Difference(value, error, low, high, *scope, p)
         return found
@@ -124,9 +91,9 @@ class Jackknife(ABC):
     ) -> None:
         if not overlaps.n_items:
             raise nothing_to_score(n_counted)
-        if n_units < _FEWEST_UNITS:
+        if n_units < FEWEST_UNITS:
             raise ValueError(
-                f"An interval needs at least {_FEWEST_UNITS} {unit}, and the labels have {n_units}."
+                f"An interval needs at least {FEWEST_UNITS} {unit}, and the labels have {n_units}."
             )
         self.request, self.unit, self.n_units = request, unit, n_units
         self._sums, self._context = TableSums(overlaps), overlaps.context
@@ -144,17 +111,18 @@ class Jackknife(ABC):
         values[:, UNCHANGED] = [*self.scores.values()]
         return values
 
-    def _all_in_one(self) -> ValueError:
+    def _too_few_left(self) -> ValueError:
         return ValueError(
-            f"Leaving out one of the {self.unit}, or one fold of them, leaves nothing to score, "
-            "as the others were all dropped. Check the noise labels."
+            f"Fewer than {FEWEST_UNITS} {self.unit}, or folds of them, are left to score, as the "
+            "others were all dropped. Check the noise labels."
         )
 
     @abstractmethod
     def _replicates(self) -> Replicates: ...
 
     def replicated(self) -> Replicated:
-        return Replicated(self.request.metrics, self._replicates(), self.unit, self._names)
+        replicates, coverage = self._replicates(), self.scores.coverage
+        return Replicated(self.request.metrics, replicates, self.unit, self._names, coverage)
 
     def cautions(self) -> dict[str, str]:
         """Why the intervals may be too narrow, by a key that is the same for all runs."""
@@ -171,22 +139,18 @@ class Jackknife(ABC):
                     f"Fewer than {_FEWEST_EVENTS} {what}, so the intervals of {', '.join(names)} "
                     "may be far too narrow."
                 )
-        if self.unit == "clusters":
-            sizes, times = sums.histogram(TRUE)
-            pairs = sizes * (sizes - 1.0)
-            if (pairs * times).sum() ** 2 < _FEWEST_EVENTS * (pairs**2 * times).sum():
-                found["sizes"] = (
-                    "A few true clusters hold most of the pairs of items, so the intervals over "
-                    "clusters may be too narrow."
-                )
+        if self.unit == "clusters" and are_dominated(sums.histogram(TRUE), _FEWEST_EVENTS):
+            found["sizes"] = (
+                "A few true clusters hold most of the pairs of items. Intervals over so few are "
+                "unreliable, and may be too narrow."
+            )
         return found
 
     def intervals(self, replicated: Replicated, level: float) -> Intervals[Interval]:
         replicates, overlaps = replicated.replicates, self._sums.overlaps
-        t, slipped = (
-            quantile(level, replicates.n_units),
-            self._values(TableSums(with_one_slip(overlaps))),
-        )
+        t = quantile(level, replicates.n_units)
+        slipped = self._values(TableSums(with_one_slip(overlaps)))
+        scope = self.unit, self.n_units, level, overlaps.coverage
         # A new cluster may bring as many mistakes as it has items.
         n_slips = overlaps.n_items / self._sums.n_clusters(TRUE) if self.unit == "clusters" else 1
         found: Intervals[Interval] = Intervals()
@@ -194,5 +158,5 @@ class Jackknife(ABC):
         for (name, value), error, after_slip in rows:
             slip = n_slips * shortfall(METRICS[name], after_slip)
             low, high = bounds(METRICS[name], value, error, t, slip)
-            found[name] = Interval(value, error, low, high, self.unit, self.n_units, level)
+            found[name] = Interval(value, error, low, high, *scope)
         return found

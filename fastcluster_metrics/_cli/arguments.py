@@ -11,8 +11,8 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
-from fastcluster_metrics._api.jackknife import UNITS, checked_level, for_unit
 from fastcluster_metrics._api.request import DEFAULT_INDICES, Request, policies_of
+from fastcluster_metrics._api.units import UNITS, checked_level, for_unit
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, INDICES, METRICS
 

@@ -13,7 +13,6 @@ from fastcluster_metrics._api.groups import score_groups
 from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._api.results import Leaderboard, Scores
 from fastcluster_metrics._api.runner import Runner
-from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
@@ -100,7 +99,7 @@ class _Job:
             if self.arguments.save_table and (others[1:] or pairing.pred.runs[1:]):
                 raise FatalError("--save-table writes one run. Give one PRED file, and its column.")
             if isinstance(pairing, GroupedPairing):
-                return self._score_groups(name, pairing.grouped(run), pairing.names)
+                return self._score_groups(name, pairing.grouped(run), pairing)
             counted = pairing.counted(run)
             source = Counted(pairing, run, counted._parts[1:])
             return self._score(name, pairing.labelled(counted, run), source)
@@ -175,12 +174,13 @@ class _Job:
         self.report.add(RowName(name), table, request.policies)
         return scores
 
-    def _score_groups(self, run: str, grouped: Grouped, names: Array) -> list[Outcome]:
+    def _score_groups(self, run: str, grouped: Grouped, pairing: GroupedPairing) -> list[Outcome]:
         grouped.findings.warn()
         request, outcomes = self._with_noise(grouped.axes), list[Outcome]()
+        names = pairing.names
         board: Scores | Leaderboard
         if self.arguments.intervals:
-            board = self.uncertainty.of_groups(run, request, grouped, names)
+            board = self.uncertainty.of_groups(run, request, grouped, pairing)
         else:
             board = score_groups(request, grouped, names, "group", self.context)
         if grouped.findings.unmatched:

@@ -11,7 +11,7 @@ from typing import IO, Any, NamedTuple
 
 from rich.cells import cell_len
 
-from fastcluster_metrics._api.error_bars import Interval, Intervals, scopes
+from fastcluster_metrics._api.error_bars import Interval, Intervals, rule_for_contenders, scopes
 from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._files import replacing
@@ -42,6 +42,7 @@ class Bounded(Scores):
 
 class Verdict(NamedTuple):
     metric: str
+    difference: float
     p_value: float
     contender: bool
 
@@ -111,7 +112,8 @@ def write_outcomes(
             row |= {f"{metric}_{x}": bar[x] for x in ("standard_error", "low", "high")}
         for bar in list(run.get("intervals", {}).values())[:1]:
             row |= {x: bar[x] for x in ("unit", "n_units", "level")}
-        row |= {x: run["to_best"][x] for x in ("p_value", "contender") if run.get("to_best")}
+        if "to_best" in run:
+            row |= run["to_best"] or dict.fromkeys(Verdict._fields)
     header = [*dict.fromkeys(name for row in rows for name in row), *["error"] * keeps_failed]
     errors = ({"error": printable(run.get("error") or "")} for run in runs)
     lines = (map((row | error).get, header) for row, error in zip(rows, errors, strict=True))
@@ -174,12 +176,12 @@ def _write_table(
     rows = [["items" if name == "n_items" else name for name in values[0]]]
     if judged_by := next((x.verdict.metric for x in bounded if x.verdict), None):
         rows[0] += ["p_value", "contender"]
-        notes.append(f"A contender cannot be told from the best run by {judged_by}.")
+        rule = rule_for_contenders(bounded[0].intervals[judged_by].level, len(bounded))
+        notes.append(f"{rule} by {judged_by}.")
     for own, outcome in zip(values, outcomes, strict=True):
         rows += [line + [""] * (len(rows[0]) - len(line)) for line in _texts(own, n_names, outcome)]
-    if len(rows[0]) > max(
-        8 + n_names + 2 * bool(judged_by), len(rows)
-    ):  # Many metrics read better down the page.
+    # Many metrics read better down the page.
+    if len(rows[0]) > max(8 + n_names + 2 * bool(judged_by), len(rows)):
         rows = [list(column) for column in zip(*rows, strict=True)]
     widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
     lines = []

@@ -3,6 +3,7 @@
 import argparse
 import os
 import sys
+from collections import Counter
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO
@@ -89,6 +90,7 @@ class Report:
         os.environ["MPLBACKEND"] = "agg"  # No window is wanted.
         from fastcluster_metrics import plot
 
+        scored = list(_named_apart(scored))
         if self.arguments.intervals:
             ax = plot.intervals(_to_draw(scored, self.arguments.leading or self.request.metrics[0]))
         elif len(scored) == 1 and self._first:
@@ -104,6 +106,14 @@ class Report:
             board = self.request.leaderboard(rows)
             ax = plot.leaderboard(board, metric=self.arguments.sort)
         ax.figure.savefig(self.arguments.plot)  # type: ignore[union-attr]
+
+
+def _named_apart(scored: Sequence[Outcome]) -> Iterator[Outcome]:
+    """A picture has a row for each name, and two runs may have been given one."""
+    seen = Counter[RowName]()
+    for name, scores in scored:
+        seen[name] += 1
+        yield name._replace(run=name.run + f" ({seen[name]})" * (seen[name] > 1)), scores
 
 
 def _to_draw(scored: Sequence[Outcome], metric: str) -> Intervals[Interval] | Contenders:

@@ -11,7 +11,8 @@ import pyarrow as pa
 
 from fastcluster_metrics._api.by_folds import ByFolds, by_clusters
 from fastcluster_metrics._api.by_items import ByItems, replicates_of
-from fastcluster_metrics._api.jackknife import Jackknife, Replicated, is_contender
+from fastcluster_metrics._api.error_bars import is_contender
+from fastcluster_metrics._api.jackknife import Jackknife, Replicated
 from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
@@ -26,6 +27,7 @@ from fastcluster_metrics._table.contingency import Contingency, by_position
 from fastcluster_metrics._table.folds import Folds, deal_groups
 from fastcluster_metrics._table.groups import Grouped
 
+from .grouping import GroupedPairing
 from .joining import Pairing
 from .output import Bounded, Verdict
 from .store import ALL_SHARDS, IDS, WEIGHTS, Store
@@ -115,6 +117,7 @@ class _Run(NamedTuple):
     scores: Bounded
     replicated: Replicated
     items: _Items | None
+    own_columns: str  # the file of the run, if that gave its items their weights or groups
 
 
 class Uncertainty:
@@ -128,42 +131,57 @@ class Uncertainty:
     ) -> Bounded:
         unit = self._arguments.intervals
         if unit == "groups":
-            raise ValueError("--intervals groups needs groups. Name them with --group-column.")
+            raise ValueError(
+                "--intervals groups needs a column of groups. Name it with --group-column; for the "
+                "images of an array, use intervals in Python."
+            )
         if unit == "clusters":
             if source and _has_unlisted_singletons(source):
                 raise ValueError(
                     "the truth leaves its singletons out, so they have no names to be the units of "
                     "--intervals clusters. Give it as a table, with a row for each id."
                 )
-            return self._add(name, by_clusters(request, table, self._context))
-        is_alone = not (source and (source.pairing.pred.runs[1:] or self._arguments.files[2:]))
+            folds = by_clusters(request, table, self._context)
+            return self._add(
+                name, folds, own_columns=_own_columns(source.pairing) if source else ""
+            )
+        has_other_files = len(self._arguments.files) > 2  # The first two are the truth and a run.
+        is_alone = not (source and (has_other_files or len(source.pairing.pred.runs) > 1))
         run = ByItems(request, table, unit, self._context, is_paired=not is_alone)
         if not source or is_alone or not self._arguments.leading:
             return self._add(name, run)
         self._store = Store(self._cleanup, self._store)
         return self._add(name, run, _Items(run, source, self._store))
 
-    def of_groups(self, name: str, request: Request, grouped: Grouped, names: Array) -> Bounded:
+    def of_groups(
+        self, name: str, request: Request, grouped: Grouped, pairing: GroupedPairing
+    ) -> Bounded:
         if self._arguments.intervals != "groups":
             raise ValueError(
                 "its items are in groups. Use --intervals groups, which scores them all together, "
                 "or leave out the groups."
             )
-        folds = Folds.of_groups(grouped, *deal_groups(grouped.groups[TRUE], names))
-        return self._add(name, ByFolds(request, folds, "groups", self._context))
+        in_use, policy = grouped.groups[TRUE], request.policies[TRUE]
+        if policy.rule == "drop":
+            in_use = in_use[grouped.homes(TRUE, policy) < 0]
+        folds = Folds.of_groups(grouped, *deal_groups(in_use, pairing.names))
+        run = ByFolds(request, folds, "groups", self._context)
+        return self._add(name, run, own_columns=_own_columns(pairing))
 
-    def _add(self, name: str, run: Jackknife, items: _Items | None = None) -> Bounded:
+    def _add(
+        self, name: str, run: Jackknife, items: _Items | None = None, own_columns: str = ""
+    ) -> Bounded:
         replicated = run.replicated()
         scores = Bounded(run.scores, run.intervals(replicated, self._arguments.level))
         for sentence in run.cautions().values():
             warn(f"{name}: {sentence}")
         if metric := self._arguments.leading:
-            self._runs.append(_Run(name, scores, replicated.only(metric), items))
+            self._runs.append(_Run(name, scores, replicated.only(metric), items, own_columns))
         return scores
 
     def mark(self) -> None:
         """Compare each run with the best."""
-        runs, metric = self._runs, self._arguments.leading
+        runs, metric, level = self._runs, self._arguments.leading, self._arguments.level
         if len(runs) < 2:
             return
         board = self._arguments.request.leaderboard(dict(enumerate(run.scores for run in runs)))
@@ -171,15 +189,20 @@ class Uncertainty:
         for run in runs:
             add_items = partial(_Items.add_with, run.items, best.items)  # type: ignore[arg-type]
             try:
-                to_best = run.replicated.less(best.replicated, self._arguments.level, add_items)[
-                    metric
-                ]
+                if run.own_columns != best.own_columns:
+                    raise ValueError("Each has its own weights or groups. Put those in the truth.")
+                to_best = run.replicated.less(best.replicated, level, add_items)[metric]
             except ValueError as error:
                 warn(f"{run.name} cannot be compared with the best run, {best.name}. {error}")
             else:
-                run.scores.verdict = Verdict(
-                    metric, to_best.p_value, is_contender(to_best, len(runs))
-                )
+                is_kept = is_contender(to_best, len(runs))
+                run.scores.verdict = Verdict(metric, to_best.value, to_best.p_value, is_kept)
+
+
+def _own_columns(pairing: Pairing) -> str:
+    truth, pred = pairing.truth.rows, pairing.pred.rows
+    has_groups = isinstance(pairing, GroupedPairing) and not truth.groups
+    return pairing.pred.path if has_groups or pred.has_weights > truth.has_weights else ""
 
 
 def _has_unlisted_singletons(source: Counted) -> bool:

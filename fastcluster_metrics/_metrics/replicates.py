@@ -1,6 +1,7 @@
 """From the scores with each unit left out to standard errors, intervals and p-values."""
 
 import math
+import sys
 import threading
 from typing import TypeAlias
 
@@ -13,6 +14,7 @@ from fastcluster_metrics._kernels import as_input
 from fastcluster_metrics._table.cells import TRUE
 from fastcluster_metrics._table.overlaps import Overlaps, Side
 
+from .chance import Histogram
 from .registry import Metric
 
 # For some units: the replicate of one run, that of another, and how many units have both.
@@ -139,6 +141,26 @@ class _FirstRepeats:
             after[run, is_first] = apart.take(before[run, is_first])
         one, other = np.append(before, after, axis=1)
         return one, other, np.repeat([-1, 1], before.shape[1])
+
+
+def differences(one: Replicates, other: Replicates) -> list[float]:
+    """Those of the scores. Two that are equal but for rounding would otherwise differ surely."""
+    ours, theirs = one.values[:, UNCHANGED], other.values[:, UNCHANGED]
+    rounding = 4 * sys.float_info.epsilon * np.maximum(1, np.maximum(abs(ours), abs(theirs)))
+    found: list[float] = np.where(abs(ours - theirs) > rounding, ours - theirs, 0.0).tolist()
+    return found
+
+
+def least_p_value(level: float, n_runs: int) -> float:
+    """That of a contender: Bonferroni's bound over the other runs, any of which might have won."""
+    return (1 - level) / max(1, n_runs - 1)
+
+
+def are_dominated(histogram: Histogram, fewest: int) -> bool:
+    """Whether the clusters, weighed by their pairs of items, are effectively fewer than this."""
+    sizes, times = histogram
+    pairs = sizes * (sizes - 1.0)
+    return bool((pairs * times).sum() ** 2 < fewest * (pairs**2 * times).sum())
 
 
 def quantile(level: float, n_units: int) -> float:

@@ -61,9 +61,9 @@ class Folds(NamedTuple):
         )
 
     @classmethod
-    def of_groups(cls, grouped: Grouped, of_groups: Array, units: Array) -> "Folds":
+    def of_groups(cls, grouped: Grouped, fold_of_group: Array, units: Array) -> "Folds":
         cells = grouped.cells
-        folds = of_groups.astype(np.uint8).take(grouped.groups[TRUE]).take(cells.rows)
+        folds = fold_of_group.astype(np.uint8).take(grouped.groups[TRUE]).take(cells.rows)
         rows, columns = cells.row_codes.take(cells.rows), cells.column_codes.take(cells.columns)
         return cls(folds, rows, columns, cells.counts, grouped.axes, grouped.findings, units)
 

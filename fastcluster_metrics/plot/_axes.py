@@ -46,3 +46,8 @@ def number_cells(ax: Axes, image: Any, style: str) -> None:
         ax.text(
             column, row, f"{value:{style}}", color=colour, size="small", ha="center", va="center"
         )
+
+
+def percent(share: float) -> str:
+    """Rounded down, so that only full coverage reads as 100%."""
+    return f"{np.floor(1000 * share + 1e-9) / 10:g}%"

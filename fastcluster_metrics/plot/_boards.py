@@ -17,7 +17,7 @@ from fastcluster_metrics._labels.arrays import number_objects
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.sums import ratio
 
-from ._axes import MOST_TICKS, new_axes, set_ticks, tick
+from ._axes import MOST_TICKS, new_axes, percent, set_ticks, tick
 
 
 def leaderboard(
@@ -47,6 +47,7 @@ def leaderboard(
     >>> board = evaluate_many([0, 0, 1, 1], {"split": [0, 0, 1, 2], "right": [5, 5, 3, 3]})
     >>> plot.leaderboard(board, metric="acc").figure.savefig("runs.png")
     """
+    _check_board(board)
     check_positive_integer("max_runs", max_runs)
     metric = metric or board._leading_metric or next(iter(board))
     values, order = board[metric], board._ranking(metric, max_runs)
@@ -55,7 +56,7 @@ def leaderboard(
     texts, shows_coverage = [f"{value:.4g}" for value in values[order]], _coverage_differs(board)
     if shows_coverage:
         shares = zip(texts, board.coverage[order], strict=True)
-        texts = [f"{text}  ({_percent(share)} covered)" for text, share in shares]
+        texts = [f"{text}  ({percent(share)} covered)" for text, share in shares]
     ax.bar_label(bars, np.where(np.isnan(values[order]), "failed", texts), padding=3)
     names = [tick(name, 60) for name in board._names[order].tolist()]
     ax.set_yticks(range(len(order)), names, parse_math=False)
@@ -98,6 +99,7 @@ def sweep(
     >>> runs = {(2, 0): [0, 0, 1, 1], (2, 1): [0, 0, 0, 1], (3, 0): [0, 0, 1, 2]}
     >>> plot.sweep(evaluate_many([0, 0, 1, 1], runs)).figure.savefig("sweep.png")
     """
+    _check_board(board)
     names = [metric] if isinstance(metric, str) else list(metric or _alike_metrics(board))
     columns, (places, positions, texts) = {x: board[x] for x in names}, _parameters(board)
     ax, is_short = ax or new_axes(7, 4.5), len(positions) <= MOST_TICKS
@@ -148,11 +150,6 @@ def _coverage_differs(board: Leaderboard) -> bool:
     return bool((known != known[:1]).any())
 
 
-def _percent(share: float) -> str:
-    """Rounded down, so that only full coverage reads as 100%."""
-    return f"{np.floor(1000 * share + 1e-9) / 10:g}%"
-
-
 def _ends_at_one(metric: str) -> bool:
     return METRICS[metric].high == 1 if metric in METRICS else metric == "silhouette"
 
@@ -201,3 +198,10 @@ def _is_wide(positions: Array) -> bool:
     """Whether they grow by factors, or count from 1 to thousands. Even steps near 0 do neither."""
     low, middle, high = positions[[0, len(positions) // 2, -1]]
     return bool(low > 0 and (high >= 200 * low >= 200 or (high >= 30 * low and high > 4 * middle)))
+
+
+def _check_board(board: Any) -> None:
+    if not isinstance(board, Leaderboard):
+        raise TypeError(
+            f"Pass a Leaderboard, not a {type(board).__name__}. plot.intervals draws error bars."
+        )

@@ -9,7 +9,7 @@ from fastcluster_metrics._api.error_bars import Contenders, Difference, Interval
 from fastcluster_metrics._display import as_text
 from fastcluster_metrics._errors import check_positive_integer
 
-from ._axes import new_axes, tick
+from ._axes import new_axes, percent, tick
 
 
 def intervals(
@@ -18,7 +18,7 @@ def intervals(
     """Draw each score as a dot, with a line from its low bound to its high one.
 
     Differences get a line at 0. Runs that are no contenders are grey and hollow: overlapping
-    intervals do not settle that, as the test is paired.
+    intervals do not settle that, as the test is paired. Coverage is stated where it differs.
 
     Parameters
     ----------
@@ -47,7 +47,12 @@ def intervals(
             "each name."
         )
     rows = list(every.items())[:max_rows]
-    ax, legend = ax or new_axes(7, 1.5 + 0.3 * len(rows)), {}
+    names = [tick(str(name), 60) for name, _ in rows]
+    if len({bar.coverage for bar in every.values()}) > 1:
+        names = [
+            f"{x} ({percent(y.coverage)} covered)" for x, (_, y) in zip(names, rows, strict=True)
+        ]
+    ax, legend = ax or new_axes(6.5 + 0.08 * max(map(len, names)), 1.5 + 0.3 * len(rows)), {}
     for row, (name, bar) in enumerate(rows):
         is_out = isinstance(found, Contenders) and name not in found
         colour, fill = ("grey", "white") if is_out else ("tab:blue", "tab:blue")
@@ -57,11 +62,11 @@ def intervals(
     is_difference = all(isinstance(bar, Difference) for _, bar in rows)
     if is_difference:
         ax.axvline(0, color="black", linewidth=0.8, zorder=0)
-    ax.set_xlabel("difference" if is_difference else "score")
+    ax.set_xlabel("difference: the first run less the second" if is_difference else "score")
     if isinstance(found, Contenders):
         ax.set_xlabel(as_text(found.metric), parse_math=False)
         ax.legend(legend.values(), legend, loc="upper left", bbox_to_anchor=(1, 1), frameon=False)
-    ax.set_yticks(range(len(rows)), [tick(str(name), 60) for name, _ in rows], parse_math=False)
+    ax.set_yticks(range(len(rows)), names, parse_math=False)
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.ticklabel_format(axis="x", useOffset=False)
     ax.spines[["top", "right"]].set_visible(False)

@@ -20,7 +20,7 @@ from fastcluster_metrics._counting import triples
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.folds import deal
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|untested)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|untested|different items)")
 
 FIVE = ["ari", "ami", "nmi", "acc", "vi"]
 MATCHED = [name for name in METRICS if METRICS[name].reads == "matching"]
@@ -169,6 +169,10 @@ def rescored(true, pred, left_out, metrics, **options):
         return None
 
 
+def n_scored(true, pred, options):
+    return fcm.evaluate(true, pred, unassigned=options["unassigned"], **NOISY).n_items
+
+
 def each_item(labels):
     return np.eye(len(labels), dtype=bool)
 
@@ -235,8 +239,8 @@ def test_items_are_as_if_deleted_and_rescored(seed):
     (true, a, b), options = sample(seed, 2, noise=seed % 2), options_of(seed // 2)
     of_a, of_b = (rescored(true, x, each_item(true), RESCORED, **options) for x in (a, b))
     options |= {"metrics": RESCORED, "unit": "items"}
-    if of_a is None or of_b is None:
-        with pytest.raises(ValueError, match=r"no items to score|nothing to score"):
+    if of_a is None or of_b is None or min(n_scored(true, x, options) for x in (a, b)) < 3:
+        with pytest.raises(ValueError, match=r"no items to score|left to score"):
             fcm.compare(true, a, b, **options)
         return
     found = fcm.intervals(true, a, **options)
@@ -392,10 +396,45 @@ def test_a_group_of_weight_0_is_no_unit():
     assert found == fcm.intervals(true[kept], a[kept], groups=groups[kept])
 
 
+def test_a_group_that_the_truth_drops_is_no_unit():
+    (true, a, b), groups = three(600, 4), np.arange(600) % 40
+    kept, options = groups < 4, {"noise_true": -9, "unassigned": "drop"}
+    some = np.where(kept, true, -9)
+    found = fcm.intervals(some, a, groups=groups, **options)
+    assert found == fcm.intervals(true[kept], a[kept], groups=groups[kept])
+    assert fcm.compare(some, a, b, groups=groups, **options)["ari"].n_units == 4
+
+
+@pytest.mark.parametrize("options", [{}, {"unit": "clusters"}, {"groups": np.arange(200) % 5}])
+def test_runs_with_different_indexes_are_not_paired_by_position(options):
+    true = np.arange(200) % 4
+    runs = pd.Series(true), pd.Series(true).sample(frac=1, random_state=0)
+    with pytest.raises(ValueError, match="different indexes"):
+        fcm.compare(true, *runs, **options)
+    with pytest.raises(ValueError, match="different indexes"):
+        fcm.contenders(true, [true, *runs], **options)
+    assert fcm.compare(true, *runs, align="position", **options)["ari"].value > 0.9
+
+
+def test_a_run_that_drops_its_mistakes_is_warned_of():
+    true, a, _ = three(500, 4)
+    right = np.where(a == true, a, None)
+    with pytest.warns(UserWarning, match="scored on different items"):
+        found = fcm.compare(true, right, a, unassigned="drop")
+    assert found["ari"].coverage == np.mean(a == true)
+    assert "coverage" in repr(found)
+    assert "coverage" in repr(found["ari"])
+
+
+def test_a_difference_of_rounding_is_none():
+    runs = [np.arange(44), [0] * 32 + [1] * 12]
+    assert len(fcm.contenders([0] * 44, runs, groups=np.arange(44) % 4, metric="psi")) == 2
+
+
 def test_equal_runs_do_not_differ():
     true, a, _ = three(500, 4)
     for found in fcm.compare(true, a, a.copy(), metrics="all").values():
-        assert dataclasses.astuple(found) == (0, 0, 0, 0, "items", 500, 0.95, 1)
+        assert dataclasses.astuple(found) == (0, 0, 0, 0, "items", 500, 0.95, 1, 1)
 
 
 def test_a_metric_without_a_perfect_score_has_symmetric_bounds():
@@ -468,13 +507,16 @@ REFUSED = [
     ([[0, 1], [0, 1]], {"unit": "items"}, "at least 3 items"),
     ([[0, 0, 1], [0, 1, 1]], {"unit": "clusters"}, "at least 3 clusters"),
     ([SIX, SIX], {"groups": [0, 1] * 3}, "at least 3 groups"),
-    ([SIX, [0, 0, *[None] * 4]], {"unit": "clusters", "unassigned": "drop"}, "leaves nothing"),
-    ([SIX, [0, *[None] * 5]], {"unit": "items", "unassigned": "drop"}, "leaves nothing"),
+    ([SIX, [0, 0, *[None] * 4]], {"unit": "clusters", "unassigned": "drop"}, "are left to score"),
+    ([SIX, [0, *[None] * 5]], {"unit": "items", "unassigned": "drop"}, "are left to score"),
     ([[*SIX, None], [*SIX, 0]], {"unit": "clusters", "unassigned": "cluster"}, "no true cluster"),
     ([[*SIX, None], [*SIX, 0]], {"unit": "clusters"}, "Some of the 7 items are unassigned"),
     ([SIX, SIX], {"groups": [0, 1, 2, 0, 1, None]}, "have no group"),
     ([SIX, SIX], {"groups": SIX, "unit": "items"}, "makes the groups the unit"),
     ([SIX, SIX], {"unit": "groups"}, "Pass groups="),
+    ([SIX, SIX], {"unit": SIX}, "as groups="),
+    ([np.eye(20, dtype=int) * 2] * 2, {}, "images.*unit='items', 'clusters' or 'groups'"),
+    ([SIX, [*SIX[:4], None, None]], {"groups": SIX, "unassigned": "drop"}, "are left to score"),
     ([SIX, SIX], {"unit": "cells"}, "unit must be one of"),
     ([SIX, SIX], {"level": 95}, "level must be between 0 and 1"),
     ([SIX, SIX], {"level": math.nan}, "level must be between 0 and 1"),

@@ -44,6 +44,7 @@ def check(out, truth, runs, metric="ari", **options):
         p_value = right.differences[name].p_value
         assert record["to_best"] == {
             "metric": metric,
+            "difference": right.differences[name].value,
             "p_value": p_value,
             "contender": name in right,
         }
@@ -134,15 +135,34 @@ def test_the_table_the_sheet_and_the_picture(run):
     )
 
 
-def test_runs_with_other_weights_are_not_compared(run):
+@pytest.mark.parametrize(
+    "flags",
+    [
+        "--weight-column reads --intervals items",
+        "--weight-column reads --intervals clusters",
+        "--group-column reads --intervals groups",
+    ],
+)
+def test_runs_with_other_weights_or_groups_are_not_compared(run, flags):
     CELLS.kind.to_csv("truth.csv")
     CELLS[["good", "reads"]].to_csv("good.csv")
-    CELLS[["poor"]].assign(reads=1).to_csv("poor.csv")
-    _, out, err = run(
-        "truth.csv good.csv poor.csv --weight-column reads --intervals items --output json"
-    )
+    CELLS[["poor"]].assign(reads=np.arange(900) % 4).to_csv("poor.csv")
+    _, out, err = run(f"truth.csv good.csv poor.csv {flags} --output json")
     assert "cannot be compared" in err
     assert [record["to_best"] is None for record in json.loads(out)] == [False, True]
+
+
+def test_groups_that_the_truth_drops_are_no_units(run):
+    CELLS.assign(kind=CELLS.kind.where(CELLS.donor < 5)).to_csv("cells.csv")
+    words = "cells.csv:kind cells.csv:good --group-column donor --unassigned drop"
+    assert "over 5 groups" in run(f"{words} --intervals groups")[1]
+
+
+@pytest.mark.parametrize("flags", ["", "--intervals items"])
+def test_two_runs_of_one_name_are_both_drawn(run, flags):
+    CELLS.to_csv("cells.csv")
+    run(f"cells.csv:kind x=cells.csv:good x=cells.csv:poor {flags} --plot runs.svg")
+    assert "x (2)" in Path("runs.svg").read_text()
 
 
 @pytest.mark.parametrize(
