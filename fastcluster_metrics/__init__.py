@@ -1,9 +1,10 @@
 """Fast, exact scores for clusterings.
 
 Start with `evaluate`, which scores a clustering against the truth, or with `evaluate_internal`
-where there is none. `evaluate_many` ranks runs, `intervals` and `compare` give error bars, and
-`Accumulator` counts labels as they arrive. The functions named like scikit-learn's can replace
-those. `fastcluster_metrics.plot` draws the results.
+where there is none. `evaluate_many` ranks runs, `intervals` and `compare` give error bars,
+`evaluate_overlapping` takes clusters that overlap, and `Accumulator` counts labels as they arrive.
+The functions named like scikit-learn's can replace those.
+`fastcluster_metrics.plot` draws the results.
 
 >>> evaluate(["cat", "cat", "dog", "dog"], [1, 1, 0, 0])["ari"]
 1.0
@@ -48,6 +49,7 @@ from ._api.internal_dropins import (
 )
 from ._api.intervals import compare, contenders, intervals
 from ._api.many import evaluate_many
+from ._api.overlapping import evaluate_overlapping
 from ._api.pairwise import pairwise_scores
 from ._api.relabel import relabel
 from ._api.results import ClusterReport, Leaderboard, Scores
@@ -89,6 +91,7 @@ __all__ = [
     "evaluate_internal",
     "evaluate_internal_many",
     "evaluate_many",
+    "evaluate_overlapping",
     "evaluate_thresholds",
     "expected_mutual_information",
     "fowlkes_mallows_score",

@@ -17,7 +17,7 @@ LAYERS = [
     {"_context"},
     {"_labels"},
     {"_table"},
-    {"_counting", "_metrics", "_validity"},
+    {"_counting", "_covers", "_metrics", "_validity"},
     {"_api"},
     {"__init__"},
     {"plot"},

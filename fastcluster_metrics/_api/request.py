@@ -9,10 +9,20 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._covers import cover
+from fastcluster_metrics._covers.scores import cover_values
 from fastcluster_metrics._errors import AllDroppedError, ArgumentError, check_choice
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.covers import Listed
+from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
-from fastcluster_metrics._metrics.registry import INDICES, METRICS, metric_names
+from fastcluster_metrics._metrics.registry import (
+    COVER_METRICS,
+    INDICES,
+    METRICS,
+    better_end,
+    metric_names,
+)
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.overlaps import Overlaps
@@ -26,12 +36,18 @@ from .results import Leaderboard, Rows, Scores, ranks_nothing
 
 COUNTED_ALREADY = "A table is counted already. Give sample_weight to contingency."
 DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
+DEFAULT_COVER_METRICS = ("onmi", "omega", "average_f1")
 
 
-def policies_of(noise_true: Any, noise_pred: Any, unassigned: Any) -> tuple[Policy, Policy]:
+def _both_rules(unassigned: Any) -> Sequence[Any]:
     rules = unassigned if isinstance(unassigned, tuple | list) else (unassigned, unassigned)
     if len(rules) != 2:
         raise ArgumentError(f"unassigned must be one policy or a pair, not {unassigned!r}.")
+    return rules
+
+
+def policies_of(noise_true: Any, noise_pred: Any, unassigned: Any) -> tuple[Policy, Policy]:
+    rules = _both_rules(unassigned)
     true = Policy.of("true", "noise_true", noise_true, rules[0])
     return true, Policy.of("pred", "noise_pred", noise_pred, rules[1])
 
@@ -44,7 +60,7 @@ def one_metric(metric: Any) -> str:
 
 def direction_of(metric: str) -> str:
     """The better end of a metric that is to rank clusterings."""
-    if not (direction := INDICES.get(metric) or METRICS[metric].best):
+    if not (direction := better_end(metric)):
         raise ranks_nothing(metric)
     return direction
 
@@ -84,6 +100,14 @@ class Request(NamedTuple):
             names = ("silhouette",)
         return cls(names, [Policy.of("labels", "noise", noise, unassigned)], distance=distance)
 
+    @classmethod
+    def overlapping(cls, metrics: Any, unassigned: Any) -> "Request":
+        policies = []
+        for name, rule in zip(NAMES, _both_rules(unassigned), strict=True):
+            check_choice("unassigned", rule, cover.RULES)
+            policies.append(Policy(name, f"noise_{name}", None, rule))
+        return cls(metric_names(metrics, COVER_METRICS), policies)
+
     @property
     def options(self) -> dict[str, Any]:
         """The conventions, as results show them."""
@@ -103,7 +127,7 @@ class Request(NamedTuple):
 
     @property
     def directions(self) -> dict[str, str | None]:
-        return {name: INDICES.get(name) or METRICS[name].best for name in self.metrics}
+        return {name: better_end(name) for name in self.metrics}
 
     def values(self, table: Contingency, context: Context) -> tuple[dict[str, float], Overlaps]:
         overlaps = Overlaps.of(table, self.policies, context)
@@ -144,6 +168,13 @@ class Request(NamedTuple):
             Scores(values, partition.n_items, partition.coverage, self.options)
             for values, partition in zip(every, runs, strict=True)
         ]
+
+    def score_covers(self, listed: Listed, n_items: int | None, context: Context) -> Scores:
+        rules, n_members = [x.rule for x in self.policies], sum(len(x.items) for x in listed.sides)
+        covers = pool.interruptibly(lambda: cover.Covers.of(listed, rules, n_items), n_members)
+        options = {"unassigned": self.options["unassigned"], "n_items": n_items}
+        values = cover_values(self.metrics, covers, context)
+        return Scores(values, covers.n_items, covers.coverage, options)
 
     def leaderboard(
         self, outcomes: Mapping[Hashable, Scores | Exception], levels: tuple[Hashable, ...] = ()

@@ -13,14 +13,15 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 
-__all__ = ["assignment", "centres", "cluster_sums", "csr", "dense", "emi", "euclidean", "hashing"]
-__all__ += ["lookup", "sorting", "sums", "text", "trees", "urn"]
+__all__ = ["assignment", "centres", "cluster_sums", "covers", "csr", "dense", "emi", "euclidean"]
+__all__ += ["hashing", "lookup", "sorting", "sums", "text", "trees", "urn"]
 
 if TYPE_CHECKING:
     from . import (
         assignment,
         centres,
         cluster_sums,
+        covers,
         csr,
         dense,
         emi,

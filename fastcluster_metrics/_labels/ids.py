@@ -1,6 +1,8 @@
 """Items with ids: the keys of a mapping, the index of a Series or the coordinates of an xarray."""
 
+from array import array
 from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import replace
 from itertools import combinations
 from typing import Any, Literal, TypeAlias
@@ -108,9 +110,7 @@ def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None 
     def absent(side: int, other: int) -> Findings:
         if not (present[side] > present[other]).any():
             return Findings()
-        positions = np.flatnonzero(~present[other][places[side]])
-        positions = np.sort(positions[np.unique(places[side][positions], return_index=True)[1]])
-        return _finding(UNMATCHED, sides[side], sides[other].name, len(positions), positions)
+        return lacked(sides[side], places[side], sides[other].name, present[other])
 
     findings = absent(0, 1).plus(absent(1, 0))
     if weights and (is_item > present[2]).any():
@@ -126,6 +126,13 @@ def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None 
     )
     numbers = (codes[-1] * present[-1])[items] if groups else None
     return Paired(true, pred, codes[2][items] if weights else None, findings, numbers)
+
+
+def lacked(side: Labelling, places: Array, other: str, is_in_other: Array) -> Findings:
+    """The ids of a side that another lacks. `places` are their numbers."""
+    positions = np.flatnonzero(~is_in_other[places])
+    positions = np.sort(positions[np.unique(places[positions], return_index=True)[1]])
+    return _finding(UNMATCHED, side, other, len(positions), positions)
 
 
 def check_shared(
@@ -206,14 +213,12 @@ def _by_keys(every: list[Any], context: Context) -> tuple[Array, int] | None:
 
 def _integer_keys(ids: Any) -> Keys | None:
     if isinstance(ids, list):
-        return Keys.of_integers(np.array(ids)) if _are_int64(ids) else None
+        if len(ids) >= WORTH_KEYS and isinstance(ids[0], int | np.integer):
+            with suppress(TypeError, OverflowError):  # Unlike NumPy, it converts no float or text.
+                return Keys.of_integers(np.frombuffer(array("q", ids), np.int64))
+        return None
     is_integer = isinstance(ids.dtype, np.dtype) and np.can_cast(ids.dtype, np.int64)
     return Keys.of_integers(np.asarray(ids)) if is_integer else None
-
-
-def _are_int64(ids: list[Any]) -> bool:
-    is_long = len(ids) >= WORTH_KEYS and type(ids[0]) is int
-    return is_long and set(map(type, ids)) == {int} and -(2**63) <= min(ids) <= max(ids) < 2**63
 
 
 def _text_keys(ids: Any) -> Keys | None:

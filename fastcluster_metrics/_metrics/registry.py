@@ -99,6 +99,8 @@ INDICES = {  # The internal indices, and the better end of each.
     "inertia": "min",
 }
 
+COVER_METRICS = dict.fromkeys(["onmi", "onmi_lfk", "omega", "average_f1"], "max")
+
 # Other names that people try, for the error message only.
 _KNOWN_AS = {
     "accuracy": "acc",
@@ -111,6 +113,11 @@ _KNOWN_AS = {
     "normalized_mutual_info": "nmi",
     "variation_of_information": "vi",
 }
+
+
+def better_end(name: str) -> str | None:
+    """That of a label metric, an internal index or a metric of covers."""
+    return INDICES.get(name) or COVER_METRICS.get(name) or METRICS[name].best
 
 
 def metric_names(metrics: Any, known: Collection[str] = METRICS) -> tuple[str, ...]:
@@ -131,6 +138,10 @@ def _suggest(name: str, known: Collection[str]) -> str:
         return "Pass metrics='all' by itself, not in a list."
     if name in INDICES:
         return "It needs the points: use evaluate_internal(X, labels)."
+    if name in COVER_METRICS:
+        return "It is for lists of members: use evaluate_overlapping."
+    if name in METRICS and known is COVER_METRICS:
+        return f"It needs one cluster for each item. Choose from {', '.join(map(repr, known))}."
     name = re.sub(r"[ -]", "_", name.lower()).removesuffix("_score")
     # Only a slip in spelling gets a hint: rmi is not nmi, and f_measure is not v_measure.
     alike = [x for x in (*known, *_KNOWN_AS) if _KNOWN_AS.get(x, x) in known and x[0] == name[:1]]

@@ -72,22 +72,33 @@ def test_scoring_while_the_interpreter_exits():
     )
 
 
-@posix_only
-def test_ctrl_c_stops_a_matching_that_would_take_minutes():
-    code = textwrap.dedent("""
-        import numpy as np, fastcluster_metrics as fcm
-        rng = np.random.default_rng(0)
+LONG_JOBS = {
+    "matching": """
         fcm.clustering_accuracy(*rng.integers(0, 400, (2, 1200)))
         table = fcm.contingency(*rng.integers(0, 3_000_000, (2, 9_000_000)))
         print(flush=True)
         fcm.evaluate(table, metrics="acc")
-    """)
+    """,
+    "omega": """
+        fcm.evaluate_overlapping(*[[[0, 1], [0, 1]]] * 2)
+        cover = [np.flatnonzero(x) for x in rng.random((30, 200_000)) < 0.3]
+        print(flush=True)
+        fcm.evaluate_overlapping(cover, cover)
+    """,
+}
+
+
+@posix_only
+@pytest.mark.parametrize("job", LONG_JOBS)
+def test_ctrl_c_stops_a_job_that_would_take_minutes(job):
+    code = "\nimport numpy as np, fastcluster_metrics as fcm; rng = np.random.default_rng(0)"
+    code += textwrap.dedent(LONG_JOBS[job])
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
     code = "import signal; signal.signal(signal.SIGINT, signal.default_int_handler)" + code
     with subprocess.Popen([sys.executable, "-c", code], **pipes) as child:
         try:
             child.stdout.readline()
-            select.select([child.stdout], [], [], 2)  # Let the search begin.
+            select.select([child.stdout], [], [], 2)  # Let the work begin.
             child.send_signal(signal.SIGINT)
             assert b"KeyboardInterrupt" in child.communicate(timeout=30)[1]
         finally:

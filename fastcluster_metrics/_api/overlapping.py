@@ -1,0 +1,86 @@
+"""Scoring clusters that overlap."""
+
+from collections.abc import Iterable
+from typing import Any, Literal, TypeAlias
+
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import check_positive_integer
+from fastcluster_metrics._labels.covers import Listed, listing_of
+
+from .request import DEFAULT_COVER_METRICS, Request
+from .results import Scores
+
+Rule: TypeAlias = Literal["raise", "keep", "drop"]
+
+
+def evaluate_overlapping(
+    true: Any,
+    pred: Any,
+    /,
+    *,
+    metrics: str | Iterable[str] = DEFAULT_COVER_METRICS,
+    unassigned: Rule | tuple[Rule, Rule] = "raise",
+    n_items: int | None = None,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> Scores:
+    """Score a cover, whose clusters may overlap, against the true one.
+
+    An empty cluster is ignored, a repeated one counts twice, and a member listed twice counts once.
+
+    Parameters
+    ----------
+    true, pred : iterable of iterables, mapping of name to iterable, or sparse matrix
+        The ids of each cluster's members. A SciPy matrix has a row for each item, whose id is the
+        row's number, and a column of 0 and 1 for each cluster.
+    metrics : str or iterable of str, default=("onmi", "omega", "average_f1")
+        Some of those and "onmi_lfk", or "all".
+    unassigned : {"raise", "keep", "drop"} or a pair of them, default="raise"
+        How ids that a cover lacks count: they are refused, in no cluster there, or left out. A pair
+        is for the ids that the truth lacks, and those that the prediction lacks. An empty row of a
+        matrix is kept, unless the policy is "drop".
+    n_items : int, optional
+        The number of all items, where some are in neither cover. Dropped items are taken from it.
+    n_threads : int, optional
+        By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
+        ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
+    progress : bool, default=False
+        Whether to show progress bars.
+
+    Returns
+    -------
+    Scores
+        Each is 1 for equal covers. ``onmi`` is the overlapping NMI of McDaid and others, and
+        ``onmi_lfk`` that of Lancichinetti and others. ``omega`` is 0 by chance, and is the ``ari``
+        of partitions. ``average_f1`` is the mean of each cluster's best F1.
+
+    Raises
+    ------
+    ValueError
+        If a cover has no member, the two share no id, an id is null, an id in one cover only has no
+        policy, `n_items` is too small, or a matrix holds other values than 0 and 1.
+
+    Warns
+    -----
+    UserWarning
+        At the start, if ``omega`` will take over about a minute of processor time.
+
+    See Also
+    --------
+    from_clusters : Turn lists of members that do not overlap into labels for `evaluate`.
+
+    Examples
+    --------
+    >>> true = [[0, 1, 2, 3], [3, 4, 5, 6], [6, 7, 8, 9]]
+    >>> evaluate_overlapping(true, [[0, 1, 2], [2, 3, 4, 5, 6], [7, 8, 9], [0, 9]])
+    onmi         0.494631
+    omega        0.579439
+    average_f1   0.800926
+    10 items, coverage 1
+    """
+    request, context = Request.overlapping(metrics, unassigned), Context(n_threads, progress)
+    if n_items is not None:
+        check_positive_integer("n_items", n_items)
+        n_items = int(n_items)
+    listed = Listed.of([listing_of(true, "true"), listing_of(pred, "pred")], context)
+    return request.score_covers(listed, n_items, context)

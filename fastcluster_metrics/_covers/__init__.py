@@ -1,0 +1,1 @@
+"""Covers, which are clusterings whose clusters may overlap, and their scores."""

@@ -1,0 +1,162 @@
+"""Comparing two covers: each cluster's best partner, and the pairs of items that share clusters.
+
+Both walk from one row to the rows that have an entry in common with it, with a counter for each.
+Each call stops once it has taken `budget` steps, and returns the next row and the steps taken.
+"""
+
+import math
+
+from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
+
+from .compiler import kernel, unsigned, widened
+
+Lists = tuple[Integers, Indexes]  # where each list starts, and their entries in ascending order
+
+# The columns of the pairs' histogram, by how many clusters a pair shares in the other cover.
+ALL, NONE, ONE, AS_MANY, TOTAL_SHARED = range(5)
+_TIE = 1 - 1e-14  # Sums that are equal may round apart.
+
+
+@kernel
+def _surprise(part: int, whole: int) -> float:
+    return part * math.log1p((whole - part) / part) if part else 0.0
+
+
+@kernel
+def _entropy(part: int, whole: int) -> float:
+    return _surprise(part, whole) + _surprise(whole - part, whole)
+
+
+@kernel
+def fill_surprises(n_items: int, inside: Floats, outside: Floats) -> None:
+    """For each size: N h(size) and N h(N - size)."""
+    for size in range(len(inside)):
+        inside[size], outside[size] = _surprise(size, n_items), _surprise(n_items - size, n_items)
+
+
+@kernel
+def _least(least: float, n: int, a: int, b: int, n_items: int, h: tuple[Floats, Floats]) -> float:
+    """N times the entropy left in a cluster of size a by one of size b, if that counts and is less.
+
+    A partner that is more like the cluster's complement does not count.
+    """
+    inside, outside = h
+    alike = inside[unsigned(n)] + outside[unsigned(a + b - n)]
+    if alike < _TIE * (inside[unsigned(a - n)] + inside[unsigned(b - n)]):
+        return least
+    return min(least, _entropy(n, b) + _entropy(a - n, n_items - b))
+
+
+@kernel
+def find_partners(
+    own: Lists,
+    other: Lists,
+    sizes: Integers,
+    by_size: Integers,
+    n_items: int,
+    h: tuple[Floats, Floats],
+    found: tuple[Floats, Floats, Integers],
+    scratch: tuple[Indexes, Indexes],
+    first: int,
+    end: int,
+    budget: int,
+) -> tuple[int, int]:
+    """`own` has each cluster's items, and `other` each item's clusters in the other cover.
+
+    Those have the `sizes`, and `by_size` lists them from the largest. For each own cluster it finds
+    the least entropy that one leaves, the best F1, and the total of the pairs that it shares.
+    """
+    (starts, items), (other_starts, clusters), (shared, met) = own, other, scratch
+    n_steps = 0
+    for cluster in range(first, end):
+        n_met, size = 0, starts[cluster + 1] - starts[cluster]
+        for place in range(starts[cluster], starts[cluster + 1]):
+            item = unsigned(items[unsigned(place)])
+            start, stop = other_starts[item], other_starts[item + unsigned(1)]
+            n_steps += 1 + stop - start
+            for entry in range(start, stop):
+                partner = unsigned(clusters[unsigned(entry)])
+                met[unsigned(n_met)] = partner
+                n_met += shared[partner] == 0
+                shared[partner] += 1
+        least, best, n_pairs = h[0][size] + h[1][size], 0.0, 0
+        # A disjoint partner counts only if one of the two holds over 1/e of the items.
+        for large in by_size:
+            if max(size, sizes[large]) < n_items // 3:
+                break
+            n_steps += 1
+            if not shared[large]:
+                least = _least(least, 0, size, sizes[large], n_items, h)
+        for place in range(n_met):
+            partner = unsigned(met[place])
+            n, shared[partner] = widened(shared[partner]), 0
+            least = _least(least, n, size, sizes[partner], n_items, h)
+            best = max(best, 2 * n / (size + sizes[partner]))
+            n_pairs += n * (n - 1) // 2
+        found[0][cluster], found[1][cluster], found[2][cluster] = least, best, n_pairs
+        if n_steps > budget:
+            return cluster + 1, n_steps
+    return end, n_steps
+
+
+@kernel
+def _add_pairs(histogram: Array, n_own: int, n_other: int, n_pairs: int) -> None:
+    histogram[n_own, ALL] += n_pairs
+    histogram[n_own, NONE] += n_pairs * (n_other == 0)
+    histogram[n_own, ONE] += n_pairs * (n_other == 1)
+    histogram[n_own, AS_MANY] += n_pairs * (n_other == n_own)
+    histogram[n_own, TOTAL_SHARED] += n_pairs * n_other
+
+
+@kernel
+def count_pairs(
+    own: Lists,
+    members: Lists,
+    other: Lists,
+    weights: Integers,
+    ends: Integers,
+    scratch: tuple[Array, Indexes, Indexes, Indexes],
+    first: int,
+    end: int,
+    budget: int,
+) -> tuple[int, int]:
+    """Add the pairs of items that share several own clusters to the histogram in `scratch`.
+
+    A row stands for `weights` items, which have the clusters `own` and `other`. Own clusters are
+    numbered from the largest, and the rows are sorted by their first. A later row then shares that
+    one only if it is before the cluster's entry in `ends`, so its `members` need not be walked.
+
+    A row's counter starts from the place of the walking row's entries, and so is never reset. The
+    calls with one scratch must therefore go up the rows.
+    """
+    (starts, clusters), (member_starts, rows), (other_starts, others) = own, members, other
+    histogram, counters, found, marks = scratch
+    n_steps = 0
+    for row in range(first, end):
+        zero, n_found, n_alike = starts[row], 0, ends[clusters[starts[row]]]
+        for place in range(zero + 1, starts[row + 1]):
+            cluster = clusters[place]
+            for entry in range(member_starts[cluster + 1] - 1, -1, -1):
+                member = rows[unsigned(entry)]
+                n_steps += 1
+                if member == row:
+                    break
+                count = max(counters[unsigned(member)] - zero, 0) + 1
+                counters[unsigned(member)] = zero + count
+                if count + (member < n_alike) == 2:
+                    found[unsigned(n_found)] = member
+                    n_found += 1
+        for place in range(other_starts[row], other_starts[row + 1]):
+            marks[others[place]] = row + 1
+        for later in found[:n_found]:
+            start, stop, n_other = other_starts[later], other_starts[later + 1], 0
+            for place in range(start, stop):
+                n_other += marks[unsigned(others[unsigned(place)])] == row + 1
+            n_own = counters[later] - zero + (later < n_alike)
+            _add_pairs(histogram, n_own, n_other, weights[row] * weights[later])
+            n_steps += 5 + stop - start
+        n_other, n_within = other_starts[row + 1] - other_starts[row], weights[row] - 1
+        _add_pairs(histogram, starts[row + 1] - zero, n_other, weights[row] * n_within // 2)
+        if n_steps > budget:
+            return row + 1, n_steps
+    return end, n_steps
