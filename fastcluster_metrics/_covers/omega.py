@@ -22,7 +22,7 @@ from fastcluster_metrics._table.cells import PRED, TRUE
 from .cover import Cover, Covers, as_lists
 from .walks import walk_all
 
-STEPS_PER_MINUTE = 3 * 10**10  # roughly, on one thread
+STEPS_PER_MINUTE = 10**10  # roughly, on one thread
 _N_SAMPLED = 64
 
 
@@ -48,14 +48,15 @@ class _RepeatedPairs:
         rows = own.by_cluster[:, np.argsort(-own.sizes)].tocsr()[items]
         largest = rows.indices.take(rows.indptr[:-1])
         order, ends = largest.argsort(), np.bincount(largest).cumsum()
-        rows = rows[order]
-        lists = as_lists(rows), as_lists(rows.tocsc()), as_lists(other.by_item[items[order]])
-        self._walk = partial(_kernels.covers.count_pairs, *lists, weights[order], ends)
+        ours, theirs = (
+            (as_lists(x), as_lists(x.tocsc())) for x in (rows[order], other.by_item[items[order]])
+        )
+        self._walk = partial(_kernels.covers.count_pairs, ours, theirs, weights[order], ends)
         self._n_rows, self._n_others = len(items), len(other.sizes)
         self._most_shared = int(np.diff(rows.indptr).max(initial=1))
 
     def _scratch(self) -> Any:
-        lengths = self._n_rows, self._n_rows, self._n_others
+        lengths = *[self._n_rows] * 3, self._n_others
         histogram = np.zeros((1 + self._most_shared, 1 + _kernels.covers.TOTAL_SHARED), np.int64)
         return histogram, *(np.zeros(length, np.int32) for length in lengths)
 
@@ -98,7 +99,7 @@ class Omega:
         true, pred = (pairs.histogram(self._context) for pairs in self._pairs)
         x, y = (np.arange(len(found)).astype(object) for found in (true, pred))
         with_x, with_y = (
-            _pairs_by_count(found[:, columns.ALL], cover, n_pairs)
+            _pairs_by_count(found[:, : columns.TOTAL_SHARED].sum(axis=1), cover, n_pairs)
             for found, cover in zip((true, pred), self._covers.sides, strict=True)
         )
         n_both_1 = total_xy - x @ true[:, columns.TOTAL_SHARED] - y @ pred[:, columns.ONE]

@@ -8,12 +8,12 @@ import math
 
 from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
 
-from .compiler import kernel, unsigned, widened
+from .compiler import kernel, prefetch, unsigned, widened
 
 Lists = tuple[Integers, Indexes]  # where each list starts, and their entries in ascending order
 
 # The columns of the pairs' histogram, by how many clusters a pair shares in the other cover.
-ALL, NONE, ONE, AS_MANY, TOTAL_SHARED = range(5)
+NONE, ONE, SEVERAL, AS_MANY, TOTAL_SHARED = range(5)
 _TIE = 1 - 1e-14  # Sums that are equal may round apart.
 
 
@@ -67,10 +67,12 @@ def find_partners(
     the least entropy that one leaves, the best F1, and the total of the pairs that it shares.
     """
     (starts, items), (other_starts, clusters), (shared, met) = own, other, scratch
-    n_steps = 0
+    n_steps, last = 0, len(items) - 1
     for cluster in range(first, end):
         n_met, size = 0, starts[cluster + 1] - starts[cluster]
         for place in range(starts[cluster], starts[cluster + 1]):
+            prefetch(other_starts, items[unsigned(min(place + 16, last))])
+            prefetch(clusters, other_starts[unsigned(items[unsigned(min(place + 8, last))])])
             item = unsigned(items[unsigned(place)])
             start, stop = other_starts[item], other_starts[item + unsigned(1)]
             n_steps += 1 + stop - start
@@ -101,62 +103,85 @@ def find_partners(
 
 @kernel
 def _add_pairs(histogram: Array, n_own: int, n_other: int, n_pairs: int) -> None:
-    histogram[n_own, ALL] += n_pairs
-    histogram[n_own, NONE] += n_pairs * (n_other == 0)
-    histogram[n_own, ONE] += n_pairs * (n_other == 1)
-    histogram[n_own, AS_MANY] += n_pairs * (n_other == n_own)
-    histogram[n_own, TOTAL_SHARED] += n_pairs * n_other
+    histogram[unsigned(n_own), unsigned(min(n_other, SEVERAL) + (n_other == n_own))] += n_pairs
+    histogram[unsigned(n_own), TOTAL_SHARED] += n_pairs * n_other
+
+
+@kernel
+def _first_after(rows: Indexes, low: int, high: int, row: int) -> int:
+    while low < high:
+        middle = (low + high) >> 1
+        low, high = (low, middle) if rows[unsigned(middle)] > row else (middle + 1, high)
+    return low
 
 
 @kernel
 def count_pairs(
-    own: Lists,
-    members: Lists,
-    other: Lists,
+    own: tuple[Lists, Lists],
+    other: tuple[Lists, Lists],
     weights: Integers,
     ends: Integers,
-    scratch: tuple[Array, Indexes, Indexes, Indexes],
+    scratch: tuple[Array, Indexes, Indexes, Indexes, Indexes],
     first: int,
     end: int,
     budget: int,
 ) -> tuple[int, int]:
     """Add the pairs of items that share several own clusters to the histogram in `scratch`.
 
-    A row stands for `weights` items, which have the clusters `own` and `other`. Own clusters are
-    numbered from the largest, and the rows are sorted by their first. A later row then shares that
-    one only if it is before the cluster's entry in `ends`, so its `members` need not be walked.
+    A row stands for `weights` items. Each cover has the rows' clusters, and the clusters' rows. Own
+    clusters are numbered from the largest, and the rows are sorted by their first. A later row then
+    shares that one only if it is before the cluster's entry in `ends`, so it need not be walked.
 
-    A row's counter starts from the place of the walking row's entries, and so is never reset. The
-    calls with one scratch must therefore go up the rows.
+    A counter starts from the place of the walking row's entries, which is above what earlier rows
+    left in it. So none is reset, but the calls with one scratch must go up the rows.
     """
-    (starts, clusters), (member_starts, rows), (other_starts, others) = own, members, other
-    histogram, counters, found, marks = scratch
+    (starts, clusters), (member_starts, members) = own
+    (other_starts, others), (other_member_starts, other_members) = other
+    histogram, counters, other_counters, found, marks = scratch
     n_steps = 0
     for row in range(first, end):
         zero, n_found, n_alike = starts[row], 0, ends[clusters[starts[row]]]
         for place in range(zero + 1, starts[row + 1]):
-            cluster = clusters[place]
-            for entry in range(member_starts[cluster + 1] - 1, -1, -1):
-                member = rows[unsigned(entry)]
-                n_steps += 1
-                if member == row:
-                    break
-                count = max(counters[unsigned(member)] - zero, 0) + 1
-                counters[unsigned(member)] = zero + count
-                if count + (member < n_alike) == 2:
-                    found[unsigned(n_found)] = member
+            start, stop = member_starts[clusters[place]], member_starts[clusters[place] + 1]
+            start = _first_after(members, start, stop, row)
+            n_steps += 1 + stop - start
+            for entry in range(start, stop):
+                later = members[unsigned(entry)]
+                count = counters[unsigned(later)] = max(counters[unsigned(later)], zero) + 1
+                if count - zero + (later < n_alike) == 2:
+                    found[unsigned(n_found)] = later
                     n_found += 1
-        for place in range(other_starts[row], other_starts[row + 1]):
+
+        # Few rows are compared one by one. For many, it is quicker to walk the other cover too.
+        other_zero, n_held, n_to_walk = (
+            other_starts[row],
+            other_starts[row + 1] - other_starts[row],
+            0,
+        )
+        for place in range(other_zero, other_zero + n_held):
             marks[others[place]] = row + 1
-        for later in found[:n_found]:
-            start, stop, n_other = other_starts[later], other_starts[later + 1], 0
-            for place in range(start, stop):
-                n_other += marks[unsigned(others[unsigned(place)])] == row + 1
-            n_own = counters[later] - zero + (later < n_alike)
-            _add_pairs(histogram, n_own, n_other, weights[row] * weights[later])
-            n_steps += 5 + stop - start
-        n_other, n_within = other_starts[row + 1] - other_starts[row], weights[row] - 1
-        _add_pairs(histogram, starts[row + 1] - zero, n_other, weights[row] * n_within // 2)
+            n_to_walk += other_member_starts[others[place] + 1] - other_member_starts[others[place]]
+        walks = n_to_walk * (1 - row / len(weights)) < n_found * (10 + n_held)
+        for place in range(other_zero, other_zero + n_held * walks):
+            start, stop = other_member_starts[others[place]], other_member_starts[others[place] + 1]
+            start = _first_after(other_members, start, stop, row)
+            n_steps += stop - start
+            for entry in range(start, stop):
+                at = unsigned(other_members[unsigned(entry)])
+                other_counters[at] = max(other_counters[at], other_zero) + 1
+        for place in range(n_found):
+            at = unsigned(found[place])
+            n_other = max(other_counters[at] - other_zero, 0)
+            if not walks:
+                for entry in range(other_starts[at], other_starts[at + unsigned(1)]):
+                    n_other += marks[unsigned(others[unsigned(entry)])] == row + 1
+                    n_steps += 1
+            n_own = counters[at] - zero + (found[place] < n_alike)
+            _add_pairs(histogram, n_own, n_other, weights[row] * weights[at])
+
+        n_within = weights[row] * (weights[row] - 1) // 2
+        _add_pairs(histogram, starts[row + 1] - zero, n_held, n_within)
+        n_steps += 3 * n_found + n_held
         if n_steps > budget:
             return row + 1, n_steps
     return end, n_steps
