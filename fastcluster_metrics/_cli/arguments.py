@@ -6,15 +6,20 @@ import math
 import os
 import re
 import sys
-from collections.abc import Iterator, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from pathlib import Path
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
-from fastcluster_metrics._api.request import DEFAULT_INDICES, Request, policies_of
+from fastcluster_metrics._api.request import (
+    DEFAULT_COVER_METRICS,
+    DEFAULT_INDICES,
+    Request,
+    policies_of,
+)
 from fastcluster_metrics._api.units import UNITS, checked_level, for_unit
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, INDICES, METRICS
+from fastcluster_metrics._metrics.registry import COVER_METRICS, DEFAULT_METRICS, INDICES, METRICS
 
 from .errors import blaming, printable
 from .formats import FORMATS
@@ -24,9 +29,8 @@ COMMAND = "fastcluster-metrics"
 STYLES = "table", "json", "csv", "tsv"
 DEFAULT_MEMORY_LIMIT, DEFAULT_LEVEL = "1GB", 0.95
 
-_RANKED = [name for name, metric in METRICS.items() if metric.best] + list(INDICES)
-_NEED_A_TRUTH = (
-    "noise_true",
+_RANKED = [name for name, metric in METRICS.items() if metric.best] + [*INDICES, *COVER_METRICS]
+_NEED_LABELS = (
     "weight_column",
     "truth_weight_column",
     "group_column",
@@ -35,6 +39,7 @@ _NEED_A_TRUTH = (
     "save_table",
     "intervals",
 )
+_NEED_A_TRUTH = "noise_true", "overlap", *_NEED_LABELS
 _DESCRIPTION = """Score clusterings against a truth, or by their points. A file is
 [NAME=][FORMAT:]PATH[:PART], where PART is a column (* matches any text) or a dataset. PATH may be
 - for standard input, and @LIST stands for the files that LIST has on its lines."""
@@ -94,6 +99,9 @@ def _parser() -> _Parser:
     add("--align", by_position, choices=("id", "position"))
     add("--tables", "sum and score tables from --save-table", "FILE", nargs="+")
     add("--points", f"in place of a truth: gives {', '.join(INDICES)}", "FILE")
+    covers = f"for ids with several labels: keep gives {', '.join(COVER_METRICS)}; drop omits them"
+    add("--overlap", covers, choices=("keep", "drop"))
+    add("--n-items", "with --overlap keep: how many, with those in neither file", "N", type=_count)
     add("--distance", "of the silhouette, such as cosine (default: euclidean)", "NAME")
     metrics = "separated by commas, or 'all' (default: %(default)s)"
     add("--metrics", metrics, "NAMES", default=",".join(DEFAULT_METRICS))
@@ -108,6 +116,7 @@ def _parser() -> _Parser:
     )
     add("--noise-pred", "the same for predictions, such as -1", "LABEL", action="append")
     policies = "drop, singletons or cluster; or two, as in drop,singletons (default: refuse)"
+    policies += ". With --overlap keep: keep or drop"
     add("--unassigned", policies, "POLICY", default="raise")
     units = "add error bars over items, clusters or groups, and mark the runs as good as the best"
     add("--intervals", units, "UNIT", choices=UNITS)
@@ -162,7 +171,7 @@ def _unambiguous(words: Sequence[str]) -> Iterator[str]:
 
 def _is_file(word: str) -> bool:
     is_odd_name = not re.fullmatch(r"[\w-]*", word)
-    return word not in INDICES and (is_odd_name or word == STANDARD_INPUT or os.path.exists(word))
+    return word not in _RANKED and (is_odd_name or word == STANDARD_INPUT or os.path.exists(word))
 
 
 def _expanded(word: str, lists: list[str]) -> list[str]:
@@ -218,8 +227,22 @@ def _identity(path: str) -> object:
     return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
 
 
+def _default_and_known(arguments: argparse.Namespace) -> tuple[Sequence[str], Collection[str]]:
+    if arguments.points:
+        return DEFAULT_INDICES, INDICES
+    if arguments.overlap == "keep":
+        return DEFAULT_COVER_METRICS, COVER_METRICS
+    return DEFAULT_METRICS, METRICS
+
+
+def _refuse_any(arguments: argparse.Namespace, names: Sequence[str], why: str) -> None:
+    for name in names:
+        if getattr(arguments, name) not in (None, []):
+            raise ValueError(f"--{name.replace('_', '-')} {why}.")
+
+
 def _settle_request(arguments: argparse.Namespace) -> None:
-    default, known = (DEFAULT_INDICES, INDICES) if arguments.points else (DEFAULT_METRICS, METRICS)
+    default, known = _default_and_known(arguments)
     typed = " ".join(default) if arguments.metrics is None else arguments.metrics
     names = typed.replace(",", " ").split()
     names = list(known) if names == ["all"] else names
@@ -227,18 +250,24 @@ def _settle_request(arguments: argparse.Namespace) -> None:
         raise ValueError(f"--sort takes a metric that has a better end, not {arguments.sort!r}.")
     names += [arguments.sort] if arguments.sort else []
     rules = [rule.strip() for rule in arguments.unassigned.split(",")]
-    if not arguments.points:
-        if arguments.distance or set(names) & set(INDICES):
-            raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
-        policies = policies_of(None, None, rules if rules[1:] else rules[0])
-        request = Request.of(names, policies, arguments.average_method, arguments.base)
-        if arguments.intervals:
-            request = for_unit(request, arguments.intervals)
-    else:
-        for name in _NEED_A_TRUTH:
-            if getattr(arguments, name) is not None:
-                raise ValueError(f"--{name.replace('_', '-')} needs a truth, not --points.")
+    unassigned = rules if rules[1:] else rules[0]
+    if not arguments.points and (arguments.distance or set(names) & set(INDICES)):
+        raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
+    needs_covers = arguments.n_items is not None or set(names) & set(COVER_METRICS)
+    if needs_covers and arguments.overlap != "keep":
+        raise ValueError(f"--n-items, {', '.join(COVER_METRICS)} need --overlap keep.")
+    if arguments.overlap:
+        _refuse_any(arguments, ["tables"], "have no ids, so --overlap does not apply")
+    if arguments.points:
+        _refuse_any(arguments, _NEED_A_TRUTH, "needs a truth, not --points")
         request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))
+    elif arguments.overlap == "keep":
+        _refuse_any(arguments, _NEED_LABELS, "needs one label for each item, not --overlap keep")
+        request = Request.overlapping(names, unassigned)
+    else:
+        policies = policies_of(None, None, unassigned)
+        request = Request.of(names, policies, arguments.average_method, arguments.base)
+        request = for_unit(request, arguments.intervals) if arguments.intervals else request
     if arguments.tables and (arguments.group_column or arguments.truth_group_column):
         raise ValueError("--tables have no groups. Leave out --group-column.")
     if arguments.sort and arguments.sort not in request.metrics:

@@ -20,6 +20,8 @@ from fastcluster_metrics._labels.values import Label, label_array
 
 from .errors import missing
 from .formats import ARCHIVE_SUFFIX, FORMATS, Format
+from .label_lists import LabelLists, any_lists, numbers_between_blanks
+from .meanings import as_names
 from .options import Options
 from .rows import Rows, Volume
 from .sheet import Sheet
@@ -77,6 +79,7 @@ class File:
         self.memory, self.context, self._legends = memory, context, dict[int, Labelling]()
         content = content or read(source, options)
         self.array: Any = None
+        self._lists: dict[int, tuple[LabelLists, Array]] = {}  # with the code of each text
         if isinstance(content, Volume):
             self.array = content.array
             summary = f"an array of {self.array.dtype}, shape {self.array.shape}; by position"
@@ -136,11 +139,44 @@ class File:
         if run not in self._legends:
             cells = self.sheet.vocabularies[run].cells
             name = self.runs[run] if run < len(self.runs) else f"the groups of {self.path}"
-            labels = self.rows.meanings[run](cells, name, self.options.noise)
+            lists = self._label_lists(run, cells, name)
+            labels = self.rows.meanings[run](
+                lists.texts if lists else cells, name, self.options.noise
+            )
             self._legends[run] = legend = compact(labels, self.context)
+            if lists:  # A cell's first label stands for it.
+                self._lists[run] = lists, legend.codes
+                legend.codes = legend.codes.take(lists.entries.take(lists.starts[:-1]))
             if self.rows.omits_singletons:  # Those get their codes in the join, so have no cell.
                 legend.decode = label_array
         return self._legends[run]
+
+    def _label_lists(self, run: int, cells: Any, name: str) -> LabelLists | None:
+        if run >= len(self.runs) or not self.rows.has_ids or self.rows.meanings[run] is as_names:
+            return None
+        if self.options.overlap:
+            return any_lists(cells, name, self.options.noise)
+        return numbers_between_blanks(cells, self.options.noise)
+
+    def has_label_lists(self, run: int) -> bool:
+        self.legend(run)
+        return run in self._lists
+
+    def memberships(self, run: int, ids: Array, shards: range) -> tuple[Array, Array]:
+        """For each label in these shards: its row's entry in `ids`, and its code in `legend`."""
+        cells = np.asarray(self.sheet.column(run, shards))
+        if not self.has_label_lists(run):
+            return ids, self.codes(run, cells)
+        lists, codes = self._lists[run]
+        rows, texts = lists.expand(cells)
+        return ids.take(rows), codes.take(texts)
+
+    def overlapping(self, run: int, ids: Array, shards: range) -> Array:
+        """Those of the rows' ids, which are numbers, that have several labels."""
+        ids, codes = self.memberships(run, ids, shards)
+        last = np.zeros(1 + ids.max(initial=0), codes.dtype)
+        last[ids] = codes
+        return np.unique(ids[last.take(ids) != codes])
 
     def slabs(self) -> Iterator[Array]:
         """The array, a few stored chunks at a time, without its axes of length 1."""

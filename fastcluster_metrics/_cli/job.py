@@ -18,6 +18,7 @@ from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.groups import Grouped
 
+from .covers import CoverPairing
 from .errors import FatalError, blaming
 from .files import File
 from .grouping import GroupedPairing, pairing_of
@@ -104,8 +105,18 @@ class _Job:
             source = Counted(pairing, run, counted._parts[1:])
             return self._score(name, pairing.labelled(counted, run), source)
 
+        if self.arguments.overlap == "keep":
+            yield from self._each_run(truth, CoverPairing, self._score_covers)
+            return
         for name, outcome in self._each_run(truth, pairing_of, score):
             yield from outcome if isinstance(outcome, list) else [(name, outcome)]
+
+    def _score_covers(self, pairing: CoverPairing, run: int) -> Scores:
+        listed = pairing.listed(run)
+        scores = self.request.score_covers(listed, self.arguments.n_items, self.context)
+        if listed.findings.unmatched:
+            warn(listed.findings.unmatched)
+        return scores
 
     def _score_points(self) -> Iterator[Outcome]:
         argument = self.arguments.files[0]
@@ -119,7 +130,7 @@ class _Job:
                 return iter(points.score(self.request, partitions))
 
     def _each_run(
-        self, truth: File, pair: Callable[..., Pairing], work: Callable[[Pairing, int], Any]
+        self, truth: File, pair: Callable[..., Pairing], work: Callable[[Any, int], Any]
     ) -> Iterator[tuple[RowName, Any]]:
         """One file is open at a time. If it fails, each of its runs fails with it."""
         kept = truth.flags_to_keep()

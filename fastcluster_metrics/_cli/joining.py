@@ -4,7 +4,7 @@ import itertools
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
 from functools import reduce
-from typing import Any
+from typing import Any, NoReturn
 
 import numpy as np
 import pyarrow as pa
@@ -30,6 +30,9 @@ from .store import ALL_SHARDS, IDS, WEIGHTS
 
 _PART_BYTES = 2**25  # Larger arrays would each take fresh pages from the system, which is slow.
 _OTHER_WEIGHTS = "To use the truth's alone, pass --truth-weight-column."
+_OVERLAP = (
+    " If the clusters overlap, --overlap keep scores them, and --overlap drop leaves those out."
+)
 
 
 def from_both(parts: list[Labelling]) -> Labelling:
@@ -37,6 +40,15 @@ def from_both(parts: list[Labelling]) -> Labelling:
     ids = pa.chunked_array([chunk for part in parts for chunk in part.ids.chunks], pa.string())
     codes, numbers = zip(*((part.codes, part.id_numbers) for part in parts), strict=True)
     return Labelling(np.concatenate(codes), ids=ids, id_numbers=np.concatenate(numbers))
+
+
+def _without(rows: Labelling, id_numbers: Array) -> Labelling:
+    if not len(id_numbers):
+        return rows
+    assert rows.id_numbers is not None
+    kept = ~np.isin(rows.id_numbers, id_numbers)
+    codes, ids = np.asarray(rows.codes)[kept], rows.ids.filter(kept)
+    return replace(rows, codes=codes, ids=ids, id_numbers=rows.id_numbers[kept])
 
 
 class Pairing:
@@ -48,6 +60,8 @@ class Pairing:
         self.truth, self.pred = self._files = truth, pred
         self._all_rows: list[Labelling] = []
         lacking = [file.path for file in self._files if not file.rows.has_ids]
+        if lacking and pred.options.overlap:
+            raise ValueError(f"--overlap needs ids in both files, and {lacking[0]} has none.")
         if len(lacking) == 1 or (lacking and align == "id"):
             formats = [FORMATS[x.rows.format or "table"] for x in self._files if x.rows.has_ids]
             by_position = "; or, if both have one order, pass --align position and choose columns"
@@ -67,7 +81,7 @@ class Pairing:
                 f"it has {sizes[0]} labels and {truth.path} has {sizes[1]}, but they pair by "
                 f"position. Check that both are whole. {advice_on_lengths(truth, pred)}".rstrip()
             )
-        if not lacking and pred.runs[1:]:
+        if not lacking and pred.runs[1:] and not pred.options.overlap:
             self._check_repeats()
 
     def _check_samples(self) -> None:
@@ -83,7 +97,7 @@ class Pairing:
             if np.bincount(rows.codes).max(initial=0) > 1:
                 for run in range(len(self.pred.runs)):
                     cells = np.asarray(self.pred.sheet.column(run, shards))
-                    self._join([replace(rows, codes=cells)] * 2)
+                    self._join([replace(rows, codes=cells)] * 2, run)
 
     def counted(self, run: int) -> Contingency:
         """Only codes are counted, unless a file is an array."""
@@ -149,10 +163,16 @@ class Pairing:
         The last piece has no items, but tells of the unmatched ids.
         """
         truth, pred = self._files
-        n_items, found = 0, Findings()
+        n_items, n_dropped, found = 0, 0, Findings()
+        for file, column in zip(self._files, (0, run), strict=True):
+            if file.has_label_lists(column) and not file.options.overlap:
+                self._refuse(file, "some of its cells list several labels.", run)
         unused = [itertools.count(self.first_unused_code) for _ in self._files]
         for shards in self._parts():
-            paired = self._joined_in(run, shards, with_ids)
+            numbered = self._numbered(shards)
+            dropped = self._to_drop(run, numbered, shards)
+            paired = self._joined_in(run, numbered, shards, dropped, with_ids)
+            n_dropped += len(dropped)
             sides = paired.true, paired.pred
             n_items, found = n_items + len(sides[0].codes), found.plus(paired.findings)
             for file, side, codes in zip(self._files, sides, unused, strict=True):
@@ -163,6 +183,8 @@ class Pairing:
             true.ids = paired.true.ids if with_ids else None
             yield Paired(true, pred_codes, paired.weights, groups=paired.groups)
         self._warn(found)
+        if n_dropped:
+            warn(f"{pred.runs[run]}: ids left out for having several labels: {n_dropped:,}.")
         if truth.sheet.n_rows and pred.sheet.n_rows:
             check_shared([truth.path, pred.path], n_items, found, "as text, 007 is not 7")
         complete = [file.path for file in self._files if not file.rows.omits_singletons]
@@ -181,22 +203,30 @@ class Pairing:
         size = max(1, int(share * len(ALL_SHARDS)))
         return [ALL_SHARDS[start : start + size] for start in ALL_SHARDS[::size]]
 
-    def _joined_in(self, run: int, shards: range, with_ids: bool) -> Paired:
+    def _to_drop(self, run: int, numbered: list[Labelling], shards: range) -> Array:
+        if self.pred.options.overlap != "drop":
+            return np.empty(0, np.int32)
+        sides = zip(self._files, (0, run), numbered, strict=True)
+        return np.union1d(*(file.overlapping(x, rows.codes, shards) for file, x, rows in sides))
+
+    def _joined_in(
+        self, run: int, numbered: list[Labelling], shards: range, dropped: Array, with_ids: bool
+    ) -> Paired:
         """The weights of both files are one labelling, and so must agree."""
-        sides, weighed, numbered = [], [], self._numbered(shards)
+        sides, weighed = [], []
         for file, column, rows in zip(self._files, (0, run), numbered, strict=True):
             sides.append(replace(rows, codes=file.codes(column, file.sheet.column(column, shards))))
             if file.rows.has_weights:
                 weighed.append(replace(rows, codes=file.sheet.column(WEIGHTS, shards)))
         sides += [replace(from_both(weighed), name=WEIGHTS)] if weighed else []
+        sides = [_without(side, dropped) for side in sides]
         if not with_ids:
-            return self._join(sides, self._groups(numbered, shards))
+            groups = self._groups(numbered, shards)
+            return self._join(sides, run, groups and _without(groups, dropped))
         # Joined as its group, each id's number tells which id each item has.
-        every = from_both(numbered)
-        paired, places = (
-            self._join(sides, every),
-            np.zeros(1 + every.codes.max(initial=0), np.int64),
-        )
+        every = _without(from_both(numbered), dropped)
+        paired = self._join(sides, run, every)
+        places = np.zeros(1 + every.codes.max(initial=0), np.int64)
         places[every.codes] = np.arange(len(every.codes))
         paired.true.ids = every.ids.take(places[paired.groups])
         return paired
@@ -226,12 +256,22 @@ class Pairing:
             if file.rows.if_unmatched and (UNMATCHED, file.path, other.path) in found.ids:
                 warn(f"{file.path}: {file.rows.if_unmatched}")
 
-    def _join(self, sides: list[Labelling], groups: Labelling | None = None) -> Paired:
+    def _join(self, sides: list[Labelling], run: int, groups: Labelling | None = None) -> Paired:
         try:
             return join(sides, self.truth.context, groups)
         except RepeatedIdError as error:
             if error.argument == WEIGHTS:
                 raise InputError(self.pred.path, f"{error} {_OTHER_WEIGHTS}") from None
             file = self.pred if error.argument == self.pred.path else self.truth
-            blamed = InputError(file.path, f"{error} {file.rows.if_ids_repeat}".rstrip())
-            raise (blamed if file is self.pred else FatalError(blamed)) from None
+            self._refuse(file, str(error), run)
+
+    def _refuse(self, file: File, cause: str, run: int) -> NoReturn:
+        side, remedy = int(file is self.pred), ""
+        each = (
+            file.overlapping(run * side, self._numbered(x)[side].codes, x) for x in self._parts()
+        )
+        if not file.options.overlap and (count := sum(map(len, each))):
+            remedy = f" Ids with several labels: {count:,}."
+            remedy += _OVERLAP * (self.truth.options.role == "truth")
+        blamed = InputError(file.path, f"{cause}{remedy} {file.rows.if_ids_repeat}".rstrip())
+        raise (blamed if side else FatalError(blamed)) from None

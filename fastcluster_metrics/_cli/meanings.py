@@ -174,7 +174,7 @@ def _slip(labels: list[str]) -> str:
         if pieces[1:] and (are_numbers or known.issuperset(pieces)):
             return (
                 f"{shortened(word)} is read as one label. If it lists several, the clusters "
-                "overlap, but an item must be in one."
+                "overlap: see --overlap."
             )
     odd = words if len(words) == 1 < len(labels) - 1 else [x for x in words if x in _LIKE_NULLS]
     if odd:

@@ -74,6 +74,7 @@ class Options(NamedTuple):
     weight_column: str | None = None
     group_column: str | None = None
     noise: Sequence[str] = ()  # as typed
+    overlap: str | None = None
     inherits_label_column: bool = False  # The truth has it from a flag that is meant for the runs.
     is_only_file: bool = False  # The truth and all runs are its columns, so they need no ids.
     has_other_runs: bool = False  # in other files
@@ -96,7 +97,8 @@ class Options(NamedTuple):
             chosen["label_column"] = None if file.part == "*" else file.part
         if file.format:
             chosen["format"] = file.format
-        chosen["is_only_file"] = all(
+        chosen["overlap"] = arguments.overlap
+        chosen["is_only_file"] = not arguments.overlap and all(
             x.path == file.path and x.part not in ("", "*") and not x.format
             for x in arguments.files
         )

@@ -49,7 +49,7 @@ class Covers(NamedTuple):
     @classmethod
     def of(cls, listed: Listed, rules: Sequence[str], n_items: int | None) -> "Covers":
         """A side's rule is for the items that it puts in no cluster."""
-        sides, is_item = listed.sides, listed.is_listed.any(axis=0)
+        sides, is_item = listed.sides, listed.is_item
         _check(listed, rules, n_ids := int(np.count_nonzero(is_item)), n_items)
         is_assigned, is_kept = np.zeros_like(listed.is_listed), is_item
         for side, own, rule in zip(sides, is_assigned, rules, strict=True):
@@ -75,10 +75,12 @@ def _check(listed: Listed, rules: Sequence[str], n_ids: int, n_items: int | None
             raise ValueError(f"{side.name} lists over {MOST_MEMBERSHIPS:,} members in all.")
     check_shared([side.name for side in listed.sides], n_ids, listed.findings)
     n_lacking = n_ids - np.count_nonzero(listed.is_listed, axis=1)
-    if any(count and rule == "raise" for count, rule in zip(n_lacking, rules, strict=True)):
+    each = zip(listed.sides, n_lacking.tolist(), rules, strict=True)
+    if found := [f"{n:,} in {side.name}" for side, n, rule in each if n and rule == "raise"]:
+        cause = f"Some of the {n_ids:,} items have no cluster: {' and '.join(found)}."
         raise OptionError(
-            f"Some items are in one cover only. {listed.findings.unmatched} They can count as in "
-            "no cluster of the other, or be left out.",
+            f"{cause} {listed.findings.unmatched}".rstrip()
+            + " Scores depend on whether they count.",
             "unassigned",
             RULES[1:],
         )

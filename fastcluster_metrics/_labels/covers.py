@@ -81,7 +81,8 @@ class Listed(NamedTuple):
     """Two covers with common numbers for their ids."""
 
     sides: list[Memberships]
-    is_listed: Array  # for each side and number
+    is_item: Array  # for each number
+    is_listed: Array  # for each side and number. An item that a side does not list needs a rule.
     findings: Findings
 
     @classmethod
@@ -102,7 +103,7 @@ class Listed(NamedTuple):
             if (is_listed[side] > is_listed[other]).any():
                 found = lacked(listings[side], places[side], sides[other].name, is_listed[other])
                 findings = findings.plus(found)
-        return cls(sides, is_listed, findings)
+        return cls(sides, is_listed[0] | is_listed[1], is_listed, findings)
 
 
 def _check_hashable(listing: Labelling) -> None:

@@ -36,6 +36,7 @@ FORMATS = {
         head=r"\A\n(HOG\tOG\tGene Tree Parent Clade\t|Orthogroup\t.*\n.*, )",  # OrthoFinder's
         has_parts=False,
     ),
+    "lfr": Format("members:read_lfr", has_parts=False),
     "pairs": Format("pairs:read_pairs"),
     "cdhit": Format("sequences:read_cdhit", head=r"\A\s*+>Cluster \d", has_parts=False),
     "cami": Format("cami:read_cami", head=r"(?i)\n@@SEQUENCEID"),

@@ -29,11 +29,10 @@ def read_json(source: Source, options: Options) -> Rows:
     if kinds == {list}:
         members = list(map(_ids, values))
         clusters = zip(names or map(str, range(len(values))), members, strict=True)
-        overlap = f"An item must be in one cluster.{keys}"
         summary = "JSON, with a list of members for each cluster"
         if any(len(set(x)) < len(x) for x in members):
             raise ValueError(f"a list repeats a value, so it holds no cluster's members.{keys}")
-        return Rows([batch_of(clusters)], summary, [as_names], if_ids_repeat=overlap)
+        return Rows([batch_of(clusters)], summary, [as_names], if_ids_repeat=keys.strip())
     if kinds & {list, dict}:
         raise ValueError(
             "it is not a list of labels, a mapping from id to label, or lists of members." + keys

@@ -1,18 +1,20 @@
-"""A cluster's members on each line, as MCL, OrthoFinder and many graph tools write them."""
+"""Lines of any length: a cluster's members, as MCL writes them, or an id's labels, as LFR does."""
 
 import itertools
 import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
+import pyarrow as pa
+
 from fastcluster_metrics._errors import shortened, warn
 
 from ..header import pattern_of
-from ..meanings import as_names
+from ..meanings import as_names, as_written
 from ..options import Options
-from ..rows import Rows, batch_of
+from ..rows import Batch, Rows, batch_of
 from ..source import Source
-from ..text import blocks_of, head_of
+from ..text import Block, blocks_of, head_of
 
 Line = tuple[str, str]  # a cluster's label, and the text of its members
 
@@ -59,7 +61,7 @@ def read_members(source: Source, options: Options) -> Rows:
                 found.append((name, text))
             yield found
 
-    separators = _ALL if n_leading else _separators(lines)
+    separators = _ALL if n_leading else _separators(lines, source.path, options)
     if separators is _BLANKS:
         warn(f"{source.path}: blanks separate its members, so its commas are read as part of ids.")
     if not are_named and (name := _unmarked_name(head[n_header:], separators)):
@@ -72,9 +74,24 @@ def read_members(source: Source, options: Options) -> Rows:
         (batch_of((label, separators.split(text)) for label, text in x) for x in lines()),
         f"a cluster's members on each line, between {separators.words}, labelled by {labelled}",
         [as_names],
-        if_ids_repeat="Its clusters overlap, or else it is not a members file: for a table, pass "
-        f"{options.flag('format table')}.",
+        if_ids_repeat=f"If it is a table and no members file, pass {options.flag('format table')}.",
     )
+
+
+def read_lfr(source: Source, options: Options) -> Rows:
+    """An id, and then any number of labels."""
+    first = options.skip + (options.header_rows or int(bool(options.header))) + 1
+
+    def batch(block: Block) -> Batch:
+        ids, labels = list[str](), list[str]()
+        for _, text in block.lines():
+            if (words := re.findall(r"[^\s,;|]+", text)) and not _is_comment(text):
+                labels += words[1:] or [""]
+                ids += [words[0].removesuffix(":")] * (len(labels) - len(ids))
+        return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string())])
+
+    batches = map(batch, blocks_of(source, options, first))
+    return Rows(batches, "an id and its labels on each line", [as_written])
 
 
 def _split_name(line: str, n_leading: int, are_named: bool) -> Line:
@@ -99,7 +116,9 @@ def _is_comment(line: str) -> bool:
     return line.startswith("# ") or line == "#"
 
 
-def _separators(lines: Callable[[], Iterator[list[Line]]]) -> Separators:
+def _separators(
+    lines: Callable[[], Iterator[list[Line]]], path: str, options: Options
+) -> Separators:
     """Blanks and commas. An id may hold some of them, if others show where it ends."""
     has_tabs = has_commas = has_spaces = has_comma_in_word = has_blank_alone = False
     for block in lines():
@@ -115,7 +134,13 @@ def _separators(lines: Callable[[], Iterator[list[Line]]]) -> Separators:
     if has_spaces and (has_tabs or has_commas):
         choices.append(_TABS if has_tabs else _COMMAS)
     fitting = (x for x in choices if len(choices) == 1 or not _overlap(lines(), x))
-    return next(fitting, choices[0])
+    if not options.overlap or len(choices) == 1:
+        return next(fitting, choices[0])
+    # Clusters that may overlap give no evidence against either reading.
+    chosen = next(fitting, choices[1])
+    if chosen is choices[1]:
+        warn(f"{path}: {chosen.words} separate its members, so its spaces are read as part of ids.")
+    return chosen
 
 
 def _overlap(blocks: Iterable[list[Line]], separators: Separators) -> bool:

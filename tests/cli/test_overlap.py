@@ -1,0 +1,175 @@
+"""--overlap keep gives what `evaluate_overlapping` gives, and drop what `evaluate` does."""
+
+import json
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from samples import write
+
+import fastcluster_metrics as fcm
+
+TRUE = [[0, 1, 2, 3], [3, 4, 5, 6], [6, 7, 8, 9]]
+PRED = [[0, 1, 2], [2, 3, 4, 5, 6], [7, 8, 9], [0, 9]]
+RIGHT = fcm.evaluate_overlapping(TRUE, PRED)
+NAMES = ["T cell", "B cell", "NK", "other"]
+
+
+def members(cover, separator=" ", name=str):
+    return "".join(separator.join(map(name, cluster)) + "\n" for cluster in cover)
+
+
+def by_id(cover, line):
+    ids = sorted({x for cluster in cover for x in cluster})
+    return "".join(line(x, [k for k, own in enumerate(cover) if x in own]) + "\n" for x in ids)
+
+
+def joined(labels, separator, name=str):
+    return separator.join(map(name, labels))
+
+
+FORMS = {
+    "members:": members,
+    "json": json.dumps,
+    "json by name": lambda cover: json.dumps(dict(zip(NAMES, cover, strict=False))),
+    "rows": lambda cover: by_id(cover, lambda x, own: "\n".join(f"{x}\t{k}" for k in own)),
+    "rows by cluster": lambda cover: (
+        "cluster,id\n" + "".join(f"{NAMES[k]},{x}\n" for k, own in enumerate(cover) for x in own)
+    ),
+    "blanks": lambda cover: by_id(cover, lambda x, own: f"{x}\t{joined(own, ' ')} "),
+    "lfr:": lambda cover: by_id(cover, lambda x, own: joined([x, *own], " ")),
+}
+ONLY_WITH_THE_FLAG = {
+    "semicolons": lambda own: joined(own, "; ", NAMES.__getitem__),
+    "commas": lambda own: f'"{joined(own, ",")}"',
+    "lists": lambda own: f'"{own}"',
+    "lists of bare text": lambda own: f'"[{joined(own, ", ", NAMES.__getitem__)}]"',
+    "lists of text": lambda own: f'"{[NAMES[k] for k in own]}"',
+}
+
+
+def files(form):
+    write({"true.txt": FORMS[form](TRUE), "pred.txt": FORMS[form](PRED)})
+    prefix = form * form.endswith(":")
+    return f"{prefix}true.txt {prefix}pred.txt"
+
+
+@pytest.fixture
+def record(run):
+    def call(words, warns=""):
+        status, out, err = run(f"{words} --quiet --output json")
+        assert status == 0, err
+        assert warns in err if warns else not err, err
+        return json.loads(out)[0]
+
+    return call
+
+
+@pytest.mark.parametrize("form", FORMS)
+def test_each_form(form, run, record):
+    words = files(form)
+    assert record(f"{words} --overlap keep")["scores"] == RIGHT
+    alone = [dict(fcm.from_clusters(x, overlap="drop")) for x in (TRUE, PRED)]
+    found = record(f"{words} --overlap drop", warns="several labels: 5.")
+    assert (found["scores"], found["n_items"]) == (fcm.evaluate(*alone, unassigned="drop"), 5)
+    status, _, err = run(f"{words} --quiet")
+    assert (status, len(err.splitlines())) == (2, 1)
+    assert "Ids with several labels: 2. If the clusters overlap, --overlap keep" in err
+
+
+@pytest.mark.parametrize("form", ONLY_WITH_THE_FLAG)
+def test_cells_that_list_labels(form, record):
+    cell = ONLY_WITH_THE_FLAG[form]
+    write({"pred.csv": "id,label\n" + by_id(PRED, lambda x, own: f"{x},{cell(own)}")})
+    write({"true.txt": members(TRUE)})
+    assert record("members:true.txt pred.csv --overlap keep")["scores"] == RIGHT
+
+
+@pytest.mark.parametrize(
+    ("labels", "warns"), [(["T cell", "B cell", "T"], ""), (["a;b", "a;c", "a"], "as one label")]
+)
+def test_names_with_separators_stay_whole(labels, warns, record):
+    write({"true.txt": "0 1\n2 3\n4 5\n"})
+    write({"pred.csv": "id,label\n" + "".join(f"{x},{labels[x // 2]}\n" for x in range(6))})
+    found = record("members:true.txt pred.csv --overlap keep", warns)
+    assert set(found["scores"].values()) == {1}
+
+
+def test_ids_with_spaces(record):
+    write({x: members(y, "\t", "gene {}".format) for x, y in {"t": TRUE, "p": PRED}.items()})
+    assert record("members:t members:p --overlap keep", "tabs separate")["scores"] == RIGHT
+
+
+@pytest.mark.parametrize("limit", ["1GB", "10KB"])
+def test_large_files_with_several_runs(limit, run, record):
+    rng = np.random.default_rng(0)
+    rows = pd.DataFrame({x: rng.integers(9, size=3000) for x in ("kind", "a", "b")})
+    rows.insert(0, "id", rng.integers(4000, size=3000))
+    rows.to_csv("all.csv", index=False)
+    words = f"all.csv:kind all.csv:a,b --memory-limit {limit}"
+    true, pred = (rows.groupby(x).id.agg(list) for x in ("kind", "a"))
+    assert record(f"{words} --overlap keep")["scores"] == fcm.evaluate_overlapping(true, pred)
+    n_labels = rows.groupby("id").nunique()
+    kept = rows[rows.id.isin(n_labels.query("kind == a == 1").index)].drop_duplicates("id")
+    found = record(f"{words} --overlap drop --intervals items", "left out")
+    assert found["scores"] == fcm.evaluate(kept.kind, kept.a)
+    rows[["id", "a"]].to_csv("a.csv", index=False)
+    kept[["id", "kind"]].to_csv("kind.csv", index=False)
+    err = run(f"kind.csv a.csv --memory-limit {limit}")[2]
+    assert f"several labels: {(n_labels.a > 1).sum()}." in err
+
+
+def test_items_with_no_cluster(run, record):
+    write({"true.txt": members([*TRUE, [10]])})
+    write({"pred.txt": FORMS["rows"](PRED) + "11\t-1\n12\tNA\n1\t-1\n"})
+    words = "members:true.txt pred.txt --overlap keep --noise-pred -1"
+    assert "Use --unassigned keep or drop" in run(words)[2]
+    for flags, options in [
+        ("keep", {"unassigned": "keep", "n_items": 13}),
+        ("drop", {"unassigned": "drop"}),
+        ("drop,keep", {"unassigned": ("drop", "keep")}),
+        ("keep --n-items 20", {"unassigned": "keep", "n_items": 20}),
+    ]:
+        right = fcm.evaluate_overlapping([*TRUE, [10]], PRED, **options)
+        found = record(f"{words} --unassigned {flags}", warns="not in")
+        assert (found["scores"], found["n_items"]) == (right, right.n_items)
+
+
+def test_pairs_get_their_singletons(record):
+    write({"true.txt": members(TRUE), "pred.csv": "a,b\n0,1\n1,2\n7,8\n"})
+    right = fcm.evaluate_overlapping(TRUE, [[0, 1, 2], [7, 8], [3], [4], [5], [6], [9]])
+    assert record("members:true.txt pairs:pred.csv --overlap keep")["scores"] == right
+
+
+def test_dropping_within_groups_and_with_weights(record):
+    rows = "id,donor,reads,label\na,x,2,1\na,x,2,2\nb,x,3,1\nc,x,4,2\na,y,5,1\n"
+    write({"true.csv": rows, "pred.csv": rows})
+    flags = "--group-column donor --weight-column reads --overlap drop"
+    assert record(f"true.csv pred.csv {flags}", "several labels: 1.")["n_items"] == 7
+
+
+def test_a_leaderboard(run):
+    words = files("members:")
+    _, out, _ = run(f"{words} members:true.txt --overlap keep --sort onmi_lfk --plot runs.svg")
+    assert out.splitlines()[2].split() == ["true.txt", "10", *["1.000000"] * 5]
+    assert "onmi_lfk" in Path("runs.svg").read_text()
+
+
+@pytest.mark.parametrize(
+    ("flags", "cause"),
+    [
+        ("--metrics omega", "need --overlap keep"),
+        ("--overlap drop --n-items 12", "need --overlap keep"),
+        ("--overlap keep --metrics ari", "one cluster for each item"),
+        ("--overlap keep --n-items 9", "Check --n-items"),
+        ("--overlap keep --unassigned singletons", "'keep', 'drop'"),
+        ("--overlap keep --intervals items", "needs one label for each item"),
+        ("--overlap keep --weight-column 3", "needs one label for each item"),
+        ("--overlap keep --align position", "needs ids"),
+    ],
+)
+def test_refusals(run, flags, cause):
+    status, out, err = run(f"{files('rows')} --label-column 2 {flags}")
+    assert (status, out) == (2, "")
+    assert cause in err
