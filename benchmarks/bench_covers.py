@@ -52,7 +52,7 @@ def test_memory(rows):
 
 
 def test_reduced_nmi(race):
-    true, pred = workloads.labels(1_000_000, 1000)
+    true, pred = workloads.labels(1_000_000, 1000, "uniform")
     ours, theirs = race(
         "1,000,000 items in 1,000 clusters, reduced_nmi",
         lambda: fcm.evaluate(true, pred, metrics="reduced_nmi"),

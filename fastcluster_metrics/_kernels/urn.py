@@ -10,7 +10,6 @@ import math
 from fastcluster_metrics._arrays import Floats, Integers
 
 from .compiler import kernel
-from .emi import _stirling_remainder
 
 # A size, a count, and how many times the two stand side by side. Either may be 0.
 Terms = tuple[Integers, Integers, Integers]
@@ -20,13 +19,21 @@ _GOLDEN, _N_SECTIONS = (math.sqrt(5) - 1) / 2, 36
 
 
 @kernel
+def _remainder(x: float) -> float:
+    """What Stirling's formula leaves of lgamma(x), to rounding error from x = 16 on."""
+    square = 1 / (x * x)
+    series = 1 / 360 - square * (1 / 1260 - square * (1 / 1680 - square / 1188))
+    return (1 / 12 - square * series) / x
+
+
+@kernel
 def _rising(x: float, t: float) -> float:
     """lgamma(x + t) - lgamma(t). For a large t, Stirling's formula avoids the cancellation."""
     if x == 0 or x == 1:
         return x * math.log(t)
-    if t < 200:
+    if t < 16:
         return math.lgamma(x + t) - math.lgamma(t)
-    remainders = _stirling_remainder(x + t) - _stirling_remainder(t)
+    remainders = _remainder(x + t) - _remainder(t)
     return ((t - 0.5) * math.log1p(x / t) - x) + x * math.log(x + t) + remainders
 
 
