@@ -1,10 +1,8 @@
 """Counting for a comparison, which must find each item again in the tables of two runs."""
 
 import math
-import operator
 from collections.abc import Iterable
 from dataclasses import replace
-from functools import reduce
 from itertools import accumulate
 from typing import Any, NamedTuple
 
@@ -24,7 +22,7 @@ from fastcluster_metrics._table.sorting import RECORD_BITS, Batch, sorted_keys
 from .batch import WORTH_SAMPLING, count, guess_range
 from .dense import BLOCK, MOST_CELLS, code_range
 
-_PIECE = 2**18  # cells of a matrix
+_PIECE = 2**17  # cells of a matrix
 
 
 class _Box(NamedTuple):
@@ -90,24 +88,37 @@ def _by_matrix(
     if n_cells > min(MOST_CELLS, n_items):
         return []
     blocks = pool.spans(n_items, BLOCK)
-    pending, kind = iter(blocks), np.uint32 if weights is None and n_items < 2**32 else np.int64
+    pending, carried = iter(blocks), list[Array]()
 
-    def count_blocks(_: int) -> Array:
-        matrix = np.zeros(n_cells + 1, kind)
+    def count_blocks(_: int) -> Array | None:
+        matrix = np.zeros(n_cells + 1, np.uint8 if weights is None else np.int64)
+        carries = np.empty(BLOCK, np.uint32)
         for span in pool.while_wanted(pending):
             own = None if weights is None else as_input(weights[span])
             sides: Any = tuple(as_input(side[span]) for side in codes)
-            _kernels.dense.count_three(sides, own, box[:], matrix)
+            n_carries = _kernels.dense.count_three(sides, own, box[:], matrix, carries)
+            if n_carries < 0:
+                return None
+            carried.append(carries[:n_carries].copy())
         return matrix
 
     n_matrices = min(context.n_threads, len(blocks), n_items // n_cells)
-    matrix = reduce(operator.iadd, context.map(count_blocks, range(n_matrices)))
+    matrices = [x for x in context.map(count_blocks, range(n_matrices)) if x is not None]
+    if len(matrices) < n_matrices:
+        return []
+    kind = np.uint32 if weights is None and n_items < 2**32 else np.int64
+    carries = np.concatenate(carried)
 
     def listed(span: slice) -> Batch:
-        keys = np.flatnonzero(matrix[span] != 0).astype(np.int32) + span.start
-        return keys, matrix.take(keys)
+        counts: Array = matrices[0][span].astype(kind)
+        for matrix in matrices[1:]:
+            counts += matrix[span]
+        own = carries[(span.start <= carries) & (carries < span.stop)]
+        np.add.at(counts, own - span.start, kind(256))
+        places = np.flatnonzero(counts != 0)
+        return places.astype(np.int32) + span.start, counts.take(places)
 
-    return [] if matrix[-1] else context.map(listed, pool.spans(n_cells, _PIECE))
+    return context.map(listed, pool.spans(n_cells, _PIECE))
 
 
 class _Joint:

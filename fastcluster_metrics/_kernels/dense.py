@@ -275,35 +275,45 @@ def count_stacked(
 
 @kernel
 def count_three(
-    codes: tuple[Array, Array, Array], weights: Integers | None, box: Box, matrix: Array
-) -> None:
-    """Add the items to a flat three-way table. Its spare last cell takes those outside the box."""
-    (true, one, other), (lows, highs) = codes, box
-    height, width = highs[1] - lows[1] + 1, highs[2] - lows[2] + 1
-    cells, depth = np.empty(BLOCK, np.uint32), highs[0] - lows[0] + 1
+    codes: tuple[Array, Array, Array],
+    weights: Integers | None,
+    box: Box,
+    matrix: Array,
+    carries: Array,
+) -> int:
+    """Add the items to a flat three-way table, whose spare last cell pads the last block.
+
+    Without weights it has bytes, so that it fits the cache. A cell is listed in `carries` each time
+    that it passes 255. Returns their number, or -1 if an item is outside the box.
+    """
+    (true, one, other), (lows, highs), n_carries = codes, box, 0
+    height, width = np.uint32(highs[1] - lows[1] + 1), np.uint32(highs[2] - lows[2] + 1)
+    cells = np.empty(BLOCK, np.uint32)
     for start in range(0, len(true), BLOCK):
-        length = min(BLOCK, len(true) - start)
+        length, outside = min(BLOCK, len(true) - start), False
         for offset in range(length):
             at = unsigned(start + offset)
-            layer, row = widened(true[at]) - lows[0], widened(one[at]) - lows[1]
-            column = widened(other[at]) - lows[2]
-            # As unsigned numbers, those below 0 are too large as well.
-            inside = (unsigned(layer) < unsigned(depth)) & (unsigned(row) < unsigned(height))
-            inside &= unsigned(column) < unsigned(width)
-            cell = np.uint32(np.uint32(layer) * np.uint32(height) + np.uint32(row)) * np.uint32(
-                width
-            ) + np.uint32(column)
-            cells[offset] = np.uint32(cell) if inside else np.uint32(len(matrix) - 1)
-        for offset in range(length):  # This table is too large for the nearest caches.
-            prefetch(matrix, cells[offset])
-        for first in range(0, length - 15, 16):
+            layer, row, column = widened(true[at]), widened(one[at]), widened(other[at])
+            outside |= (layer < lows[0]) | (layer > highs[0]) | (row < lows[1]) | (row > highs[1])
+            outside |= (column < lows[2]) | (column > highs[2])
+            line = np.uint32(np.uint32(layer - lows[0]) * height + np.uint32(row - lows[1]))
+            cells[offset] = np.uint32(line * width + np.uint32(column - lows[2]))
+        if outside:
+            return -1
+        if weights is not None:
+            for offset in range(length):
+                matrix[cells[offset]] += weights[unsigned(start + offset)]
+            continue
+        for offset in range(length, BLOCK):
+            cells[offset] = len(matrix) - 1
+        for first in range(0, BLOCK, 16):
             prefetch(true, start + first + LOOKAHEAD)
             prefetch(one, start + first + LOOKAHEAD)
             prefetch(other, start + first + LOOKAHEAD)
             for offset in range(16):
-                at = unsigned(first + offset)
-                matrix[cells[at]] += (
-                    1 if weights is None else weights[unsigned(start + first + offset)]
-                )
-        for offset in range(length - length % 16, length):
-            matrix[cells[offset]] += 1 if weights is None else weights[start + offset]
+                cell = cells[unsigned(first + offset)]
+                count = matrix[cell] = np.uint8(matrix[cell] + np.uint8(1))
+                if count == 0:
+                    carries[unsigned(n_carries)] = cell
+                    n_carries += 1
+    return n_carries

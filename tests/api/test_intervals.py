@@ -575,7 +575,14 @@ def test_warnings(table, options, words):
 @pytest.mark.parametrize("weighted", [False, True])
 @pytest.mark.parametrize(
     ("n_clusters", "step", "offset", "outlier"),
-    [(4, 1, 0, 0), (4, 1, -(2**40), 9), (300, 1, 0, 0), (300, 7, 2**40, 0), (300, 10**9, 0, 0)],
+    [
+        (4, 1, 0, 0),
+        (4, 1, -(2**40), 9),
+        (2, 1, 0, 0),
+        (300, 1, 0, 0),
+        (300, 7, 2**40, 0),
+        (300, 10**9, 0, 0),
+    ],
 )
 def test_merging_equal_items_changes_nothing(
     n_clusters, step, offset, outlier, weighted, n_runs, monkeypatch
