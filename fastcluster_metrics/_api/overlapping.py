@@ -63,7 +63,8 @@ def evaluate_overlapping(
     Warns
     -----
     UserWarning
-        At the start, if ``omega`` will take over about a minute of processor time.
+        At the start, if the work will take over about a minute of processor time, or if a cover
+        looks like something else, such as each item's clusters.
 
     See Also
     --------

@@ -93,6 +93,8 @@ def _parser() -> _Parser:
         )
 
     add_for_files("group-column", "score each of its groups by itself", "COLUMN")
+    separator = "with --overlap: between the labels in a cell. '' keeps each cell whole"
+    add_for_files("label-separator", separator, "TEXT")
 
     group = parser.add_argument_group("scoring")
     by_position = "'position' pairs rows, and reads every column as a run"
@@ -253,9 +255,13 @@ def _settle_request(arguments: argparse.Namespace) -> None:
     unassigned = rules if rules[1:] else rules[0]
     if not arguments.points and (arguments.distance or set(names) & set(INDICES)):
         raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
-    needs_covers = arguments.n_items is not None or set(names) & set(COVER_METRICS)
-    if needs_covers and arguments.overlap != "keep":
-        raise ValueError(f"--n-items, {', '.join(COVER_METRICS)} need --overlap keep.")
+    for_covers = [x for x in names if x in COVER_METRICS]
+    for_covers += ["--n-items"] * (arguments.n_items is not None)
+    for_covers += ["--unassigned keep"] * ("keep" in rules)
+    if for_covers and arguments.overlap != "keep":
+        raise ValueError(f"{for_covers[0]} needs --overlap keep.")
+    if not arguments.overlap and (arguments.label_separator or arguments.truth_label_separator):
+        raise ValueError("--label-separator needs --overlap, unless it is ''.")
     if arguments.overlap:
         _refuse_any(arguments, ["tables"], "have no ids, so --overlap does not apply")
     if arguments.points:
@@ -263,6 +269,8 @@ def _settle_request(arguments: argparse.Namespace) -> None:
         request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))
     elif arguments.overlap == "keep":
         _refuse_any(arguments, _NEED_LABELS, "needs one label for each item, not --overlap keep")
+        if arguments.average_method != "arithmetic":
+            raise ValueError("--average-method is for nmi and ami, not --overlap keep.")
         request = Request.overlapping(names, unassigned)
     else:
         policies = policies_of(None, None, unassigned)

@@ -10,6 +10,7 @@ from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.policy import Policy
 
 from .files import File
+from .formats import FORMATS
 from .joining import Pairing
 from .meanings import with_noise
 from .store import ALL_SHARDS
@@ -39,7 +40,9 @@ class CoverPairing(Pairing):
                 items, clusters = np.append(items, alone), np.append(clusters, more)
                 is_named[side] = is_item
             is_listed[side, items] = True
-            sides.append(Memberships(file.path, items, clusters))
+            advice = "check its columns" if FORMATS[file.rows.format or "table"].is_table else ""
+            advice = advice or f"read it as lfr:{file.path}"
+            sides.append(Memberships(file.path, items, clusters, advice))
         for side, other in (0, 1), (1, 0):
             found = found.plus(
                 lacked(rows[side], rows[side].codes, rows[other].name, is_named[other])

@@ -20,7 +20,7 @@ from fastcluster_metrics._labels.values import Label, label_array
 
 from .errors import missing
 from .formats import ARCHIVE_SUFFIX, FORMATS, Format
-from .label_lists import LabelLists, any_lists, numbers_between_blanks
+from .label_lists import LabelLists, label_lists
 from .meanings import as_names
 from .options import Options
 from .rows import Rows, Volume
@@ -29,22 +29,23 @@ from .source import Source
 from .text import HEAD_BLOCK, blocks_of
 
 
+def _is_named(source: Source, pattern: str) -> object:
+    return pattern and re.search(f"{pattern}{ARCHIVE_SUFFIX}/*$", source.path, re.IGNORECASE)
+
+
 def format_of(source: Source, options: Options) -> str | None:
     """None for text that is labels or a table, which only its layout tells."""
 
     def first(matches: Callable[[Format], object]) -> str | None:
         return next((name for name, format_ in FORMATS.items() if matches(format_)), None)
 
-    def is_named(pattern: str) -> object:
-        return pattern and re.search(f"{pattern}{ARCHIVE_SUFFIX}/*$", source.path, re.IGNORECASE)
-
     if (entries := source.entries) is not None:
         if found := first(lambda x: x.entry and any(re.fullmatch(x.entry, e) for e in entries)):
             return found
         raise ValueError("it is a directory with no Zarr array, Parquet parts or FASTA bins.")
     found = first(lambda x: x.magic and re.match(x.magic, source.start))
-    found = found or first(lambda x: is_named(x.name)) or options.format
-    if found := found or first(lambda x: is_named(x.text_name)):
+    found = found or first(lambda x: _is_named(source, x.name)) or options.format
+    if found := found or first(lambda x: _is_named(source, x.text_name)):
         return found
     with closing(blocks_of(source, options, size=HEAD_BLOCK)) as blocks:
         head = "\n" + next((block.text for block in blocks), "")
@@ -54,6 +55,7 @@ def format_of(source: Source, options: Options) -> str | None:
 def read(source: Source, options: Options) -> Rows | Volume:
     name = format_of(source, options)
     name = "pairs" if (options.format, name) == ("pairs", "parquet") else name
+    name = "json" if name == "lfr" and _is_named(source, FORMATS["json"].text_name) else name
     format_ = FORMATS[name or "table"]
     if options.part and not format_.has_parts:
         raise ValueError(f"a {name} file has no columns or datasets. Leave out :{options.part}.")
@@ -152,11 +154,9 @@ class File:
         return self._legends[run]
 
     def _label_lists(self, run: int, cells: Any, name: str) -> LabelLists | None:
-        if run >= len(self.runs) or not self.rows.has_ids or self.rows.meanings[run] is as_names:
+        if run >= len(self.runs) or self.rows.meanings[run] is as_names:
             return None
-        if self.options.overlap:
-            return any_lists(cells, name, self.options.noise)
-        return numbers_between_blanks(cells, self.options.noise)
+        return label_lists(cells, name, self.options, self.rows.has_ids)
 
     def has_label_lists(self, run: int) -> bool:
         self.legend(run)

@@ -166,7 +166,8 @@ class Pairing:
         n_items, n_dropped, found = 0, 0, Findings()
         for file, column in zip(self._files, (0, run), strict=True):
             if file.has_label_lists(column) and not file.options.overlap:
-                self._refuse(file, "some of its cells list several labels.", run)
+                whole = file.options.flag("label-separator ''")
+                self._refuse(file, f"some cells list several labels. If not, pass {whole}.", run)
         unused = [itertools.count(self.first_unused_code) for _ in self._files]
         for shards in self._parts():
             numbered = self._numbered(shards)
@@ -185,6 +186,8 @@ class Pairing:
         self._warn(found)
         if n_dropped:
             warn(f"{pred.runs[run]}: ids left out for having several labels: {n_dropped:,}.")
+        if n_dropped and not n_items:
+            raise ValueError("every id has several labels, so none is left. Use --overlap keep.")
         if truth.sheet.n_rows and pred.sheet.n_rows:
             check_shared([truth.path, pred.path], n_items, found, "as text, 007 is not 7")
         complete = [file.path for file in self._files if not file.rows.omits_singletons]

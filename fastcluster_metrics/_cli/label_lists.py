@@ -1,6 +1,5 @@
 """Cells that list several labels, as LFR writes them for a node."""
 
-import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -12,12 +11,15 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import shortened, warn
 
 from .header import NULLS
+from .options import Options
 
-_BLANKS, _MARKS = r"\s+", r"\s*[,;|]\s*"
-_EITHER = r"[\s,;|]+"
-_WHOLE = r"^(0|-?[1-9]\d*)$"
-_BRACKETS = r"^[\[{](.*)[\]}]$"  # as Python writes a list or a set
-_QUOTES = r"(['\"],? ?['\"]|^['\"]|['\"]$)"  # between the texts of such a list, and at its ends
+STORED_SEPARATOR = "\x1f"  # A reader puts it between the labels of a list that the file stores.
+_BLANKS, _MARKS, _EITHER = r"\s+", r"\s*[,;|]\s*", r"[\s,;|]+"
+_NUMBERS, _NUMBER_AT_END = r"^-?\d+(\s+-?\d+)*$", r"-?\d+(\.0)?$"
+_LIST = r"^(?:[\[{](.*)[\]}]|set\(\))$"  # as Python writes a list or a set
+_LIST_OR_TUPLE = r"^(?:[\[{(](.*)[\]})]|set\(\))$"
+_QUOTES = r"(['\"],? ?['\"]|^['\"]|['\"],?$)"  # between the texts of such a list, and at its ends
+_N_INSPECTED = 100_000  # cells
 
 
 class LabelLists(NamedTuple):
@@ -28,7 +30,11 @@ class LabelLists(NamedTuple):
     texts: Any  # the distinct labels as written
 
     @classmethod
-    def of(cls, lists: Any) -> "LabelLists":
+    def of(cls, cells: Any, separator: str, noise: Sequence[str]) -> "LabelLists":
+        """A noise label such as "not assigned" stays whole."""
+        whole = pa.ListArray.from_arrays(np.arange(len(cells) + 1, dtype=np.int32), cells)
+        is_noise = pc.is_in(cells, pa.array(noise, pa.string()))
+        lists = pc.if_else(is_noise, whole, _split(cells, separator))
         coded = lists.flatten().dictionary_encode()
         return cls(np.asarray(lists.offsets), np.asarray(coded.indices), coded.dictionary)
 
@@ -50,42 +56,108 @@ def _split(cells: Any, separator: str) -> Any:
     return pc.split_pattern_regex(trimmed, separator)
 
 
-def _filled(cells: Any, noise: Sequence[str]) -> Any:
-    return cells.filter(pc.invert(pc.is_in(cells, pa.array([*NULLS, "", *noise]))))
+class _Reading:
+    """What a separator makes of the cells: which have several pieces, and which of those recur."""
+
+    def __init__(self, filled: Any, separator: str) -> None:
+        has_it = _matches(filled, separator)
+        self.cells = pa.concat_arrays([filled.filter(x)[:_N_INSPECTED] for x in (has_it, ~has_it)])
+        lists = _split(self.cells, separator)
+        self._pieces, starts = lists.flatten(), np.asarray(lists.offsets)
+        self.has_several = (lengths := np.diff(starts)) > 1
+        alone = lists.filter(~self.has_several).flatten()
+        n_known = np.add.reduceat(np.asarray(pc.is_in(self._pieces, alone), int), starts[:-1])
+        # A piece is known if it is a label by itself in another cell.
+        self.knows_some = self.has_several & (n_known > 0)
+        self.knows_all = self.has_several & (n_known == lengths)
+
+    def is_numbered(self) -> bool:
+        """Whether the pieces are like 1 and 2, or C1 and C2."""
+        stems = pc.replace_substring_regex(self._pieces, _NUMBER_AT_END, "#").unique().to_pylist()
+        return len(stems) == 1 and stems[0].endswith("#")
 
 
-def numbers_between_blanks(cells: Any, noise: Sequence[str]) -> LabelLists | None:
-    """Whole numbers, alone in some cells and several in others, can hardly be anything else."""
-    if not pc.any(pc.match_substring(cells, " ")).as_py():
+def label_lists(cells: Any, name: str, options: Options, has_ids: bool) -> LabelLists | None:
+    """None if each cell is one label. A name such as "T cell" must stay whole."""
+    cells = cells.fill_null("")
+    if has_ids and _matches(cells, STORED_SEPARATOR).any():
+        return LabelLists.of(cells, STORED_SEPARATOR, options.noise)
+    if options.label_separator is not None:
+        literal = "".join(rf"\x{{{ord(x):x}}}" for x in options.label_separator)
+        return LabelLists.of(cells, rf"\s*{literal}\s*", options.noise) if literal else None
+    if not _matches(cells, r"[\s,;|\[{(]").any():
         return None
-    filled = _filled(cells := cells.fill_null(""), noise)
-    is_single = _matches(filled, _WHOLE)
-    if is_single.any() and not is_single.all():
-        pieces = _split(filled, _BLANKS).flatten()
-        return LabelLists.of(_split(cells, _BLANKS)) if _matches(pieces, _WHOLE).all() else None
-    return None
-
-
-def any_lists(cells: Any, name: str, noise: Sequence[str]) -> LabelLists | None:
-    """For a user who says that clusters overlap. A name such as "T cell" must still stay whole."""
-    filled = _filled(cells := cells.fill_null(""), noise)
-    if has_brackets := bool(len(filled) and _matches(filled, _BRACKETS).all()):
-        cells = pc.replace_substring_regex(cells, _BRACKETS, r"\1")
-        filled = _filled(cells, noise)
-    elif not _matches(filled, _EITHER).any():
+    filled, brackets = _filled(cells, options), _LIST_OR_TUPLE if options.overlap else _LIST
+    if are_lists := bool(len(filled) and _matches(filled, brackets).all()):
+        if options.overlap:
+            _check_no_strengths(filled)
+        filled = _filled(cells := pc.replace_substring_regex(cells, brackets, r"\1"), options)
+    if not len(filled):
         return None
-    if _matches(_split(filled, _EITHER).flatten(), _WHOLE).all():
-        return LabelLists.of(_split(cells, _EITHER))
-    if has_brackets:
-        return LabelLists.of(_split(cells, _QUOTES if _matches(cells, "^['\"]").any() else _MARKS))
-    texts = set(filled.to_pylist())
-    for separator, enough in (_MARKS, any), (_BLANKS, all):
-        lists = [x for text in texts if (x := re.split(separator, text))[1:]]
-        if lists and enough(map(texts.issuperset, lists)):
-            return LabelLists.of(_split(cells, separator))
-    if marked := min((text for text in texts if re.search("[,;|]", text)), default=""):
+    guess = (_likely if options.overlap else _evident)(filled, are_lists)
+    if guess.separator and has_ids:
+        return LabelLists.of(cells, guess.separator, options.noise)
+    if guess.doubt:
+        remedy = "" if options.overlap else "--overlap and "
         warn(
-            f"{name}: {shortened(marked)} is read as one label. If it lists several, give each a "
-            "row of its own, or read the file as lfr:FILE."
+            f"{name}: {shortened(guess.doubt)} is read as one label. If it lists several, pass "
+            f"{remedy}{options.flag('label-separator')} with the text between them."
         )
     return None
+
+
+def _filled(cells: Any, options: Options) -> Any:
+    return cells.filter(pc.invert(pc.is_in(cells, pa.array([*NULLS, "", *options.noise]))))
+
+
+def _check_no_strengths(cells: Any) -> None:
+    if example := _first((cells, _matches(cells, r"^\{.*: *[\d.]+\}$"))):
+        raise ValueError(
+            f"{shortened(example)} gives strengths, but a membership has none. Choose a threshold, "
+            "and list the labels that reach it."
+        )
+
+
+def _first(*choices: tuple[Any, Array]) -> str:
+    """The first of the cells that their flags choose."""
+    return next((cells[int(flags.argmax())].as_py() for cells, flags in choices if flags.any()), "")
+
+
+class _Guess(NamedTuple):
+    separator: str  # "" if the cells stay whole
+    doubt: str = ""  # a cell that may then be misread
+
+
+def _in_lists(filled: Any) -> str:
+    return _QUOTES if _matches(filled, "^['\"]").any() else _MARKS
+
+
+def _evident(filled: Any, are_lists: bool) -> _Guess:
+    """For a user who has not said that clusters overlap."""
+    marks = _Reading(filled, separator := _in_lists(filled) if are_lists else _MARKS)
+    blanks = _Reading(filled, _BLANKS)
+    are_numbers = _matches(blanks.cells, _NUMBERS)
+    doubt = _first(
+        (marks.cells, marks.has_several if are_lists else marks.knows_all),
+        (blanks.cells, blanks.knows_all | (blanks.has_several & are_numbers)),
+    )
+    if are_lists and marks.knows_all.any():
+        return _Guess(separator, doubt)
+    return _Guess(_BLANKS if are_numbers.all() and blanks.knows_all.any() else "", doubt)
+
+
+def _likely(filled: Any, are_lists: bool) -> _Guess:
+    """For one who has."""
+    marks, blanks, either = (_Reading(filled, x) for x in (_MARKS, _BLANKS, _EITHER))
+    has_marks = marks.has_several.any()
+    # Numbers between commas may name a cluster and its part, and then do not occur alone.
+    if either.is_numbered() and (are_lists or either.knows_all.any() or not has_marks):
+        return _Guess(_EITHER)
+    if are_lists and (has_marks or _in_lists(filled) == _QUOTES):
+        return _Guess(_in_lists(filled))
+    if marks.knows_all.any():
+        return _Guess(_MARKS)
+    if not has_marks and np.array_equal(blanks.knows_all, blanks.has_several):
+        return _Guess(_BLANKS)
+    doubt = _first((marks.cells, marks.has_several), (blanks.cells, blanks.knows_some))
+    return _Guess(_MARKS if are_lists and not doubt else "", doubt)

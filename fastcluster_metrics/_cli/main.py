@@ -11,7 +11,7 @@ from contextlib import ExitStack
 from importlib.abc import MetaPathFinder
 from importlib.util import find_spec
 
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._metrics.registry import COVER_METRICS, METRICS, better_end
 
 from .arguments import parse
 from .errors import missing
@@ -69,8 +69,9 @@ def _stop_as_on_ctrl_c(handlers: ExitStack) -> None:
 def _run(words: Sequence[str] | None) -> int:
     arguments = parse(words)
     if arguments.list_metrics:
-        width = max(map(len, METRICS))
-        print("\n".join(f"{x:<{width}} {_BETTER[metric.best]}" for x, metric in METRICS.items()))
+        names = list(COVER_METRICS if arguments.overlap == "keep" else METRICS)
+        width = max(map(len, names))
+        print("\n".join(f"{x:<{width}} {_BETTER[better_end(x)]}" for x in names))
         return 0
     needs = {"pyarrow": "cli", "rich": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
     for module, extra in needs.items():

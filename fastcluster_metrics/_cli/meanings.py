@@ -167,15 +167,7 @@ def _slip(labels: list[str]) -> str:
     folded = (unicodedata.normalize("NFKC", x).casefold().strip(". \t") for x in labels)
     if twice := _spelled_twice(labels, folded):
         return f"{twice} are two clusters. If they are one, spell them alike."
-    words, known = [x for x in labels if not _NUMBER.fullmatch(x)], set(labels)
-    for word in words:
-        pieces = re.split(r"[ ,;|]+", word, maxsplit=100)
-        are_numbers = len(words) < len(labels) and " " in word and all(map(str.isdecimal, pieces))
-        if pieces[1:] and (are_numbers or known.issuperset(pieces)):
-            return (
-                f"{shortened(word)} is read as one label. If it lists several, the clusters "
-                "overlap: see --overlap."
-            )
+    words = [x for x in labels if not _NUMBER.fullmatch(x)]
     odd = words if len(words) == 1 < len(labels) - 1 else [x for x in words if x in _LIKE_NULLS]
     if odd:
         return (

@@ -19,6 +19,7 @@ _SHARED_FLAGS = (
     "label_column",
     "weight_column",
     "group_column",
+    "label_separator",
 )
 
 
@@ -73,6 +74,7 @@ class Options(NamedTuple):
     label_column: str | None = None
     weight_column: str | None = None
     group_column: str | None = None
+    label_separator: str | None = None
     noise: Sequence[str] = ()  # as typed
     overlap: str | None = None
     inherits_label_column: bool = False  # The truth has it from a flag that is meant for the runs.

@@ -79,6 +79,11 @@ def other_format(head: Sequence[str], options: Options) -> str:
     lines = _without_comments(head)
     if len(set(lines)) < 0.9 * len(lines):
         return f"If each line is one label, pass {options.flag('format labels')}."
+    if options.overlap and len({line.split()[0] for line in lines}) == len(lines):
+        return (
+            f"If each line is an id and its labels, pass {options.flags('format lfr')}; if a "
+            f"cluster's members, {options.flags('format members')}."
+        )
     if options.role != "points" and look_like_members(lines):
         return f"If each line lists a cluster's members, pass {options.flags('format members')}."
     return ""

@@ -6,6 +6,7 @@ those totals then tell how many of the others have each value.
 """
 
 import math
+from collections import Counter
 from functools import partial
 from typing import Any
 
@@ -14,15 +15,13 @@ import numpy as np
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.numbering import BLOCK, Keys, first_items, number
 from fastcluster_metrics._table.cells import PRED, TRUE
 
 from .cover import Cover, Covers, as_lists
-from .walks import walk_all
+from .walks import walk_all, warn_if_long
 
-STEPS_PER_MINUTE = 10**10  # roughly, on one thread
 _N_SAMPLED = 64
 
 
@@ -51,6 +50,8 @@ class _RepeatedPairs:
         ours, theirs = (
             (as_lists(x), as_lists(x.tocsc())) for x in (rows[order], other.by_item[items[order]])
         )
+        n_members = np.diff(ours[1][0])
+        self._reaches = (rows @ n_members - n_members.take(largest)).take(order)  # of each walk
         self._walk = partial(_kernels.covers.count_pairs, ours, theirs, weights[order], ends)
         self._n_rows, self._n_others = len(items), len(other.sizes)
         self._most_shared = int(np.diff(rows.indptr).max(initial=1))
@@ -60,11 +61,18 @@ class _RepeatedPairs:
         histogram = np.zeros((1 + self._most_shared, 1 + _kernels.covers.TOTAL_SHARED), np.int64)
         return histogram, *(np.zeros(length, np.int32) for length in lengths)
 
-    def n_steps(self) -> int:
-        """An estimate, from some evenly spaced rows."""
-        stride, scratch = max(_N_SAMPLED, self._n_rows // _N_SAMPLED), self._scratch()
-        rows = pool.while_wanted(range(stride // 2, self._n_rows, stride))
-        return stride * sum(self._walk(scratch, row, row + 1, 0)[1] for row in rows)
+    def n_steps(self) -> float:
+        """An estimate. Rows are sampled by their reach, so that no dense core is missed."""
+        n_sampled, scratch = min(_N_SAMPLED, self._n_rows // _N_SAMPLED), self._scratch()
+        if not n_sampled:
+            return 0
+        totals = self._reaches.cumsum(dtype=float)
+        stride = totals[-1] / n_sampled
+        sample = Counter(totals.searchsorted(stride * (np.arange(n_sampled) + 0.5)).tolist())
+        return sum(
+            self._walk(scratch, row, row + 1, 0)[1] * float(times * stride / self._reaches[row])
+            for row, times in pool.while_wanted(sample.items())
+        )
 
     def histogram(self, context: Context) -> Array:
         """By the number of own clusters shared, with the kernel's columns, as Python's integers."""
@@ -81,17 +89,14 @@ class Omega:
         n_memberships = sum(cover.by_item.nnz for cover in covers.sides)
         items = pool.interruptibly(lambda: _distinct_items(covers, context), n_memberships)
 
-        def prepare(side: int) -> tuple[_RepeatedPairs, int]:
+        def prepare(side: int) -> tuple[_RepeatedPairs, float]:
             pairs = _RepeatedPairs(covers.sides[side], covers.sides[1 - side], *items)
             return pairs, pairs.n_steps()
 
         both = partial(context.map, prepare, [TRUE, PRED], n_memberships > BLOCK)
         self._pairs, n_steps = zip(*pool.interruptibly(both, n_memberships), strict=True)
-        if sum(n_steps) > STEPS_PER_MINUTE:
-            warn(
-                f"omega will take roughly {sum(n_steps) / STEPS_PER_MINUTE:,.0f} min of processor "
-                "time, as many items share large clusters. The other metrics are much faster."
-            )
+        cause = "many items share large clusters. Leave it out of the metrics to save that."
+        warn_if_long(sum(n_steps), "omega", cause)
 
     def value(self, total_xy: int) -> float:
         """`total_xy` counts the pairs within the overlap of each two clusters."""

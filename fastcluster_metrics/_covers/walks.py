@@ -7,6 +7,7 @@ from itertools import count
 from typing import TypeAlias, TypeVar
 
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 
 Scratch = TypeVar("Scratch")
@@ -14,7 +15,13 @@ Scratch = TypeVar("Scratch")
 Walk: TypeAlias = Callable[[Scratch, int, int, int], tuple[int, int]]
 
 BUDGET = 2**23  # steps in one call, so that Ctrl-C is answered
+STEPS_PER_MINUTE = 10**10  # roughly, on one thread
 _N_TASKS, _FEWEST_ROWS = 256, 64
+
+
+def warn_if_long(n_steps: float, work: str, cause: str) -> None:
+    if (minutes := n_steps / STEPS_PER_MINUTE) > 1:
+        warn(f"{work} will take roughly {minutes:,.0f} min of processor time, as {cause}")
 
 
 def walk_all(

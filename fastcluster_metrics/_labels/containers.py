@@ -76,7 +76,8 @@ def as_container(labels: Any, argument: str) -> Any:
     if library == "scipy":
         raise ArgumentError(
             f"{argument} is a sparse matrix, not labels. For a table of counts use "
-            "Contingency.from_counts; for one-hot rows use .argmax(axis=1)."
+            "Contingency.from_counts; for one-hot rows use .argmax(axis=1); for overlapping "
+            "clusters use evaluate_overlapping."
         )
     if hasattr(labels, "__array__"):
         return as_array(labels)

@@ -1,13 +1,13 @@
 """Covers as users hold them, to the number of each member's id and of its cluster."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._errors import ArgumentError, warn
 
 from .containers import library_of
 from .findings import Findings
@@ -16,6 +16,9 @@ from .labelling import Labelling
 from .members import as_python, each_cluster, unhashable
 
 NO_CLUSTER = -1  # that of an id which is listed, but is in none
+_NUMBER = int | float | np.number | np.bool_
+_N_INSPECTED = 100_000  # ids
+_FOR_A_MATRIX = "Pass a matrix as scipy.sparse.csr_array(matrix), with a row for each item."
 
 
 class Memberships(NamedTuple):
@@ -24,6 +27,7 @@ class Memberships(NamedTuple):
     name: str
     items: Array
     clusters: Array
+    if_inverted: str = "pass each cluster's members, or a matrix with a row for each item"
 
 
 def listing_of(cover: Any, name: str) -> Labelling:
@@ -36,6 +40,9 @@ def listing_of(cover: Any, name: str) -> Labelling:
             "frame.groupby(cluster)[id].agg(list); for a column for each cluster, a sparse matrix."
         )
     lists: list[Any] = [members for _, members in each_cluster(cover, name)]
+    for members in lists:
+        if type(members) not in (list, set):
+            _check_members(members, name)
     ids: Any
     if lists and all(_are_integers(members) for members in lists):
         ids, ends = np.concatenate(lists, dtype=np.int64), np.cumsum(list(map(len, lists)))
@@ -45,11 +52,8 @@ def listing_of(cover: Any, name: str) -> Labelling:
             ids.extend(members if type(members) is list else as_python(members))
             ends[place] = len(ids)
     sizes = np.diff(ends, prepend=0)
-    if len(sizes) > 1 and len(ids) > 4 and not np.ptp(sizes) and _are_shares(ids):
-        raise ArgumentError(
-            f"{name} looks like a matrix of memberships, but its rows would be read as lists of "
-            "ids. Pass scipy.sparse.csr_array(matrix), with a row for each item."
-        )
+    if len(ids) and not np.ptp(sizes):
+        _check_rectangle(ids, int(sizes[0]), name)
     return Labelling(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), name=name, ids=ids)
 
 
@@ -57,8 +61,44 @@ def _are_integers(members: Any) -> bool:
     return type(members) is np.ndarray and members.ndim == 1 and np.can_cast(members.dtype, "i8")
 
 
-def _are_shares(ids: Any) -> bool:
-    return all(isinstance(x, int | float | np.number | np.bool_) and 0 <= x <= 1 for x in ids)
+def _check_members(members: Any, name: str) -> None:
+    """Iterating over some collections gives something else than members."""
+    if hasattr(type(members), "columns"):
+        raise ArgumentError(f"{name} has a table as a cluster. Pass only its column of ids.")
+    if isinstance(members, Mapping) and any(
+        isinstance(x, _NUMBER) and x != 1 for x in members.values()
+    ):
+        raise ArgumentError(
+            f"{name} has a mapping to numbers as a cluster, but a membership has no strength. "
+            "Choose a threshold, and pass the ids that reach it."
+        )
+    if getattr(getattr(members, "dtype", None), "kind", "") == "b":
+        raise ArgumentError(
+            f"{name} looks like a matrix or masks. Pass a mask as np.flatnonzero(mask). "
+            + _FOR_A_MATRIX
+        )
+
+
+def _check_rectangle(ids: Any, width: int, name: str) -> None:
+    """Lists of one length may be the rows of a matrix or of a table."""
+    head = list(as_python(ids[: max(width, _N_INSPECTED // width * width)]))
+    rows = [head[start : start + width] for start in range(0, len(head), width)]
+    if not all(isinstance(x, _NUMBER | str) for x in head):
+        return
+    n_distinct = sum(len(set(row)) for row in rows)
+    are_shares = all(not isinstance(x, str) and 0 <= x <= 1 for x in head)
+    if len(head) > 4 and are_shares and (n_distinct < len(head) or len(set(head)) > 2):
+        raise ArgumentError(f"{name} looks like a matrix of memberships. {_FOR_A_MATRIX}")
+    if width > 2 and 3 * n_distinct <= 2 * len(head):
+        warn(
+            f"The lists of {name} repeat many ids, so they look like labels or a matrix. Pass "
+            f"labels to evaluate. {_FOR_A_MATRIX}"
+        )
+    if width == 2 and len(rows) > 2 * min(len(set(head[0::2])), len(set(head[1::2]))):
+        warn(
+            f"Each pair of {name} is read as a cluster of two ids. If they are an id and its "
+            "cluster, pass a list of ids for each cluster."
+        )
 
 
 def _of_matrix(matrix: Any, name: str) -> Labelling:
@@ -68,8 +108,8 @@ def _of_matrix(matrix: Any, name: str) -> Labelling:
     entries = matrix.tocoo()
     if len(odd := entries.data[(entries.data != 0) & (entries.data != 1)]):
         raise ValueError(
-            f"{name} holds {odd[0]}, but a membership is 0 or 1. Choose a threshold, as in "
-            "matrix > 0.5."
+            f"{name} holds {odd[0]}, but a membership is 0 or 1. Choose a threshold: "
+            "matrix > 0.5 for shares, or matrix > 0 for counts."
         )
     rows, columns = entries.row[entries.data != 0], entries.col[entries.data != 0]
     empty = np.flatnonzero(np.bincount(rows, minlength=matrix.shape[0]) == 0)
@@ -89,7 +129,7 @@ class Listed(NamedTuple):
     def of(cls, listings: Sequence[Labelling], context: Context) -> "Listed":
         try:
             places, n_ids = number_ids(listings, context)
-        except TypeError:
+        except (TypeError, ValueError):
             for listing in listings:
                 _check_hashable(listing)
             raise

@@ -70,7 +70,8 @@ def each_cluster(clusters: Any, argument: str) -> Iterator[tuple[Any, Iterable[A
         ):
             raise ArgumentError(
                 f"{argument} must hold a collection of ids for each cluster, but holds "
-                f"{members!r:.40}. Put a lone id in a list."
+                f"{members!r:.40}. Put a lone id in a list. If these are the items' labels, "
+                "pass them to evaluate."
             )
         yield label, members
 

@@ -62,6 +62,7 @@ def test_a_disjoint_cluster_may_be_the_best_partner():
     reference.assert_close(scores(true, pred)["onmi"], 0.5696051161454214)
 
 
+@pytest.mark.filterwarnings("ignore:.* clusters of only")
 @pytest.mark.parametrize("seed", range(60))
 def test_random_covers(seed, monkeypatch):
     monkeypatch.setattr(walks, "BUDGET", [50, 10**6][seed % 2])
@@ -162,6 +163,10 @@ def test_the_empty_rows_of_a_matrix_are_items():
         ([[0, [1]]], {}, "must be hashable"),
         (as_matrix(TRUE, 10).toarray(), {}, "looks like a matrix"),
         (np.full((10, 3), 0.3), {}, "looks like a matrix"),
+        ([np.arange(10) < 4], {}, "a mask"),
+        ([np.where(np.arange(10) < 4)], {}, "must be hashable"),
+        (pd.DataFrame(as_matrix(TRUE, 10).toarray()).to_dict(), {}, "Choose a threshold"),
+        ([pd.DataFrame({"id": x}) for x in TRUE], {}, "only its column of ids"),
         (as_matrix(TRUE, 10) * 0.5, {}, "holds 0.5.*threshold"),
         (pd.DataFrame({"id": [0, 1], "cluster": [2, 3]}), {}, "groupby"),
         (TRUE, {"n_items": 9}, "name 10 items"),
@@ -175,6 +180,22 @@ def test_refusals(true, options, words):
         scores(true, PRED, **options)
 
 
+@pytest.mark.parametrize(
+    ("cover", "words"),
+    [
+        ({x: [k for k, own in enumerate(TRUE) if x in own] for x in range(10)}, "item's clusters"),
+        (as_matrix(TRUE, 10).T, "10 clusters of only 3 ids"),
+        (np.array([0, 0, 1, 1, 2, 2])[:, None], "item's clusters"),
+        ([[0, 0, 1, 1, 2, 2]], "look like labels"),
+        (as_matrix(TRUE, 10).toarray() * 255, "or a matrix"),
+        ([(x, k) for k, own in enumerate(TRUE) for x in own], "an id and its cluster"),
+    ],
+)
+def test_what_only_looks_like_a_cover(cover, words):
+    with pytest.raises(UserWarning, match=words):
+        scores(cover, cover)
+
+
 def test_other_functions_point_here():
     with pytest.raises(ValueError, match="evaluate_overlapping"):
         fcm.from_clusters(TRUE)
@@ -184,11 +205,27 @@ def test_other_functions_point_here():
 
 def test_omega_warns_before_any_long_work(monkeypatch):
     cover = [np.flatnonzero(np.arange(1024) >> bit & 1) for bit in range(10)]
-    monkeypatch.setattr(omega, "STEPS_PER_MINUTE", 10**6)
+    monkeypatch.setattr(walks, "STEPS_PER_MINUTE", 10**6)
     assert scores(cover, cover, metrics="onmi")["onmi"] == 1
     monkeypatch.setattr(omega, "walk_all", None)
     with pytest.raises(UserWarning, match="omega will take roughly"):
         scores(cover, cover)
+
+
+def test_the_estimate_finds_a_dense_core(monkeypatch):
+    """Its rows are the first 1% of those that omega walks."""
+    rng = np.random.default_rng(0)
+    cover = [*rng.permutation(60_000).reshape(-1, 5), *rng.permutation(60_000).reshape(-1, 5)]
+    cover += [60_000 + np.flatnonzero(rng.random(400) < 0.5) for _ in range(40)]
+    monkeypatch.setattr(walks, "STEPS_PER_MINUTE", 10**6)
+    with pytest.raises(UserWarning, match=r"omega will take roughly [3-5] min"):
+        scores(cover, cover)
+
+
+def test_an_item_in_every_cluster_gets_a_warning():
+    cover = [[0, x] for x in range(1, 100_000)] + [[1, 2, 3]]
+    with pytest.raises(UserWarning, match="in very many clusters"):
+        scores(cover, cover, metrics="onmi")
 
 
 @pytest.mark.slow

@@ -170,6 +170,7 @@ def test_two_runs_of_one_name_are_both_drawn(run, flags):
     [
         ("cells.csv:kind cells.csv:good --intervals groups", "--group-column"),
         ("cells.csv:kind cells.csv:good --intervals items --group-column donor", "are in groups"),
+        ("cells.csv:kind cells.csv:good --intervals items --metrics best_iou", "best_iou"),
         ("cells.csv:kind cells.csv:good --level 0.9", "needs --intervals"),
         ("cells.csv:kind cells.csv:good --intervals items --level 95", "between 0 and 1"),
         ("--points cells.csv:reads cells.csv:good --intervals items", "needs a truth"),

@@ -31,6 +31,13 @@ def joined(labels, separator, name=str):
 
 FORMS = {
     "members:": members,
+    "lists of members:": lambda cover: "".join(f"{x}\n" for x in cover),
+    "numbered sets of members:": lambda cover: "".join(
+        f"{k}\t{set(map(str, x))}\n" for k, x in enumerate(cover)
+    ),
+    "OSLOM's members:": lambda cover: "".join(
+        f"#module {k} size: {len(x)} bs: 0.01\n{joined(x, ' ')}\n" for k, x in enumerate(cover)
+    ),
     "json": json.dumps,
     "json by name": lambda cover: json.dumps(dict(zip(NAMES, cover, strict=False))),
     "rows": lambda cover: by_id(cover, lambda x, own: "\n".join(f"{x}\t{k}" for k in own)),
@@ -38,20 +45,29 @@ FORMS = {
         "cluster,id\n" + "".join(f"{NAMES[k]},{x}\n" for k, own in enumerate(cover) for x in own)
     ),
     "blanks": lambda cover: by_id(cover, lambda x, own: f"{x}\t{joined(own, ' ')} "),
+    "lists": lambda cover: "id,label\n" + by_id(cover, lambda x, own: f'{x},"{own}"'),
+    "lists of text": lambda cover: (
+        "id,label\n" + by_id(cover, lambda x, own: f'{x},"{[NAMES[k] for k in own]}"')
+    ),
+    "quoted lfr:": lambda cover: by_id(cover, lambda x, own: f'{x},"{own}"'),
     "lfr:": lambda cover: by_id(cover, lambda x, own: joined([x, *own], " ")),
 }
 ONLY_WITH_THE_FLAG = {
     "semicolons": lambda own: joined(own, "; ", NAMES.__getitem__),
     "commas": lambda own: f'"{joined(own, ",")}"',
-    "lists": lambda own: f'"{own}"',
+    "tuples": lambda own: f'"{tuple(own)}"',
+    "tuples of text": lambda own: f'"{tuple(NAMES[k] for k in own)}"',
+    "numbered names": lambda own: joined(own, " ", "C{}".format),
+    "floats": lambda own: joined(own, " ", "{}.0".format),
+    "arrays": lambda own: str(np.array(own)),
     "lists of bare text": lambda own: f'"[{joined(own, ", ", NAMES.__getitem__)}]"',
-    "lists of text": lambda own: f'"{[NAMES[k] for k in own]}"',
+    "arrays of text": lambda own: str(np.array([NAMES[k] for k in own])),
 }
 
 
 def files(form):
     write({"true.txt": FORMS[form](TRUE), "pred.txt": FORMS[form](PRED)})
-    prefix = form * form.endswith(":")
+    prefix = form.split()[-1] * form.endswith(":")
     return f"{prefix}true.txt {prefix}pred.txt"
 
 
@@ -87,13 +103,92 @@ def test_cells_that_list_labels(form, record):
 
 
 @pytest.mark.parametrize(
-    ("labels", "warns"), [(["T cell", "B cell", "T"], ""), (["a;b", "a;c", "a"], "as one label")]
+    ("labels", "warns"),
+    [
+        (["T cell", "B cell", "NK"], ""),
+        (["T cell", "B cell", "T"], "as one label"),
+        (["a;b", "a;c", "a"], "as one label"),
+        (["0", '"1,0"', '"1,1"'], "as one label"),
+    ],
 )
 def test_names_with_separators_stay_whole(labels, warns, record):
     write({"true.txt": "0 1\n2 3\n4 5\n"})
     write({"pred.csv": "id,label\n" + "".join(f"{x},{labels[x // 2]}\n" for x in range(6))})
     found = record("members:true.txt pred.csv --overlap keep", warns)
     assert set(found["scores"].values()) == {1}
+
+
+@pytest.mark.parametrize("separator", [" ", ";", "+", " and "])
+def test_a_separator_settles_the_doubt(separator, record):
+    labels = ["x", "x", separator.join("xyz"), "y", "y"]
+    write({"true.txt": "0 1 2\n2 3 4\n2\n"})
+    write({"pred.tsv": "id\tlabel\n" + "".join(f"{x}\t{y}\n" for x, y in enumerate(labels))})
+    words = "members:true.txt pred.tsv --overlap keep"
+    if separator in " ;":
+        assert record(words, "--label-separator")["scores"]["onmi"] < 1
+    assert set(record(f"{words} --label-separator '{separator}'")["scores"].values()) == {1}
+
+
+def test_numbers_between_blanks_may_be_one_label(run, record):
+    write({"true.csv": "id,label\na,1\nb,2\nc,3\nd,3\n"})
+    write({"parts.csv": "id,label\na,1\nb,2 0\nc,2 1\nd,2 1\n"})
+    write({"pred.csv": "id,label\na,1\nb,2\nc,2 1\nd,1 2\n"})
+    assert record("true.csv parts.csv", "as one label")["scores"]["ari"] == 1
+    assert "--label-separator ''" in run("true.csv pred.csv")[2]
+    assert record("true.csv pred.csv --label-separator ''")["scores"]["acc"] == 0.75
+
+
+def test_a_noise_label_stays_whole(record):
+    write({"true.txt": members(TRUE), "pred.tsv": FORMS["blanks"](PRED) + "10\tnot assigned\n"})
+    flags = "--overlap keep --noise-pred 'not assigned' --unassigned drop"
+    assert record(f"members:true.txt pred.tsv {flags}", "not in")["scores"] == RIGHT
+
+
+def test_an_empty_set_is_no_cluster(record):
+    write({"true.txt": members([*TRUE, [10]])})
+    cells = by_id(PRED, lambda x, own: f'{x},"{set(own)}"')
+    write({"pred.csv": f"id,label\n{cells}10,set()\n"})
+    right = fcm.evaluate_overlapping([*TRUE, [10]], PRED, unassigned="keep")
+    assert record("members:true.txt pred.csv --overlap keep --unassigned keep")["scores"] == right
+
+
+@pytest.mark.parametrize("name", [int, NAMES.__getitem__])
+def test_lists_in_parquet(name, run, record):
+    labels = [[name(k) for k, own in enumerate(PRED) if x in own] for x in range(11)]
+    pd.DataFrame({"id": range(11), "label": labels}).to_parquet("pred.parquet")
+    write({"true.txt": members(TRUE)})
+    words = "members:true.txt pred.parquet"
+    assert record(f"{words} --overlap keep --unassigned drop", "not in")["scores"] == RIGHT
+    assert "pass --overlap" in run(words)[2]
+
+
+def test_json_with_the_clusters_of_each_id(record):
+    for path, cover in {"t.json": TRUE, "p.json": PRED}.items():
+        labels = {x: [k for k, own in enumerate(cover) if x in own] for x in range(10)}
+        write({path: json.dumps(labels)})
+    assert record("lfr:t.json lfr:p.json --overlap keep")["scores"] == RIGHT
+    record("t.json p.json --overlap keep --unassigned keep", "read it as lfr:t.json")
+
+
+@pytest.mark.parametrize(
+    ("text", "flag", "cause"),
+    [
+        ('id,label\n0,{0: 1.0}\n1,"{0: 0.4, 1: 0.6}"\n', "keep", "Choose a threshold"),
+        ("0\t1\n1\t1\n2\t1\t2\n3\t2\n", "keep", "format lfr"),
+        ("0 1\n1 1\n2 1\n3 1 2\n4 2\n5 2\n", "keep", "format lfr"),
+        ("0\t1\n0\t2\n1\t1\n1\t2\n", "drop", "none is left"),
+    ],
+)
+def test_files_that_cannot_be_scored(text, flag, cause, run):
+    write({"both.txt": text})
+    status, _, err = run(f"both.txt both.txt --overlap {flag}")
+    assert (status, cause in err) == (2, True), err
+
+
+def test_the_list_of_metrics(run):
+    assert run("--list-metrics --overlap keep")[1].split()[::4] == list(
+        fcm.evaluate_overlapping(TRUE, PRED, metrics="all")
+    )
 
 
 def test_ids_with_spaces(record):
@@ -159,8 +254,11 @@ def test_a_leaderboard(run):
 @pytest.mark.parametrize(
     ("flags", "cause"),
     [
-        ("--metrics omega", "need --overlap keep"),
-        ("--overlap drop --n-items 12", "need --overlap keep"),
+        ("--metrics omega", "omega needs --overlap keep"),
+        ("--overlap drop --n-items 12", "needs --overlap keep"),
+        ("--overlap drop --unassigned keep", "needs --overlap keep"),
+        ("--label-separator ,", "needs --overlap"),
+        ("--overlap keep --average-method max", "is for nmi and ami"),
         ("--overlap keep --metrics ari", "one cluster for each item"),
         ("--overlap keep --n-items 9", "Check --n-items"),
         ("--overlap keep --unassigned singletons", "'keep', 'drop'"),

@@ -26,6 +26,8 @@ def read_json(source: Source, options: Options) -> Rows:
     kinds = set(map(type, values))
     keys = f" If one key has the clustering, choose it as FILE:KEY; they are {listed(names or [])}."
     keys = keys if names else ""
+    if options.format == "lfr":
+        return _labels_by_id(names, values)
     if kinds == {list}:
         members = list(map(_ids, values))
         clusters = zip(names or map(str, range(len(values))), members, strict=True)
@@ -42,6 +44,16 @@ def read_json(source: Source, options: Options) -> Rows:
     summary = "JSON, a list of labels; by position" if ids is None else "JSON, a label for each id"
     batch = Batch(ids, [pa.array(labelling.codes)])
     return Rows([batch], summary, [as_codes_of(labelling)], has_ids=ids is not None)
+
+
+def _labels_by_id(names: list[str] | None, values: list[Any]) -> Rows:
+    """In a list, an item's position is its id."""
+    ids, labels = list[str](), list[str]()
+    for id_, own in zip(names or map(str, range(len(values))), values, strict=True):
+        labels += _ids(own if isinstance(own, list) else [own] * (own is not None)) or [""]
+        ids += [id_] * (len(labels) - len(ids))
+    batch = Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string())])
+    return Rows([batch], "JSON, with a list of labels for each id", [as_names])
 
 
 def _mapping(pairs: list[tuple[str, Any]]) -> dict[str, Any]:

@@ -20,6 +20,8 @@ Line = tuple[str, str]  # a cluster's label, and the text of its members
 
 _NAME = re.compile(r"\s*+([^\s,]+):(?:\s|$)")
 _NAME_WITH_SPACES = re.compile(r"\s*+([^\t:]++):(?:\s|$)")
+_PYTHON_MARKS = "[]{}()'\""
+_PYTHON_LIST = re.compile(r"\s*+(?:([^\s,\[{]+?):?[\s,]++)?[\[{]([^\[\]{}]*+)[\]}],?\s*+")
 # OrthoFinder's tables have a header, and this many columns before the members.
 _ORTHOFINDER = {"Orthogroup\t": 1, "HOG\tOG\tGene Tree Parent Clade\t": 3}
 
@@ -42,6 +44,8 @@ def read_members(source: Source, options: Options) -> Rows:
     head = [x for x in head_of(source, options) if x.strip() and not _is_comment(x)] or [""]
     n_leading = next((n for start, n in _ORTHOFINDER.items() if head[0].startswith(start)), 0)
     n_header = options.header_rows or int(bool(options.header or n_leading))
+    are_lists = all(map(_PYTHON_LIST.fullmatch, head[n_header:] or head))
+    head = list(map(_as_plain_line, head)) if are_lists else head
     are_named = bool(n_leading) or all(map(_NAME_WITH_SPACES.match, head[n_header:] or head))
 
     def lines() -> Iterator[list[Line]]:
@@ -51,6 +55,7 @@ def read_members(source: Source, options: Options) -> Rows:
             for number, text in block.lines():
                 if not text or _is_comment(text):
                     continue
+                text = _as_plain_line(text) if are_lists else text
                 name, text = _split_name(text, n_leading, are_named)
                 if not are_named:
                     name = str(number - first + 1)
@@ -85,13 +90,22 @@ def read_lfr(source: Source, options: Options) -> Rows:
     def batch(block: Block) -> Batch:
         ids, labels = list[str](), list[str]()
         for _, text in block.lines():
-            if (words := re.findall(r"[^\s,;|]+", text)) and not _is_comment(text):
+            words = [x for y in re.findall(r"[^\s,;|]+", text) if (x := y.strip(_PYTHON_MARKS))]
+            if words and not _is_comment(text):
                 labels += words[1:] or [""]
                 ids += [words[0].removesuffix(":")] * (len(labels) - len(ids))
         return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string())])
 
     batches = map(batch, blocks_of(source, options, first))
     return Rows(batches, "an id and its labels on each line", [as_written])
+
+
+def _as_plain_line(line: str) -> str:
+    """From a list or a set as Python prints it, which may follow a name."""
+    if not (found := _PYTHON_LIST.fullmatch(line)):
+        return line
+    members = re.sub(r"""(?<![^\s,])(['"])(.*?)\1(?![^\s,])""", r"\2", found[2])
+    return f"{found[1]}: {members}" if found[1] else members
 
 
 def _split_name(line: str, n_leading: int, are_named: bool) -> Line:
@@ -113,7 +127,7 @@ def _unmarked_name(head: list[str], separators: Separators) -> str:
 
 
 def _is_comment(line: str) -> bool:
-    return line.startswith("# ") or line == "#"
+    return line.startswith(("# ", "#module ")) or line == "#"  # The second is OSLOM's.
 
 
 def _separators(

@@ -18,6 +18,7 @@ import pyarrow.parquet as pq
 from fastcluster_metrics._errors import warn
 
 from ..header import names_ids
+from ..label_lists import STORED_SEPARATOR
 from ..meanings import as_names, as_stored
 from ..options import Options
 from ..rows import Batch, Rows, as_text
@@ -112,7 +113,14 @@ def read_parquet(source: Source, options: Options) -> Rows:
     levels = [] if id_ is None else index if id_ in index and not options.id_column else [id_]
     used = [names[x] for x in (*labels, *levels, weight) if x is not None]
     types = [schema.field(name).type for name in used]
-    for name, kind in zip(used, types, strict=True):
+    for place, (name, kind) in enumerate(zip(used, types, strict=True)):
+        if _is_list(kind) and place < len(labels) and options.role != "points":
+            if options.overlap and levels:
+                continue
+            raise ValueError(
+                f"{name!r} is nested. If it lists each id's labels, pass --overlap; else choose "
+                f"with {options.choosing_labels()}."
+            )
         if pa.types.is_nested(kind):
             raise ValueError(f"{name!r} is nested. Choose with {options.choosing_labels()}.")
 
@@ -171,10 +179,19 @@ def _parts(source: Source) -> list[_Part]:
     return [_Part(path, source.file) for path in paths]
 
 
+def _is_list(kind: Any) -> bool:
+    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return is_list and not pa.types.is_nested(kind.value_type)
+
+
 def _plain(cells: Any, kind: Any) -> Any:
     """In the type that all parts share. Spaces around text make no difference, as in a CSV file."""
     cells = cells.cast(kind) if cells.type != kind else cells
     cells = cells.dictionary_decode() if pa.types.is_dictionary(kind) else cells
+    if _is_list(kind):
+        lists = cells.to_pylist()
+        texts = (STORED_SEPARATOR.join(str(x) for x in own or () if x is not None) for own in lists)
+        return pa.array([f"{text}{STORED_SEPARATOR}" for text in texts], pa.string())
     is_number = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
     return cells if is_number else pc.utf8_trim_whitespace(as_text(cells))
 
