@@ -17,6 +17,7 @@ from .members import as_python, each_cluster, unhashable
 
 NO_CLUSTER = -1  # that of an id which is listed, but is in none
 _NUMBER = int | float | np.number | np.bool_
+_INTEGERS = set(map(np.dtype, ["i1", "i2", "i4", "i8", "u1", "u2", "u4"]))
 _N_INSPECTED = 100_000  # ids
 _FOR_A_MATRIX = "Pass a matrix as scipy.sparse.csr_array(matrix), with a row for each item."
 
@@ -40,16 +41,13 @@ def listing_of(cover: Any, name: str) -> Labelling:
             "frame.groupby(cluster)[id].agg(list); for a column for each cluster, a sparse matrix."
         )
     lists: list[Any] = [members for _, members in each_cluster(cover, name)]
-    for members in lists:
-        if type(members) not in (list, set):
-            _check_members(members, name)
     ids: Any
     if lists and all(_are_integers(members) for members in lists):
         ids, ends = np.concatenate(lists, dtype=np.int64), np.cumsum(list(map(len, lists)))
     else:
         ids, ends = [], np.empty(len(lists), np.int64)
         for place, members in enumerate(lists):
-            ids.extend(members if type(members) is list else as_python(members))
+            ids.extend(members if type(members) in (list, set) else _checked(members, name))
             ends[place] = len(ids)
     sizes = np.diff(ends, prepend=0)
     if len(ids) and not np.ptp(sizes):
@@ -58,10 +56,11 @@ def listing_of(cover: Any, name: str) -> Labelling:
 
 
 def _are_integers(members: Any) -> bool:
-    return type(members) is np.ndarray and members.ndim == 1 and np.can_cast(members.dtype, "i8")
+    """Those that fit int64. A mask does not count."""
+    return type(members) is np.ndarray and members.ndim == 1 and members.dtype in _INTEGERS
 
 
-def _check_members(members: Any, name: str) -> None:
+def _checked(members: Any, name: str) -> Any:
     """Iterating over some collections gives something else than members."""
     if hasattr(type(members), "columns"):
         raise ArgumentError(f"{name} has a table as a cluster. Pass only its column of ids.")
@@ -77,6 +76,7 @@ def _check_members(members: Any, name: str) -> None:
             f"{name} looks like a matrix or masks. Pass a mask as np.flatnonzero(mask). "
             + _FOR_A_MATRIX
         )
+    return as_python(members)
 
 
 def _check_rectangle(ids: Any, width: int, name: str) -> None:
