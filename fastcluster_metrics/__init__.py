@@ -59,7 +59,7 @@ from ._labels.members import from_clusters
 from ._table.contingency import Contingency
 from ._validity.estimate import SilhouetteEstimate
 
-__version__ = "0.4.0"
+__version__ = "0.5.0"
 
 __all__ = [
     "Accumulator",
