@@ -1,16 +1,15 @@
 """Scoring clusters that overlap."""
 
 from collections.abc import Iterable
-from typing import Any, Literal, TypeAlias
+from typing import Any
 
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._covers.cover import Rule
 from fastcluster_metrics._errors import check_positive_integer
 from fastcluster_metrics._labels.covers import Listed, listing_of
 
 from .request import DEFAULT_COVER_METRICS, Request
 from .results import Scores
-
-Rule: TypeAlias = Literal["raise", "keep", "drop"]
 
 
 def evaluate_overlapping(

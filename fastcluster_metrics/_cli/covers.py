@@ -4,8 +4,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._labels.covers import Listed, Memberships
-from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._labels.ids import lacked
+from fastcluster_metrics._labels.ids import unmatched
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.policy import Policy
 
@@ -28,7 +27,7 @@ class CoverPairing(Pairing):
         """An id with only null or noise labels is an item, but one that its file does not list."""
         rows, sides = self._numbered(ALL_SHARDS), []
         is_named = np.zeros((2, 1 + max(x.codes.max(initial=0) for x in rows)), bool)
-        is_listed, found = is_named.copy(), Findings()
+        is_listed = is_named.copy()
         for own, numbered in zip(is_named, rows, strict=True):
             own[numbered.codes] = True
         is_item = is_named[0] | is_named[1]
@@ -40,13 +39,10 @@ class CoverPairing(Pairing):
                 items, clusters = np.append(items, alone), np.append(clusters, more)
                 is_named[side] = is_item
             is_listed[side, items] = True
-            advice = "check its columns" if FORMATS[file.rows.format or "table"].is_table else ""
-            advice = advice or f"read it as lfr:{file.path}"
+            is_table = FORMATS[file.rows.format or "table"].is_table
+            advice = "check its columns" if is_table else f"read it as lfr:{file.path}"
             sides.append(Memberships(file.path, items, clusters, advice))
-        for side, other in (0, 1), (1, 0):
-            found = found.plus(
-                lacked(rows[side], rows[side].codes, rows[other].name, is_named[other])
-            )
+        found = unmatched(rows, [x.codes for x in rows], is_named)
         self._warn(found)
         return Listed(sides, is_item, is_listed, found)
 

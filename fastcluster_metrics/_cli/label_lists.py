@@ -19,6 +19,7 @@ _NUMBERS, _NUMBER_AT_END = r"^-?\d+(\s+-?\d+)*$", r"-?\d+(\.0)?$"
 _LIST = r"^(?:[\[{](.*)[\]}]|set\(\))$"  # as Python writes a list or a set
 _LIST_OR_TUPLE = r"^(?:[\[{(](.*)[\]})]|set\(\))$"
 _QUOTES = r"(['\"],? ?['\"]|^['\"]|['\"],?$)"  # between the texts of such a list, and at its ends
+_ANY_SIGN = rf"[\s,;|\[{{({STORED_SEPARATOR}]"  # of a list
 _N_INSPECTED = 100_000  # cells
 
 
@@ -80,13 +81,13 @@ class _Reading:
 def label_lists(cells: Any, name: str, options: Options, has_ids: bool) -> LabelLists | None:
     """None if each cell is one label. A name such as "T cell" must stay whole."""
     cells = cells.fill_null("")
+    if not options.label_separator and not _matches(cells, _ANY_SIGN).any():
+        return None
     if has_ids and _matches(cells, STORED_SEPARATOR).any():
         return LabelLists.of(cells, STORED_SEPARATOR, options.noise)
     if options.label_separator is not None:
         literal = "".join(rf"\x{{{ord(x):x}}}" for x in options.label_separator)
         return LabelLists.of(cells, rf"\s*{literal}\s*", options.noise) if literal else None
-    if not _matches(cells, r"[\s,;|\[{(]").any():
-        return None
     filled, brackets = _filled(cells, options), _LIST_OR_TUPLE if options.overlap else _LIST
     if are_lists := bool(len(filled) and _matches(filled, brackets).all()):
         if options.overlap:
@@ -153,8 +154,8 @@ def _likely(filled: Any, are_lists: bool) -> _Guess:
     # Numbers between commas may name a cluster and its part, and then do not occur alone.
     if either.is_numbered() and (are_lists or either.knows_all.any() or not has_marks):
         return _Guess(_EITHER)
-    if are_lists and (has_marks or _in_lists(filled) == _QUOTES):
-        return _Guess(_in_lists(filled))
+    if are_lists and ((separator := _in_lists(filled)) == _QUOTES or has_marks):
+        return _Guess(separator)
     if marks.knows_all.any():
         return _Guess(_MARKS)
     if not has_marks and np.array_equal(blanks.knows_all, blanks.has_several):

@@ -78,6 +78,15 @@ def batch_of(clusters: Iterable[tuple[str | None, Iterable[str]]]) -> Batch:
     return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string()).take(rows)])
 
 
+def batch_by_id(items: Iterable[tuple[str, list[str]]]) -> Batch:
+    """From each id and its labels. An id with none gets a row with an empty cell."""
+    ids, labels = list[str](), list[str]()
+    for id_, own in items:
+        labels += own or [""]
+        ids += [id_] * (len(labels) - len(ids))
+    return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string())])
+
+
 def as_text(column: Any) -> Any:
     """An Arrow column as text, in chunks."""
     if pa.types.is_dictionary(column.type):

@@ -1,7 +1,7 @@
 """Two covers of the same items, as sparse matrices."""
 
 from collections.abc import Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
@@ -10,10 +10,12 @@ from fastcluster_metrics._errors import AllDroppedError, OptionError, warn
 from fastcluster_metrics._kernels import as_input
 from fastcluster_metrics._labels.covers import Listed, Memberships
 from fastcluster_metrics._labels.ids import check_shared
-from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._table.cells import MOST_ITEMS, PRED, TRUE
 
-RULES = "raise", "keep", "drop"
-MOST_MEMBERSHIPS, MOST_ITEMS = 2**31 - 1, 2**62
+Rule: TypeAlias = Literal["raise", "keep", "drop"]
+
+RULES = get_args(Rule)
+MOST_MEMBERSHIPS = 2**31 - 1
 
 
 class Cover(NamedTuple):
@@ -73,11 +75,11 @@ def _check(listed: Listed, rules: Sequence[str], n_ids: int, n_items: int | None
             raise ValueError(f"{side.name} has no cluster with a member, so it cannot be scored.")
         if len(side.items) > MOST_MEMBERSHIPS:
             raise ValueError(f"{side.name} lists over {MOST_MEMBERSHIPS:,} members in all.")
-    for side, is_listed in zip(listed.sides, listed.is_listed, strict=True):
-        _warn_if_inverted(side, int(np.count_nonzero(is_listed)))
+    n_listed = np.count_nonzero(listed.is_listed, axis=1)
+    for side, n_own in zip(listed.sides, n_listed.tolist(), strict=True):
+        _warn_if_inverted(side, n_own)
     check_shared([side.name for side in listed.sides], n_ids, listed.findings)
-    n_lacking = n_ids - np.count_nonzero(listed.is_listed, axis=1)
-    each = zip(listed.sides, n_lacking.tolist(), rules, strict=True)
+    each = zip(listed.sides, (n_ids - n_listed).tolist(), rules, strict=True)
     if found := [f"{n:,} in {side.name}" for side, n, rule in each if n and rule == "raise"]:
         cause = f"Some of the {n_ids:,} items have no cluster: {' and '.join(found)}."
         raise OptionError(

@@ -153,11 +153,8 @@ def count_pairs(
                     n_found += 1
 
         # Few rows are compared one by one. For many, it is quicker to walk the other cover too.
-        other_zero, n_held, n_to_walk = (
-            other_starts[row],
-            other_starts[row + 1] - other_starts[row],
-            0,
-        )
+        other_zero, n_to_walk = other_starts[row], 0
+        n_held = other_starts[row + 1] - other_zero
         for place in range(other_zero, other_zero + n_held):
             marks[others[place]] = row + 1
             n_to_walk += other_member_starts[others[place] + 1] - other_member_starts[others[place]]

@@ -11,7 +11,7 @@ from fastcluster_metrics._errors import ArgumentError, warn
 
 from .containers import library_of
 from .findings import Findings
-from .ids import lacked, number_ids
+from .ids import number_ids, unmatched
 from .labelling import Labelling
 from .members import as_python, each_cluster, unhashable
 
@@ -82,9 +82,9 @@ def _checked(members: Any, name: str) -> Any:
 def _check_rectangle(ids: Any, width: int, name: str) -> None:
     """Lists of one length may be the rows of a matrix or of a table."""
     head = list(as_python(ids[: max(width, _N_INSPECTED // width * width)]))
-    rows = [head[start : start + width] for start in range(0, len(head), width)]
     if not all(isinstance(x, _NUMBER | str) for x in head):
         return
+    rows = [head[start : start + width] for start in range(0, len(head), width)]
     n_distinct = sum(len(set(row)) for row in rows)
     are_shares = all(not isinstance(x, str) and 0 <= x <= 1 for x in head)
     if len(head) > 4 and are_shares and (n_distinct < len(head) or len(set(head)) > 2):
@@ -133,16 +133,13 @@ class Listed(NamedTuple):
             for listing in listings:
                 _check_hashable(listing)
             raise
-        is_listed, sides, findings = np.zeros((2, n_ids), bool), [], Findings()
+        is_listed, sides = np.zeros((2, n_ids), bool), []
         for listing, items, own in zip(listings, places, is_listed, strict=True):
             own[items] = True
             has_none = listing.codes.min(initial=0) == NO_CLUSTER
             members = listing.codes != NO_CLUSTER if has_none else slice(None)
             sides.append(Memberships(listing.name, items[members], listing.codes[members]))
-        for side, other in (0, 1), (1, 0):
-            if (is_listed[side] > is_listed[other]).any():
-                found = lacked(listings[side], places[side], sides[other].name, is_listed[other])
-                findings = findings.plus(found)
+        findings = unmatched(listings, places, is_listed)
         return cls(sides, is_listed[0] | is_listed[1], is_listed, findings)
 
 

@@ -106,17 +106,10 @@ def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None 
     codes, present, repeats = zip(*spread, strict=True)
     is_item = present[0] | present[1]  # The other numbers are unused, or have only a weight.
     n_items = np.count_nonzero(is_item)
-
-    def absent(side: int, other: int) -> Findings:
-        if not (present[side] > present[other]).any():
-            return Findings()
-        return lacked(sides[side], places[side], sides[other].name, present[other])
-
-    findings = absent(0, 1).plus(absent(1, 0))
+    findings = unmatched(sides, places, present)
     if weights and (is_item > present[2]).any():
-        raise ValueError(
-            f"Every item needs a weight. {absent(0, 2).unmatched or absent(1, 2).unmatched}"
-        )
+        true_ids, pred_ids = (_lacked(sides, places, present, x, 2).unmatched for x in (0, 1))
+        raise ValueError(f"Every item needs a weight. {true_ids or pred_ids}")
     for found in repeats:
         findings = findings.plus(found)
     items = slice(n_ids - n_items, None) if is_item[n_ids - n_items :].all() else is_item
@@ -128,11 +121,22 @@ def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None 
     return Paired(true, pred, codes[2][items] if weights else None, findings, numbers)
 
 
-def lacked(side: Labelling, places: Array, other: str, is_in_other: Array) -> Findings:
-    """The ids of a side that another lacks. `places` are their numbers."""
-    positions = np.flatnonzero(~is_in_other[places])
-    positions = np.sort(positions[np.unique(places[positions], return_index=True)[1]])
-    return _finding(UNMATCHED, side, other, len(positions), positions)
+def unmatched(sides: Sequence[Labelling], places: Sequence[Array], present: Any) -> Findings:
+    """The ids that only one of the first two sides has.
+
+    For each side, `places` has the numbers of its ids, and `present` a flag for each number.
+    """
+    return _lacked(sides, places, present, 0, 1).plus(_lacked(sides, places, present, 1, 0))
+
+
+def _lacked(
+    sides: Sequence[Labelling], places: Sequence[Array], present: Any, side: int, other: int
+) -> Findings:
+    if not (present[side] > present[other]).any():
+        return Findings()
+    positions = np.flatnonzero(~present[other][places[side]])
+    positions = np.sort(positions[np.unique(places[side][positions], return_index=True)[1]])
+    return _finding(UNMATCHED, sides[side], sides[other].name, len(positions), positions)
 
 
 def check_shared(

@@ -14,7 +14,7 @@ from ..errors import listed
 from ..header import names_ids
 from ..meanings import as_codes_of, as_names
 from ..options import Options
-from ..rows import Batch, Rows, batch_of
+from ..rows import Batch, Rows, batch_by_id, batch_of
 from ..source import Source
 from ..text import not_text
 
@@ -48,11 +48,8 @@ def read_json(source: Source, options: Options) -> Rows:
 
 def _labels_by_id(names: list[str] | None, values: list[Any]) -> Rows:
     """In a list, an item's position is its id."""
-    ids, labels = list[str](), list[str]()
-    for id_, own in zip(names or map(str, range(len(values))), values, strict=True):
-        labels += _ids(own if isinstance(own, list) else [own] * (own is not None)) or [""]
-        ids += [id_] * (len(labels) - len(ids))
-    batch = Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string())])
+    labels = (_ids(own if isinstance(own, list) else [own] * (own is not None)) for own in values)
+    batch = batch_by_id(zip(names or map(str, range(len(values))), labels, strict=True))
     return Rows([batch], "JSON, with a list of labels for each id", [as_names])
 
 

@@ -5,14 +5,12 @@ import re
 from collections.abc import Callable, Iterable, Iterator
 from typing import NamedTuple
 
-import pyarrow as pa
-
 from fastcluster_metrics._errors import shortened, warn
 
 from ..header import pattern_of
 from ..meanings import as_names, as_written
 from ..options import Options
-from ..rows import Batch, Rows, batch_of
+from ..rows import Rows, batch_by_id, batch_of
 from ..source import Source
 from ..text import Block, blocks_of, head_of
 
@@ -87,16 +85,13 @@ def read_lfr(source: Source, options: Options) -> Rows:
     """An id, and then any number of labels."""
     first = options.skip + (options.header_rows or int(bool(options.header))) + 1
 
-    def batch(block: Block) -> Batch:
-        ids, labels = list[str](), list[str]()
+    def items(block: Block) -> Iterator[tuple[str, list[str]]]:
         for _, text in block.lines():
             words = [x for y in re.findall(r"[^\s,;|]+", text) if (x := y.strip(_PYTHON_MARKS))]
             if words and not _is_comment(text):
-                labels += words[1:] or [""]
-                ids += [words[0].removesuffix(":")] * (len(labels) - len(ids))
-        return Batch(pa.array(ids, pa.string()), [pa.array(labels, pa.string())])
+                yield words[0].removesuffix(":"), words[1:]
 
-    batches = map(batch, blocks_of(source, options, first))
+    batches = (batch_by_id(items(block)) for block in blocks_of(source, options, first))
     return Rows(batches, "an id and its labels on each line", [as_written])
 
 
@@ -144,17 +139,14 @@ def _separators(
         # The first word may be a representative, above a list between commas.
         rest = re.sub(r"(?m)^[^\S\n]*+[^\s,]++[^\S\n]++", "", text) if has_commas else ""
         has_blank_alone = has_blank_alone or bool(re.search(r"[^\s,][ \t]++[^\s,]", rest))
-    choices = [_BLANKS if has_comma_in_word and has_blank_alone else _ALL]
-    if has_spaces and (has_tabs or has_commas):
-        choices.append(_TABS if has_tabs else _COMMAS)
-    fitting = (x for x in choices if len(choices) == 1 or not _overlap(lines(), x))
-    if not options.overlap or len(choices) == 1:
-        return next(fitting, choices[0])
-    # Clusters that may overlap give no evidence against either reading.
-    chosen = next(fitting, choices[1])
-    if chosen is choices[1]:
-        warn(f"{path}: {chosen.words} separate its members, so its spaces are read as part of ids.")
-    return chosen
+    usual = _BLANKS if has_comma_in_word and has_blank_alone else _ALL
+    if not (has_spaces and (has_tabs or has_commas)) or not _overlap(lines(), usual):
+        return usual
+    other = _TABS if has_tabs else _COMMAS
+    if options.overlap:  # Clusters that may overlap give no evidence against either reading.
+        warn(f"{path}: {other.words} separate its members, so its spaces are read as part of ids.")
+        return other
+    return usual if _overlap(lines(), other) else other
 
 
 def _overlap(blocks: Iterable[list[Line]], separators: Separators) -> bool:
