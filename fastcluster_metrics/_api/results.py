@@ -75,8 +75,6 @@ class Scores(dict[str, float]):
     def _refuse(self, *_: Any, **__: Any) -> NoReturn:
         raise TypeError("Scores cannot be changed. dict(scores) gives a copy that can.")
 
-    # Unlike a dict's, this takes its arguments by name too.
-    get = Mapping.get  # type: ignore[assignment]
     __setitem__ = __delitem__ = __ior__ = _refuse
     clear = pop = popitem = setdefault = update = _refuse
 

@@ -105,8 +105,8 @@ def _parser() -> _Parser:
     add("--overlap", covers, choices=("keep", "drop"))
     add("--n-items", "with --overlap keep: how many, with those in neither file", "N", type=_count)
     add("--distance", "of the silhouette, such as cosine (default: euclidean)", "NAME")
-    metrics = "separated by commas, or 'all' (default: %(default)s)"
-    add("--metrics", metrics, "NAMES", default=",".join(DEFAULT_METRICS))
+    metrics = f"separated by commas, or 'all' (default: {','.join(DEFAULT_METRICS)})"
+    add("--metrics", metrics, "NAMES")
     add("--list-metrics", "show each metric and its better end", action="store_true")
     add("--average-method", "of nmi and ami", choices=AVERAGE_METHODS, default="arithmetic")
     add("--base", "of the logarithm; 2 gives bits (default: e)", type=float, default=math.e)
@@ -125,7 +125,7 @@ def _parser() -> _Parser:
     add("--level", f"of those (default: {DEFAULT_LEVEL})", type=float)
 
     group = parser.add_argument_group("output")
-    add("--output", "all but 'table' have full precision", choices=STYLES, default="table")
+    add("--output", "all but 'table' have full precision", choices=STYLES)
     add("-o", "write the scores there; .json, .csv or .tsv sets --output", "FILE", dest="target")
     add("--keep-failed", "list the failed runs too, with their reasons", action="store_true")
     add("--sort", "best run first (default: by the first metric)", "METRIC", nargs="?", const="")
@@ -144,8 +144,7 @@ def _parser() -> _Parser:
 def parse(words: Sequence[str] | None) -> argparse.Namespace:
     """The flags, with `files` as `FileArgument`s, a `request`, and the memory limit in bytes."""
     parser, words = _parser(), list(_unambiguous(sys.argv[1:] if words is None else words))
-    # The defaults of these two depend on other flags.
-    arguments = parser.parse_intermixed_args(words, argparse.Namespace(metrics=None, output=None))
+    arguments = parser.parse_intermixed_args(words)
     if not arguments.list_metrics:
         try:
             _settle_files(arguments)

@@ -24,7 +24,7 @@ def test_scores_are_a_dict_to_json_and_pandas():
     assert pd.DataFrame([SCORES]).iloc[0].to_dict() == pd.Series(SCORES).to_dict() == SCORES
     assert dataclasses.asdict(dataclasses.make_dataclass("Run", ["x"])(SCORES)) == {"x": SCORES}
     assert copy.deepcopy(SCORES).n_items == 5
-    assert SCORES.get("vi", default=7) == 7
+    assert SCORES.get("vi", 7) == 7
 
 
 @pytest.mark.parametrize(
