@@ -80,8 +80,12 @@ def _cpu_quotas() -> list[int]:
         _, controllers, group = line.split(":", 2)
         # Version 2 names no controller, and keeps the quota and its period in one file.
         names = ["cpu.cfs_quota_us", "cpu.cfs_period_us"] if controllers else ["cpu.max"]
-        own = Path(group.lstrip("/"))
-        for folder in (_CGROUPS / controllers / x for x in (own, *own.parents)):
+        own, listed = Path(group.lstrip("/")), controllers.split(",")
+        # Version 1 may list the controllers in another order than the name of their folder has.
+        mounts = (
+            {"cpu", controllers, ",".join(sorted(listed))} if "cpu" in listed else {controllers}
+        )
+        for folder in (_CGROUPS / mount / x for mount in mounts for x in (own, *own.parents)):
             with suppress(OSError, ValueError):  # The group has no such file, or no limit.
                 quota, period = " ".join((folder / name).read_text() for name in names).split()
                 quotas += [math.ceil(int(quota) / int(period))] if int(quota) > 0 else []

@@ -44,6 +44,10 @@ def test_the_environment_limits_the_default(machine, monkeypatch, name, value, e
         ({"own": "0::/a/b", "a/b/cpu.max": "max 100000", "a/cpu.max": "50000 100000"}, 1),
         ({"own": "3:cpu:/", "cpu/cpu.cfs_quota_us": -1, "cpu/cpu.cfs_period_us": 100}, 16),
         ({"own": "3:cpu:/docker/7", "cpu/cpu.cfs_quota_us": 200, "cpu/cpu.cfs_period_us": 100}, 2),
+        *(
+            ({"own": "3:cpuacct,cpu:/", f"{x}/cpu.cfs_quota_us": 3, f"{x}/cpu.cfs_period_us": 1}, 3)
+            for x in ("cpu,cpuacct", "cpuacct,cpu", "cpu")
+        ),
     ],
 )
 def test_a_container_s_quota_limits_the_default(machine, files, expected):

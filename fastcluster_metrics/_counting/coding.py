@@ -1,6 +1,7 @@
 """Common codes for the chunks of a stream, so that labels are decoded and sorted only once."""
 
 import itertools
+import threading
 from collections import defaultdict
 from collections.abc import Collection
 from typing import Any, NamedTuple
@@ -49,12 +50,17 @@ class Vocabulary:
 
     def __init__(self) -> None:
         self._codes: dict[Any, int] = defaultdict(itertools.count().__next__)
+        self._lock = threading.Lock()  # Several threads may update one accumulator.
 
     def codes_of(self, labels: Array) -> Array:
-        return np.fromiter(map(self._codes.__getitem__, labels.tolist()), np.int32, len(labels))
+        listed = labels.tolist()
+        with self._lock:
+            return np.fromiter(map(self._codes.__getitem__, listed), np.int32, len(labels))
 
     def __call__(self, used: Integers) -> Array:
-        return label_array(np.array(list(self._codes), object)[used])
+        with self._lock:
+            labels = list(self._codes)
+        return label_array(np.array(labels, object)[used])
 
 
 def recode(

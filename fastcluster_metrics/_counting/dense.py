@@ -93,21 +93,21 @@ def count_dense(
         return None
     limits = (*window, MOST_ITEMS if checked else MOST_ITEMS // n_items)
     blocks = pool.spans(n_items, BLOCK)
-    pending, is_long = iter(blocks), n_items > BLOCK
+    backlog, is_long = pool.Backlog(blocks), n_items > BLOCK
     strays: list[Integers] = []
     # Narrow counts keep more of the matrix in the cache.
     count_type = np.uint32 if items.weights is None and BLOCK < n_items < 2**32 else np.int64
 
     def count_blocks(_: int) -> Array | None:
         matrix, found = np.zeros(n_cells, count_type), np.empty(MOST_STRAYS, np.int64)
-        for block in pool.while_wanted(pending):
+        for block in backlog:
             true, pred, weights = items.select(block)
             weights = None if weights is None else as_input(weights)
             n_found = _kernels.dense.count(
                 as_input(true, is_long), as_input(pred, is_long), weights, limits, matrix, found
             )
             if n_found < 0:
-                list(pending)  # With no blocks left, the other threads stop too.
+                backlog.clear()  # With no blocks left, the other threads stop too.
                 return None
             if n_found:
                 strays.append(found[:n_found] + block.start)

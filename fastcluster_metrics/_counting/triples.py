@@ -88,12 +88,12 @@ def _by_matrix(
     if n_cells > min(MOST_CELLS, n_items):
         return []
     blocks = pool.spans(n_items, BLOCK)
-    pending, carried = iter(blocks), list[Array]()
+    backlog, carried = pool.Backlog(blocks), list[Array]()
 
     def count_blocks(_: int) -> Array | None:
         matrix = np.zeros(n_cells + 1, np.uint8 if weights is None else np.int64)
         carries = np.empty(BLOCK, np.uint32)
-        for span in pool.while_wanted(pending):
+        for span in backlog:
             own = None if weights is None else as_input(weights[span])
             sides: Any = tuple(as_input(side[span]) for side in codes)
             n_carries = _kernels.dense.count_three(sides, own, box[:], matrix, carries)

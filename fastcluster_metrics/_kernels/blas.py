@@ -1,11 +1,8 @@
 """Keeping BLAS to one thread a call, while our own threads each make such calls."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import AbstractContextManager, nullcontext
 from functools import cache
 from typing import Any
-
-_callers: list[object] = []  # those now inside
 
 
 @cache
@@ -16,16 +13,13 @@ def _libraries() -> Any:
     return ThreadpoolController().select(user_api="blas")
 
 
-@contextmanager
-def single_threaded() -> Iterator[None]:
-    """The limit is on the whole process, so a caller that finds another inside leaves it alone.
+def single_threaded() -> AbstractContextManager[Any]:
+    """Limit each library that this thread sees with several threads, and then restore it.
 
-    The thread that sets it must also lift it, as threadpoolctl ignores any other.
+    A limit holds for the whole process in some libraries, and for one thread in those built with
+    OpenMP, so the caller and each worker enter this. A library that is limited already is left
+    alone: restoring that limit later could undo the lifting of it.
     """
-    caller = object()
-    try:
-        _callers.append(caller)
-        with _libraries().limit(limits=1) if _callers[0] is caller else nullcontext():
-            yield
-    finally:
-        _callers.remove(caller)
+    libraries = _libraries()
+    paths = [x.filepath for x in libraries.lib_controllers if x.num_threads != 1]
+    return libraries.select(filepath=paths).limit(limits=1) if paths else nullcontext()

@@ -15,6 +15,8 @@ from numba.core import cgutils
 from numba.core.caching import FunctionCache
 from numba.extending import intrinsic, register_jitable
 
+from fastcluster_metrics._errors import warn
+
 Function = TypeVar("Function", bound=Callable[..., Any])
 
 # An unsigned index spares Numba's test for a negative one, and unsigned arithmetic wraps around.
@@ -23,6 +25,7 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 widened = cast(Callable[[Any], int], np.int64)
 
 _LOCK = threading.Lock()
+_NOT_YET_WARNED = threading.Lock()  # The first thread to warn takes it, and keeps it.
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
@@ -40,12 +43,22 @@ class _OptionalCache(FunctionCache):  # type: ignore[misc]
     def save_overload(self, signature: Any, compiled: Any) -> None:
         try:
             super().save_overload(signature, compiled)
-        except Exception:
+        except Exception as error:
             self._forget()  # The index may now point to code from an older source.
+            if isinstance(error, OSError):
+                _warn_of_no_cache()
 
     def _forget(self) -> None:
         with suppress(OSError):
             self.flush()
+
+
+def _warn_of_no_cache() -> None:
+    if _NOT_YET_WARNED.acquire(blocking=False):
+        warn(
+            "The compiled code cannot be saved, so each process will spend seconds compiling it. "
+            "Set NUMBA_CACHE_DIR to a writable folder with free space."
+        )
 
 
 def kernel(function: Function, fastmath: Any = False, nogil: bool = True) -> Function:
@@ -56,8 +69,10 @@ def kernel(function: Function, fastmath: Any = False, nogil: bool = True) -> Fun
         # Only kernels call it, so it needs no wrapper for Python, which is slow to compile.
         return cast(Function, register_jitable(fastmath=fastmath, **_OPTIONS)(function))
     dispatcher = numba.njit(function, fastmath=fastmath, nogil=nogil, **_OPTIONS)
-    with suppress(RuntimeError, OSError):  # No cache folder is writable.
+    try:
         dispatcher._cache = _OptionalCache(function)
+    except (RuntimeError, OSError):
+        _warn_of_no_cache()
     return cast(Function, dispatcher)
 
 

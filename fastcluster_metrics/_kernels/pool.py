@@ -1,43 +1,22 @@
-"""Threads for the kernels, which are serial and release the GIL.
+"""Spreading tasks over threads. The kernels are serial, and release the GIL.
 
 Numba's own parallel layers abort when two threads call in, or kill forked children.
 """
 
 import itertools
-import os
-import threading
 from collections import deque
 from collections.abc import Callable, Generator, Iterable, Iterator, Sequence
-from concurrent.futures import CancelledError, Future, ThreadPoolExecutor
-from contextlib import suppress
-from typing import TypeVar
+from concurrent.futures import CancelledError
+from queue import SimpleQueue
+from typing import Generic, TypeVar
+
+from .workers import Caller, Job, receive, this_thread
 
 Task = TypeVar("Task")
 Result = TypeVar("Result")
 
 MOST_THREADS = 1024  # They start on demand.
 _LONG_JOB = 2**20  # elements
-
-
-class _Flag:
-    raised = False
-
-
-class _Worker(threading.local):
-    # A flag for each caller above this thread. It is raised when that caller stops waiting.
-    abandoned: tuple[_Flag, ...] = ()
-
-
-def _start_executor() -> None:
-    global _executor
-    _executor = ThreadPoolExecutor(MOST_THREADS, "fastcluster_metrics")
-
-
-_executor: ThreadPoolExecutor
-_worker = _Worker()
-_start_executor()
-if hasattr(os, "register_at_fork"):
-    os.register_at_fork(after_in_child=_start_executor)  # Threads do not survive a fork.
 
 
 def spans(length: int, size: int) -> list[slice]:
@@ -49,10 +28,34 @@ def spans(length: int, size: int) -> list[slice]:
 def while_wanted(tasks: Iterable[Task]) -> Iterator[Task]:
     """The tasks, until the caller of this thread fails or is interrupted."""
     for task in tasks:
-        for flag in _worker.abandoned:
-            if flag.raised:
+        for caller in this_thread.callers:
+            if caller.has_left:
                 raise CancelledError
         yield task
+
+
+class Backlog(Generic[Task]):
+    """Tasks that several threads iterate over, each task going to one of them.
+
+    Without the GIL, a shared iterator would give some tasks twice and skip others.
+    """
+
+    def __init__(self, tasks: Iterable[Task]) -> None:
+        self._tasks = deque(tasks)
+
+    def __iter__(self) -> Iterator[Task]:
+        return while_wanted(self._popped())
+
+    def _popped(self) -> Iterator[Task]:
+        while True:
+            try:
+                task = self._tasks.popleft()
+            except IndexError:
+                return
+            yield task
+
+    def clear(self) -> None:
+        self._tasks.clear()
 
 
 def run(work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int) -> list[Result]:
@@ -62,70 +65,71 @@ def run(work: Callable[[Task], Result], tasks: Sequence[Task], n_threads: int) -
     if n_threads == 1:
         return [work(task) for task in while_wanted(tasks)]
     results: dict[int, Result] = {}
-    pending = enumerate(tasks)
+    backlog, caller = Backlog(range(len(tasks))), Caller()
 
     def drain() -> None:
-        for index, task in while_wanted(pending):
-            results[index] = work(task)
+        try:
+            for index in backlog:
+                results[index] = work(tasks[index])
+        finally:
+            backlog.clear()  # After an error, the other threads stop too.
 
-    abandoned = _Flag()
     try:
-        helpers = [_submit(drain, abandoned) for _ in range(min(n_threads, len(tasks)) - 1)]
+        jobs = [Job(drain, caller) for _ in range(min(n_threads, len(tasks)) - 1)]
         drain()
-        for helper in helpers:
-            if helper and not helper.cancel():
-                _await(helper)
+        for job in jobs:
+            if not job.withdraw():
+                job.result()
     finally:
-        abandoned.raised = True
+        caller.has_left = True
     return [results[index] for index in range(len(tasks))]
 
 
 def interruptibly(work: Callable[[], Result], n_elements: int) -> Result:
     """`work()`, on another thread if it is long, so that Ctrl-C need not wait for native code."""
-    if n_elements < _LONG_JOB or _worker.abandoned:
+    if n_elements < _LONG_JOB or this_thread.callers:
         return work()
-    abandoned = _Flag()
+    caller = Caller()
     try:
-        helper = _submit(work, abandoned)
-        return _await(helper) if helper else work()
+        job = Job(work, caller)
+        return job.result() if job.has_worker else work()
     finally:
-        abandoned.raised = True
+        caller.has_left = True
 
 
 def ahead(items: Iterable[Task], n_ahead: int) -> Generator[Task, None, None]:
     """The items, of which another thread makes up to this many in advance. None is no item."""
     pending = iter(items)
     first = list(itertools.islice(pending, min(n_ahead, 2)))
-    if len(first) < 2:  # A single item is not worth a thread.
+    wants_another, made = SimpleQueue[bool](), SimpleQueue[Task | None]()
+    caller, has_ended = Caller(), False
+
+    def make() -> None:
+        nonlocal has_ended
+        try:
+            while wants_another.get() and not caller.has_left:
+                if (item := next(pending, None)) is None:
+                    break
+                made.put(item)
+        finally:
+            has_ended = True
+            made.put(None)
+
+    # A single item is not worth a thread.
+    if len(first) < 2 or not (job := Job(make, caller)).has_worker:
         yield from itertools.chain(first, pending)
         return
-    maker = ThreadPoolExecutor(1, "fastcluster_metrics")
     try:
-        futures = deque(maker.submit(next, pending, None) for _ in range(n_ahead - 1))
+        for _ in range(n_ahead - 1):
+            wants_another.put(True)
         while first:
             yield first.pop(0)
-        while (item := _await(futures.popleft())) is not None:
-            futures.append(maker.submit(next, pending, None))
+        while (item := receive(made)) is not None:
+            wants_another.put(True)
             yield item
+        job.result()
     finally:
-        maker.shutdown(cancel_futures=True)
-
-
-def _submit(work: Callable[[], Result], abandoned: _Flag) -> Future[Result] | None:
-    flags = (*_worker.abandoned, abandoned)
-
-    def job() -> Result:
-        _worker.abandoned = flags
-        return work()
-
-    try:
-        return _executor.submit(job)
-    except RuntimeError:  # The interpreter is exiting, or can start no more threads.
-        return None
-
-
-def _await(helper: Future[Result]) -> Result:
-    while not helper.done():
-        with suppress(TimeoutError):
-            helper.exception(timeout=0.1)  # An endless wait ignores Ctrl-C on Windows.
-    return helper.result()
+        caller.has_left = True
+        wants_another.put(False)
+        while not has_ended:  # The caller may close the source of the items after this.
+            receive(made)

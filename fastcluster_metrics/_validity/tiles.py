@@ -2,7 +2,7 @@
 
 import itertools
 import math
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import AbstractContextManager, nullcontext
 
 import numpy as np
@@ -21,17 +21,34 @@ _LEAST_SHARE = 2**22  # Less work is not worth a thread.
 _LEAST_WIDTH = 16  # A tile with fewer columns takes about as long.
 
 
+class _WithSerialBlas(Context):
+    def map(
+        self,
+        work: Callable[[pool.Task], pool.Result],
+        tasks: Sequence[pool.Task],
+        parallel: bool = True,
+    ) -> list[pool.Result]:
+        def limited(task: pool.Task) -> pool.Result:
+            with blas.single_threaded():
+                return work(task)
+
+        with blas.single_threaded():
+            return super().map(limited, tasks, parallel)
+
+
 class Tiles:
     """`order` lists points, and `clusters` has each one's row of the sums, for each labelling."""
 
     def __init__(self, points: Points, context: Context) -> None:
-        self.X, self.context, n_features = points.rows(slice(None)), context, points.n_features
+        self.X, n_features = points.rows(slice(None)), points.n_features
         self._blas = True if n_features >= WIDE else None
+        self.context = _WithSerialBlas(context.n_threads) if self._blas else context
         self.pair_cost = 16 + (n_features // 2 if self._blas else n_features)  # in differences
         side = max(32, min(512, 2**18 // n_features * 8))
         self.shape = (side, side) if n_features >= 256 else (256 if self._blas else 64, 256)
 
-    def blas_limit(self) -> AbstractContextManager[None]:
+    def blas_limit(self) -> AbstractContextManager[object]:
+        """One limit around many calls of `context.map` spares each from setting its own."""
         return blas.single_threaded() if self._blas else nullcontext()
 
     def to_queries(

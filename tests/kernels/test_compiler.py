@@ -14,6 +14,11 @@ SCORE = """
         print(fcm.rand_score(*np.array([[0, 0, 1, 1], [0, 0, 0, 1]], dtype)))
 """
 RIGHT = ["0.5", "0.5"]
+SHOW_WARNINGS = """
+    import warnings
+    warnings.simplefilter("always")
+    warnings.showwarning = lambda text, *_: print("NUMBA_CACHE_DIR" in str(text))
+"""
 
 
 def run_tests(names, *options, **environment):
@@ -31,7 +36,7 @@ def test_an_install_with_no_writable_folder():
     tempfile.TemporaryFile = refuse
     """
     where = "    print(fcm._kernels.dense.count.stats.cache_path)"
-    assert python(refusing + SCORE + where) == [*RIGHT, "None"]
+    assert python(refusing + SHOW_WARNINGS + SCORE + where) == ["True", *RIGHT, "None"]
 
 
 def test_a_full_disk_on_the_first_run(tmp_path):
@@ -40,7 +45,7 @@ def test_a_full_disk_on_the_first_run(tmp_path):
     def refuse(*arguments): raise OSError(28, "No space left on device")
     os.replace = refuse
     """
-    assert python(full + SCORE, NUMBA_CACHE_DIR=str(tmp_path)) == RIGHT
+    assert python(full + SHOW_WARNINGS + SCORE, NUMBA_CACHE_DIR=str(tmp_path)) == ["True", *RIGHT]
     assert not list(tmp_path.rglob("*.nbi"))
 
 

@@ -106,22 +106,28 @@ def test_ctrl_c_stops_a_job_that_would_take_minutes(job):
 
 
 @posix_only
-def test_ctrl_c_in_a_loop_of_short_calls_is_a_keyboard_interrupt():
+def test_ten_thousand_interrupts_leave_no_hang_and_no_wrong_score():
+    """A hang ends in the time limit of `python`."""
     assert python("""
-        import signal, numpy as np, fastcluster_metrics as fcm
+        import signal, sys, numpy as np, fastcluster_metrics as fcm
+        from fastcluster_metrics._kernels import pool
         rng = np.random.default_rng(0)
-        labels, raised = rng.integers(0, 500, (2, 100_000)), set()
-        fcm.evaluate(*labels)
+        labels, raised = rng.integers(0, 300, (2, 50_000)), set()
+        score = lambda: fcm.evaluate(*labels, n_threads=3)
+        nested = lambda: pool.run(lambda _: pool.run(abs, range(4), 2), range(4), 3)
+        waited = lambda: pool.interruptibly(nested, 2**20)
+        calls, right = (score, nested, score, waited), score()
         signal.signal(signal.SIGALRM, signal.default_int_handler)
-        for delay in rng.uniform(0.001, 0.004, 300):
+        for turn, delay in enumerate(rng.uniform(0.0001, 0.003, 10_000)):
             try:
                 signal.setitimer(signal.ITIMER_REAL, delay)
-                for _ in range(100):
-                    fcm.adjusted_rand_score(*labels)
+                for _ in range(10_000):
+                    calls[turn % 4]()
             except BaseException as error:
                 raised.add(type(error).__name__)
-        print(*raised)
-    """) == ["KeyboardInterrupt"]
+            assert turn % 100 or (score() == right and waited() == [[0, 1, 2, 3]] * 4)
+        print(*raised, len(sys._current_frames()) < 500)
+    """) == ["KeyboardInterrupt", "True"]
 
 
 @pytest.mark.parametrize("n_ahead", [0, 3])

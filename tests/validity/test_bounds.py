@@ -1,5 +1,6 @@
 """The silhouette by bounds and by BLAS, on the shapes where each is weakest."""
 
+import contextlib
 import re
 import threading
 from functools import cache
@@ -157,3 +158,30 @@ def test_two_overlapping_callers_leave_blas_its_threads():
         may_leave.set()
         other.join()
         assert n_threads() == before
+
+
+def test_a_blas_whose_limit_is_per_thread_is_limited_in_each_worker(monkeypatch):
+    """OpenBLAS behaves so when it is built with OpenMP."""
+
+    class PerThread(threading.local):
+        filepath, num_threads = "libopenblas", 4
+
+        def select(self, filepath):
+            return self
+
+        @contextlib.contextmanager
+        def limit(self, limits):
+            self.num_threads = limits
+            yield
+            self.num_threads = 4
+
+    library, both_run = PerThread(), threading.Barrier(2)
+    monkeypatch.setattr(PerThread, "lib_controllers", [library], raising=False)
+    monkeypatch.setattr(blas, "_libraries", lambda: library)
+
+    def seen(_):
+        both_run.wait(10)
+        return library.num_threads
+
+    assert tiles.Tiles(Points(np.eye(20)), Context(2)).context.map(seen, [0, 1]) == [1, 1]
+    assert library.num_threads == 4
