@@ -11,6 +11,7 @@ import fastcluster_metrics as fcm
 PAGE = report.PAGE.with_name("error-bars.md")
 METRICS = ["ari", "ami", "nmi", "acc", "vi", "pair_f1", "bcubed_f1"]
 N_SAMPLES = 1000
+MOST_FALSE = 8  # per cent of comparisons of equal runs, wherever there is a target
 
 
 def items(n_items, n_clusters, sizes="uniform", noise=0.3, *, rng):
@@ -95,28 +96,30 @@ def row(title, sample, unit, least):
     mean = value.mean(axis=1, keepdims=True)
     covered = 100 * ((low <= mean) & (mean <= high)).mean(axis=1)
     false = 100 * (np.array(p_values) < 0.05).mean(axis=0).max()
-    target = report.verdict(f"{least}", covered.min() >= least and false <= 8) if least else ""
     numbers = [*(f"{x:.1f}" for x in (*covered, false)), f"{100 * n_warned / N_SAMPLES:.0f}"]
-    return f"| {' | '.join([title, unit, *numbers, target])} |"
+    is_met = least is None or (covered.min() >= least and false <= MOST_FALSE)
+    return f"| {' | '.join([title, unit, *numbers])} |", is_met
 
 
 def write(section, regimes):
-    header = ["Test set", "Unit", *METRICS, "False", "Warned", "Target"]
-    lines = [f"| {' | '.join(header)} |", "|---" * len(header) + "|", *(row(*x) for x in regimes)]
+    """Returns the rows that miss their targets."""
+    header, rows = ["Test set", "Unit", *METRICS, "False", "Warned"], [row(*x) for x in regimes]
+    lines = [f"| {' | '.join(header)} |", "|---" * len(header) + "|", *(line for line, _ in rows)]
     report.replace(PAGE, section, "\n".join(lines))
-    return "".join(lines)
+    return [line for line, is_met in rows if not is_met]
 
 
 def test_coverage():
     write("failures", FAILURES)
-    assert "missed" not in write("coverage", REGIMES)
+    assert not write("coverage", REGIMES)
 
 
 def test_a_best_run_is_kept():
     rng, n_kept = np.random.default_rng(0), 0
     for _ in range(N_SAMPLES):
         true, *others = rng.integers(0, 5, (11, 1000))
-        n_kept += 0 in fcm.contenders(true, np.where(rng.random((10, 1000)) < 0.3, others, true))
+        runs = np.where(rng.random((10, 1000)) < 0.3, others, true)
+        n_kept += 0 in fcm.contenders(true, runs, unit="items")
     share = 100 * n_kept / N_SAMPLES
     text = (
         f"Of ten equally good runs on 1,000 items, a given one was kept {share:.1f}% of the time."

@@ -71,9 +71,9 @@ def test_folds(name, unit, race):
 @pytest.mark.parametrize("function", [fcm.intervals, fcm.compare])
 def test_memory_follows_the_cells(function, rows):
     labels = two_runs("dense")[: 2 + (function is fcm.compare)]
-    function(*labels)
+    function(*labels, unit="items")
     few, many = (
-        measure.transient_bytes(lambda own=own: function(*own))[1]
+        measure.transient_bytes(lambda own=own: function(*own, unit="items"))[1]
         for own in (labels, [np.tile(x, 5) for x in labels])
     )
     workload, met = f"dense five times over, memory of `{function.__name__}`", many < 1.2 * few

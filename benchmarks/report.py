@@ -31,9 +31,10 @@ def verdict(target, met):
     return f"{target}: {'met' if met else '**missed**'}"
 
 
-def table(rows):
-    lines = ["| Workload | Ours | Beside | Result | Target |", "|---|---|---|---|---|"]
-    return "\n".join(lines + [f"| {' | '.join(row)} |" for row in rows])
+def table(rows, with_targets=True):
+    header = ["Workload", "Ours", "Beside", "Result", "Target"][: None if with_targets else -1]
+    lines = [f"| {' | '.join(row[: len(header)])} |" for row in (header, *rows)]
+    return "\n".join([lines[0], "|---" * len(header) + "|", *lines[1:]])
 
 
 def machine():
@@ -45,7 +46,8 @@ def machine():
 
 
 def write(section, rows):
-    replace(PAGE, section, f"{table(rows)}\n\n{machine()}")
+    """The docs give the figures. The targets are shown only by a run of the benchmarks."""
+    replace(PAGE, section, f"{table(rows, with_targets=False)}\n\n{machine()}")
 
 
 def replace(page, section, text):

@@ -53,13 +53,13 @@ from ._api.overlapping import evaluate_overlapping
 from ._api.pairwise import pairwise_scores
 from ._api.relabel import relabel
 from ._api.results import ClusterReport, Leaderboard, Scores
-from ._api.scorer import scorer
+from ._api.search import scorer
 from ._api.stability import Stability, stability
 from ._labels.members import from_clusters
 from ._table.contingency import Contingency
 from ._validity.estimate import SilhouetteEstimate
 
-__version__ = "0.5.0"
+__version__ = "0.6.0"
 
 __all__ = [
     "Accumulator",

@@ -2,7 +2,7 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Collection, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from numbers import Integral
 from types import FrameType
 
@@ -28,6 +28,38 @@ class OptionError(ArgumentError):
 
     def __str__(self) -> str:
         return self.worded(self.option)
+
+
+class AmbiguityError(ArgumentError):
+    """Input with several readings. Each has a condition, and the options that select it."""
+
+    def __init__(self, cause: str, readings: Mapping[str, Mapping[str, object]]) -> None:
+        super().__init__(cause, readings)
+        self.cause, self.readings = cause, readings
+
+    def worded(self, spell: Callable[[str, object], str]) -> str:
+        ways = (
+            f"{condition}, pass {' and '.join(map(spell, options, options.values()))}."
+            for condition, options in self.readings.items()
+        )
+        return " ".join([self.cause, *ways])
+
+    def __str__(self) -> str:
+        return self.worded(lambda option, value: f"{option}={value!r}")
+
+
+class LayoutError(ValueError):
+    """Arrays whose entries do not look like the items of one clustering."""
+
+    def __init__(self, cause: str, remedy: str) -> None:
+        super().__init__(cause, remedy)
+        self.cause, self.remedy = cause, remedy
+
+    def __str__(self) -> str:
+        return (
+            f"{self.cause} {self.remedy} If every entry is an item of one clustering, pass "
+            ".ravel() of each, or for a stored array, map(np.ravel, array)."
+        )
 
 
 class NothingToScoreError(ValueError):

@@ -1,7 +1,7 @@
 """Each kind of input, and each mistake, meets the same rules at every entry point.
 
-The drop-ins differ on purpose in two ways, which the last tests state: they ignore an index, and
-they take any labels that can be sorted.
+The drop-ins differ on purpose, as the last tests state: they ignore an index, they take any labels
+that can be sorted, and they score doubtful labels as they are.
 """
 
 import datetime
@@ -15,13 +15,12 @@ import dask.dataframe as dd
 import h5py
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 import reference
-import torch
 import xarray as xr
+from optional import pl, torch
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._cli.main import main
@@ -103,15 +102,17 @@ INPUTS = {
     "weights": Case(
         PRED, options={"sample_weight": WEIGHTS}, means=(TRUE.repeat(WEIGHTS), PRED.repeat(WEIGHTS))
     ),
+    "doses": Case(PRED + 0.5, options={"noise_pred": None}),
+    "-1 as a label": Case(PRED - 4, options={"noise_pred": None}, means=(TRUE, PRED - 4)),
+    "-1 among negative labels": Case(PRED - 6),
     "images": as_images(TRUE.reshape(6, 2), np.asfortranarray(PRED.reshape(6, 2))),
     "indexes to ignore": Case(
         pd.Series(PRED, IDS[::-1]), pd.Series(TRUE, IDS), {"align": "position"}
     ),
 }
 MISTAKES = {
-    "fractions": Case(PRED + 0.5, warns="fractional values"),
-    "one-hot rows": as_images(one_hot(TRUE, 12), one_hot(PRED, 12), "one-hot"),
-    "one-hot masks": as_images(one_hot(TRUE, 6, 2), one_hot(PRED, 6, 2), "one-hot"),
+    "one-hot rows": refused(one_hot(PRED, 12), "one-hot", true=one_hot(TRUE, 12)),
+    "one-hot masks": refused(one_hot(PRED, 6, 2), "one-hot", true=one_hot(TRUE, 6, 2)),
     "too few": refused(PRED[:-1], "differ in length"),
     "infinity": refused(np.where(HIDDEN, np.inf, PRED), "infinite label"),
     "None": refused(GAPPY, "3 in \\S*pred \\(a null label"),
@@ -123,7 +124,15 @@ MISTAKES = {
     "member lists": refused([[0, 1]] * 11 + [[2]], "from_clusters|differ in", TypeError),
     "a DataFrame": refused(pd.DataFrame({"label": PRED}), "one of its columns", TypeError),
 }
-# Here the drop-ins differ.
+# The drop-ins score these, as scikit-learn does.
+DOUBTS = {
+    "an unexplained -1": refused(PRED - 4, "noise_pred=-1.*noise_pred=None"),
+    "an unexplained -1 as text": refused((PRED - 4).astype(str), "noise_pred='-1'"),
+    "measurements": refused(PRED + np.arange(12) / 20 + 0.01, "measurements"),
+    "weighted measurements": refused(np.arange(12) + 0.5, "measure", sample_weight=WEIGHTS + 9),
+    "a number beside its text": refused([*PRED[:6], *PRED[6:].astype(str)], "both 3 and '3'"),
+}
+# Here too the drop-ins differ.
 ORDER_AND_TYPE = {
     "another index": refused(
         pd.Series(PRED, IDS[::-1]), "different indexes", true=pd.Series(TRUE, IDS)
@@ -146,8 +155,23 @@ BY_ID = {
     "a mapping beside a list": refused(dict(enumerate(PRED)), "no ids in", TypeError),
     "a transposed xarray": refused(grid(PRED).T, "different orders", true=grid(TRUE)),
     "a flipped xarray": refused(grid(PRED)[::-1], "different orders", true=grid(TRUE)),
-    "a shifted xarray": as_images(
-        grid(TRUE), grid(PRED).assign_coords(x=[1, 2, 3]), "different coordinates"
+    "a shifted xarray": refused(
+        grid(PRED).assign_coords(x=[1, 2, 3]), "different coordinates", true=grid(TRUE)
+    ),
+    "an xarray in other units": as_images(
+        grid(TRUE), grid(PRED).assign_coords(x=[0, 0.25, 0.5]), "other units"
+    ),
+    "ids that both sides repeat": refused(
+        pd.Series([*PRED, 5], [*IDS, "a"]),
+        "both repeat.*align='position'",
+        true=pd.Series([*TRUE, 0], [*IDS, "a"]),
+        align="id",
+    ),
+    "an id beside its text": refused(
+        pd.Series(PRED, [*range(11), "11"]), "11 and '11'", true=pd.Series(TRUE), align="id"
+    ),
+    "equal indexes of two dtypes": Case(
+        pd.Series(PRED, pd.Index(range(12), "Int64")), pd.Series(TRUE)
     ),
 }
 
@@ -258,7 +282,7 @@ def test_an_input(entry, case):
     check(entry, case)
 
 
-@each(ENTRY_POINTS, MISTAKES | ORDER_AND_TYPE)
+@each(ENTRY_POINTS, MISTAKES | DOUBTS | ORDER_AND_TYPE)
 def test_a_mistake(entry, case):
     check(entry, case)
 
@@ -280,6 +304,15 @@ def test_a_drop_in(entry, case):
 @each([drop_in], ORDER_AND_TYPE)
 def test_a_drop_in_ignores_the_index_and_takes_what_can_be_sorted(entry, case):
     check(entry, case._replace(refusal=()))
+
+
+@pytest.mark.filterwarnings("ignore:.*fractional values")
+@pytest.mark.parametrize(
+    "case", without_options(DOUBTS).values(), ids=list(without_options(DOUBTS))
+)
+def test_a_drop_in_scores_doubtful_labels(case):
+    names = list(map(repr, np.array(case.pred, object)))
+    assert drop_in(case.true, case.pred) == drop_in(case.true, names)
 
 
 def as_parquet(path, labels, ids):
@@ -315,7 +348,7 @@ IN_FILES = [
     *("masked", "pandas NA", "Arrow null", "a noise label", "a noise category"),
 ]
 FILE_CASES = {name: INPUTS[name] for name in IN_FILES} | {
-    "fractions": MISTAKES["fractions"],
+    "an unexplained -1": refused(PRED - 4, "--noise-pred -1.*--no-noise-pred"),
     "infinity": MISTAKES["infinity"],
     "a null without a policy": MISTAKES["None"],
     "a negative NaN": with_nulls(np.where(HIDDEN, -np.nan, PRED)),

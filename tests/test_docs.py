@@ -8,6 +8,7 @@ import runpy
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from importlib.util import find_spec
 from pathlib import Path
 
 import pytest
@@ -31,6 +32,8 @@ def test_page(page, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     text, namespace = page.read_text(encoding="utf-8"), {}
     for language, code in BLOCK.findall(text):
+        if "import torch" in code and not find_spec("torch"):
+            continue
         if language == "python":
             exec(code, namespace)
         else:
@@ -100,6 +103,7 @@ torch.distributed.destroy_process_group()
 
 @pytest.mark.slow
 def test_the_recipe_for_pytorch_sums_two_processes(tmp_path):
+    pytest.importorskip("torch")
     blocks = BLOCK.findall((ROOT / "docs" / "streaming.md").read_text("utf-8"))
     (recipe,) = [code for _, code in blocks if "def validate" in code]
     store, script = (tmp_path / "store").as_uri(), recipe + IN_EACH_PROCESS

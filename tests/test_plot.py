@@ -125,7 +125,7 @@ def test_a_sweep_keeps_names_that_only_look_like_numbers(names):
 
 
 def test_intervals():
-    true, weights = [0, 0, 1, 1], {"sample_weight": [49, 1, 25, 25]}
+    true, weights = [0, 0, 1, 1], {"sample_weight": [49, 1, 25, 25], "unit": "items"}
     runs = {"$wrong": [0, 0, 1, 0], "right": true, "close": [0, 1, 1, 1]}
     found = fcm.contenders(true, runs, **weights)
     ax = plot.intervals(found)

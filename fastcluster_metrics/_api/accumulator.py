@@ -68,8 +68,8 @@ class Accumulator:
         Warns
         -----
         UserWarning
-            If the labels look like a mistake: fractional floats, one-hot matrices, repeated ids, or
-            numbers in one chunk and text in another. Each warning is given once.
+            If one side repeats an id with the same label, or two xarrays seem to be in other units.
+            Each warning is given once.
 
         Examples
         --------
@@ -83,7 +83,8 @@ class Accumulator:
             raise TypeError("pred is None. update takes two labellings, true and pred.")
         context = self._context
         if is_in_memory(true) and is_in_memory(pred) and is_in_memory(sample_weight):
-            chunk = encode_and_pair(true, pred, sample_weight, align, context)
+            is_new = not self._total.n_items
+            chunk = encode_and_pair(true, pred, sample_weight, align, context, checks_stack=is_new)
             part = self._total.prepare(chunk, context)
         else:
             table = count_anywhere(true, pred, sample_weight, align, context)
@@ -120,11 +121,12 @@ class Accumulator:
                 f"merge takes a Contingency or an Accumulator, not a {type(other).__name__}. "
                 "Add labels with update, and open a saved table with Contingency.load."
             )
-        findings = Findings(kinds=as_part(other, self._context).findings.kinds)
+        other._ordered(self._context)  # Sorting its labels needs no lock.
         with self._lock:
             total = self._total.in_labels(self._context) if self._total.codings else self._total
             check_comparable(total.labelled, other)
-            self._total = total.plus(Part(other, findings), self._context)
+            part = Part(other, Findings(other._findings.fractional))
+            self._total = total.plus(part, self._context)
 
     def reset(self) -> None:
         """Forget all items, as at the start of an epoch. Tables taken earlier stay as they are.

@@ -28,10 +28,13 @@ class ByFolds(Jackknife):
 
     def __init__(self, request: Request, folds: Folds, unit: Unit, context: Context) -> None:
         self._folds, self.findings, self._names = folds, folds.findings, folds.units
+        n_counted = int(folds.counts.sum())
+        for policy, axis in zip(request.policies, folds.axes, strict=True):
+            policy.check(axis, n_counted, folds.findings)
         whole = folds.overlaps(slice(None), request.policies, context)
         if n_left := folds.overlaps(folds.folds == NO_FOLD, request.policies, context).n_items:
             raise without_group(n_left) if unit == "groups" else _without_cluster(n_left)
-        super().__init__(request, whole, int(folds.counts.sum()), unit, len(folds.units))
+        super().__init__(request, whole, n_counted, unit, len(folds.units))
 
     def _replicates(self) -> Replicates:
         folds, n_folds = self._folds, min(self.n_units, MOST_FOLDS)
@@ -67,7 +70,7 @@ def by_groups(request: Request, inputs: Sequence[Any], align: Align, context: Co
     A group is no unit if it has no weight, or if the truth's policy drops all its items.
     """
     true, pred, weights, groups = inputs
-    paired, names = pair_with_groups(true, pred, weights, groups, align, context)
+    paired, names = pair_with_groups(true, pred, weights, groups, align, context, is_pooled=True)
     assert paired.groups is not None
     is_kept = np.ones(1, bool) if paired.weights is None else paired.weights != 0
     if request.policies[TRUE].rule == "drop":

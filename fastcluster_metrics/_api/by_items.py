@@ -17,7 +17,6 @@ from fastcluster_metrics._table.overlaps import Overlaps, destinations, homes_of
 
 from .jackknife import FEWEST_UNITS, Jackknife
 from .request import Request
-from .units import Unit, check_classes
 
 BLOCK = 2**15  # cells, so that the temporary arrays stay in the cache
 
@@ -29,7 +28,6 @@ class ByItems(Jackknife):
         self,
         request: Request,
         table: Contingency,
-        unit: Unit | None,
         context: Context,
         is_paired: bool = False,
     ) -> None:
@@ -43,8 +41,6 @@ class ByItems(Jackknife):
         overlaps = Overlaps.of(
             Contingency(*self._parts, table._findings), request.policies, context
         )
-        if unit is None and overlaps.n_items:
-            check_classes(overlaps)
         if table.n_items > MOST_UNITS:
             raise ValueError(
                 f"Intervals over items take at most 2**40, and there are {table.n_items:,}. "

@@ -9,7 +9,7 @@ from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .evaluate import takes_a_table
 from .request import Request, policies_of
@@ -24,7 +24,7 @@ def per_cluster(
     side: Literal["true", "pred"] = "true",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     n_threads: int | None = None,
 ) -> ClusterReport:
@@ -40,6 +40,7 @@ def per_cluster(
         The base of the logarithm in the variation of information; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.

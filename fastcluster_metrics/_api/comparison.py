@@ -10,7 +10,7 @@ from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.triples import count_codes, thinned
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import computed
-from fastcluster_metrics._labels.ids import Align, check_same_order, ids_of, joins_by_id, number_ids
+from fastcluster_metrics._labels.ids import Align, ids_of, joins_by_id, number_ids
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
 from fastcluster_metrics._metrics.replicates import PairedSums, Shared
@@ -46,12 +46,11 @@ class Comparison:
         runs: Any,
         weights: Any,
         groups: Any,
-        unit: Unit | None,
+        unit: Unit,
         align: Align,
         runner: Runner,
     ) -> None:
         self._request, self._runner, self._unit, self._align = request, runner, unit, align
-        self._first_index: list[tuple[str, Any]] = []
         self._items: dict[Hashable, _Items] = {}
         self._ids: Labelling | None = None
         self._is_large = False
@@ -60,8 +59,9 @@ class Comparison:
         if unit == "groups":
 
             def grouped(labels: Any, title: str) -> Jackknife:
-                self._check_index(labels, title)
-                return by_groups(request, (truth, labels, weights, groups), align, runner.context)
+                run = by_groups(request, (truth, labels, weights, groups), align, runner.context)
+                runner.check_order(title, ids_of(labels), align)
+                return run
 
             self.by_name = {run.name: run.labels for run in runner.read(runs, "run", grouped)}
         else:
@@ -73,18 +73,13 @@ class Comparison:
             )
         self.board = request.leaderboard({name: run.scores for name, run in self.by_name.items()})
 
-    def _check_index(self, labels: Any, title: str) -> None:
-        """The runs pair with each other too, even where the truth has no index."""
-        if not isinstance(ids := ids_of(labels), list | None):
-            self._runner.note(check_same_order([*self._first_index, (title, ids)], self._align))
-            self._first_index = self._first_index or [(title, ids)]
-
     def _count(self, truth: Any, runs: Any, weights: Any, align: Align) -> None:
         runner, context = self._runner, self._runner.context
 
         def kept(labels: Any, title: str) -> Labelling:
-            self._check_index(labels, title)
-            return runner.keep(encode(labels, title, context), align, runs)
+            labelling = runner.encode(labels, title)
+            runner.check_order(title, labelling.ids, align)
+            return runner.keep(labelling, align, runs)
 
         true = runner.keep(encode(truth, "truth", context), align)
         weights = None if weights is None else runner.keep(encode_weights(weights), align)
@@ -104,7 +99,7 @@ class Comparison:
             if self._unit == "clusters":
                 return by_clusters(self._request, count(paired, context), context), None
             table, codes = count_codes(paired, context)
-            run = ByItems(self._request, table, self._unit, context, is_paired=True)
+            run = ByItems(self._request, table, context, is_paired=True)
             return run, _Items(paired, codes, run)
 
         names, pairs = list(runner.names), [paired(run.name, run.labels) for run in read]
@@ -117,7 +112,7 @@ class Comparison:
             self._items |= {name: items} if items else {}
 
     def _each(self, work: Callable[[Any], Result], tasks: Sequence[Any]) -> list[Result]:
-        """Some steps of a run use one thread, and another run fills those gaps."""
+        """Score two large runs at once, as parts of each are serial."""
         return self._runner.context.map(work, tasks, self._is_large and len(tasks) == 2)
 
     def _in(self, name: Hashable, work: Callable[..., Result], *inputs: Any) -> Result:

@@ -24,7 +24,7 @@ from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.cells import PRED
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.hierarchy import Hierarchy
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import counted
 from .request import COUNTED_ALREADY, Request, nothing_to_score, policies_of
@@ -43,7 +43,7 @@ def evaluate_cuts(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -59,9 +59,9 @@ def evaluate_cuts(
     true : array-like or Contingency
         The true label of each leaf. Or a table whose predicted clusters are the leaves, as
         fragments are in an agglomeration: leaf i is then ``pred_clusters[i]``.
-    tree : array-like of shape (n_leaves - 1, 4) or (n_leaves - 1, 2)
-        A SciPy linkage matrix, or the ``children_`` of scikit-learn's agglomerative clustering.
-        Cut k is the state after all but its last k - 1 rows. Heights are not read.
+    tree : array-like of shape (n_leaves - 1, 4) or (n_merges, 2)
+        A SciPy linkage matrix, the ``children_`` of scikit-learn's agglomerative clustering, or
+        igraph's ``merges``. Cut k is the state after n_leaves - k rows. Heights are not read.
     at : int or iterable of int, optional
         Only the cuts with these numbers of clusters, in this order.
     metrics : str or iterable of str, default=("ari", "ami", "nmi")
@@ -73,6 +73,7 @@ def evaluate_cuts(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
         The predicted side is that of a table, and its unassigned items take part in no merge.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
@@ -90,8 +91,9 @@ def evaluate_cuts(
     Returns
     -------
     Leaderboard
-        A row for each cut, named by its number of clusters, from 1 up. That number includes
-        clusters whose items are all dropped, and ``n_pred_clusters`` does not.
+        A row for each cut, named by its number of clusters, from 1 up, or from the number of a
+        forest's roots. That number includes clusters whose items are all dropped, and
+        ``n_pred_clusters`` does not.
 
     Raises
     ------
@@ -127,10 +129,15 @@ def evaluate_cuts(
     if not table.n_items:
         raise nothing_to_score(0)
     children = trees.read_tree(tree, n_leaves, noun)
-    names = np.arange(1, n_leaves + 1) if at is None else _wanted(at, Integral, "whole numbers")
-    if at is not None and not 1 <= names.min() <= names.max() <= n_leaves:
-        raise ValueError(f"at must be numbers of clusters, from 1 to {n_leaves}, not {at!r:.100}.")
-    cuts = range(n_leaves)[::-1] if at is None else n_leaves - names
+    n_roots = n_leaves - len(children)
+    names = (
+        np.arange(n_roots, n_leaves + 1) if at is None else _wanted(at, Integral, "whole numbers")
+    )
+    if at is not None and not n_roots <= names.min() <= names.max() <= n_leaves:
+        raise ValueError(
+            f"at must be numbers of clusters, from {n_roots} to {n_leaves}, not {at!r:.100}."
+        )
+    cuts = range(len(children) + 1)[::-1] if at is None else n_leaves - names
     hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
     return _score(request, hierarchy, cuts, names, "n_clusters")
 
@@ -146,7 +153,7 @@ def evaluate_thresholds(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -179,6 +186,7 @@ def evaluate_thresholds(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
         The predicted side is that of a table, and its unassigned items take part in no merge.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or

@@ -1,6 +1,7 @@
 """scikit-learn's clustering scores, under their own names and signatures."""
 
 import math
+import sys
 from numbers import Real
 from typing import Any
 
@@ -9,7 +10,8 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
-from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
+from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice, warn
+from fastcluster_metrics._labels.findings import FRACTIONAL, Findings
 from fastcluster_metrics._labels.pairing import encode_both, encode_sortable, pair
 from fastcluster_metrics._metrics import information, pairs, set_matching
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS, AverageMethod
@@ -24,6 +26,12 @@ _NAMES = "labels_true", "labels_pred"
 _POLICIES = tuple(map(Policy, _NAMES))
 
 
+def warn_of_fractions(findings: Findings) -> None:
+    """scikit-learn scores them, with a warning."""
+    for name in findings.fractional:
+        warn(FRACTIONAL.format(name=name))
+
+
 def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
     context = Context()
     true, pred = encode_both(labels_true, labels_pred, _NAMES, context, encode_sortable)
@@ -32,7 +40,7 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
             other = ", or use evaluate" if true.codes.shape == pred.codes.shape else ""
             raise ValueError(f"{side.name} must be 1-D, not {shape}. Use .ravel(){other}.")
     table = count(pair(true, pred, None, None, context), context)
-    table._findings.warn()
+    warn_of_fractions(table._findings)
     try:
         return table, Overlaps.of(table, _POLICIES, context)
     except OptionError as error:
@@ -521,7 +529,7 @@ def contingency_matrix(
     -------
     numpy.ndarray or scipy.sparse.csr_matrix
         A row for each true cluster and a column for each predicted one, in the order of their
-        labels.
+        labels. It is a ``csr_array`` if scikit-learn's ``sparse_interface`` is "sparray".
 
     See Also
     --------
@@ -545,8 +553,14 @@ def contingency_matrix(
             f"dtype {np.dtype(dtype)} cannot hold the count {largest:,}. Choose a wider one."
         )
     if sparse:
-        from scipy.sparse import csr_matrix
-
-        return csr_matrix(table.to_sparse(), dtype=dtype)
+        return _sparse_type()(table.to_sparse(), dtype=dtype)
     matrix: Array = table.to_dense().astype(dtype, copy=False)
     return matrix if eps is None else matrix + eps
+
+
+def _sparse_type() -> Any:
+    """That which scikit-learn is set to return. If it is not loaded, it has its default."""
+    from scipy.sparse import csr_array, csr_matrix
+
+    config = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}
+    return csr_array if config.get("sparse_interface") == "sparray" else csr_matrix

@@ -44,7 +44,7 @@ class Interval:
 
     Examples
     --------
-    >>> intervals(Contingency.from_counts([[30, 10], [20, 40]]))["acc"]
+    >>> intervals(Contingency.from_counts([[30, 10], [20, 40]]), unit="items")["acc"]
     0.700000 (0.593641 to 0.778521: 95% interval over 100 items)
     """
 
@@ -78,7 +78,7 @@ class Difference(Interval):
     Examples
     --------
     >>> truth, a, b = [0, 0, 1, 1], [0, 0, 1, 1], [0, 1, 1, 1]
-    >>> compare(truth, a, b, sample_weight=[45, 5, 25, 25])["acc"]
+    >>> compare(truth, a, b, unit="items", sample_weight=[45, 5, 25, 25])["acc"]
     0.050000 (0.006537 to 0.093463: 95% interval over 100 items), p = 0.0246
     """
 
@@ -91,8 +91,9 @@ class Difference(Interval):
 Entry = TypeVar("Entry", bound=Interval)
 
 
-def is_contender(to_best: Difference, n_runs: int) -> bool:
-    return to_best.p_value >= least_p_value(to_best.level, n_runs)
+def is_contender(to_best: Difference, n_runs: int, min_coverage: float | None) -> bool:
+    covers_enough = to_best.coverage >= (min_coverage or 0)
+    return covers_enough and to_best.p_value >= least_p_value(to_best.level, n_runs)
 
 
 def rule_for_contenders(level: float, n_runs: int) -> str:
@@ -133,7 +134,8 @@ class Intervals(Displayed, dict[Any, Entry]):
 
     Examples
     --------
-    >>> intervals(Contingency.from_counts([[30, 10], [20, 40]]), metrics=["ari", "acc"])
+    >>> table = Contingency.from_counts([[30, 10], [20, 40]])
+    >>> intervals(table, unit="items", metrics=["ari", "acc"])
             value  standard_error        low      high
     ari  0.151775        0.075142  -0.011002  0.288343
     acc  0.700000        0.046057   0.593641  0.778521
@@ -153,7 +155,8 @@ class Intervals(Displayed, dict[Any, Entry]):
 
         Examples
         --------
-        >>> intervals(Contingency.from_counts([[30, 10], [20, 40]])).to_pandas().loc["acc", "unit"]
+        >>> table = Contingency.from_counts([[30, 10], [20, 40]])
+        >>> intervals(table, unit="items").to_pandas().loc["acc", "unit"]
         'items'
         """
         import pandas as pd
@@ -185,7 +188,7 @@ class Contenders(Displayed, list[Hashable]):
     Examples
     --------
     >>> runs = {"right": [0, 0, 1, 1], "close": [0, 1, 1, 1], "wrong": [0, 0, 1, 0]}
-    >>> contenders([0, 0, 1, 1], runs, metric="acc", sample_weight=[49, 1, 25, 25])
+    >>> contenders([0, 0, 1, 1], runs, metric="acc", unit="items", sample_weight=[49, 1, 25, 25])
     run         acc       low      high   p_value  contender
     right  1.000000  0.961019  1.000000         1        yes
     close  0.990000  0.942364  0.998265      0.32        yes
@@ -218,7 +221,8 @@ class Contenders(Displayed, list[Hashable]):
         Examples
         --------
         >>> runs = {"right": [0, 0, 1, 1], "wrong": [0, 0, 1, 0]}
-        >>> contenders([0, 0, 1, 1], runs, sample_weight=[25] * 4).to_pandas()["contender"].tolist()
+        >>> found = contenders([0, 0, 1, 1], runs, unit="items", sample_weight=[25] * 4)
+        >>> found.to_pandas()["contender"].tolist()
         [True, False]
         """
         p_values = [x.p_value for x in self.differences.values()]

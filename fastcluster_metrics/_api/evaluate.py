@@ -14,7 +14,7 @@ from fastcluster_metrics._metrics.per_cluster import partners
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
 from fastcluster_metrics._metrics.sums import Function
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import Accumulator, counted
 from .request import COUNTED_ALREADY, Request, policies_of
@@ -108,15 +108,15 @@ def contingency(
     Raises
     ------
     ValueError
-        If the two sides differ in length, shape or index, or a label is infinite.
+        If the two sides differ in length, shape or index, a label is infinite, or two arrays look
+        like one-hot rows, colour images, ids with labels, or a batch of instance masks.
     TypeError
         If a label is of another type, such as a date or a list.
 
     Warns
     -----
     UserWarning
-        If the labels look like a mistake: fractional floats, one-hot matrices, repeated ids, or
-        numbers in one chunk and text in another.
+        If one side repeats an id with the same label, or two xarrays seem to be in other units.
 
     See Also
     --------
@@ -142,7 +142,7 @@ def evaluate(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -168,6 +168,7 @@ def evaluate(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -197,15 +198,15 @@ def evaluate(
     ------
     ValueError
         If no item is left to score, some are unassigned under the policy "raise", the two sides
-        differ in length, shape or index, or a label is infinite.
+        differ in length, shape or index, or a label is infinite. Also if the input looks like
+        something else than a clustering, such as probabilities: the message says how to go on.
     TypeError
         If a label is of another type, such as a date or a list.
 
     Warns
     -----
     UserWarning
-        If the labels look like a mistake: fractional floats, one-hot matrices, repeated ids, or
-        numbers in one chunk and text in another.
+        If one side repeats an id with the same label, or two xarrays seem to be in other units.
 
     See Also
     --------
@@ -265,7 +266,7 @@ def best_match(
     /,
     *,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     n_threads: int | None = None,
 ) -> dict[Label | None, Label | None]:
@@ -277,6 +278,7 @@ def best_match(
         The result of `contingency`.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.

@@ -17,7 +17,7 @@ from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, METRICS
 from fastcluster_metrics._table.grouping import pair_with_groups
 from fastcluster_metrics._table.groups import NO_GROUP, Grouped
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .request import Request, nothing_to_score, policies_of
 from .results import Leaderboard, Rows
@@ -33,7 +33,7 @@ def evaluate_groups(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -61,6 +61,7 @@ def evaluate_groups(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Iterable
-from functools import partial
 from numbers import Real
 from typing import Any, TypeAlias
 
@@ -12,12 +11,14 @@ from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.ids import check_same_order
+from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._table.policy import Noise, Rule
+from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
 from fastcluster_metrics._validity import silhouette
 from fastcluster_metrics._validity.estimate import SilhouetteEstimate, estimate
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
+from fastcluster_metrics._validity.reading import read_points
 
 from .request import DEFAULT_INDICES, Request
 from .results import Leaderboard, Scores
@@ -30,13 +31,19 @@ def read_partition(
     labels: Any, name: str, points: Points, request: Request, context: Context
 ) -> Partition:
     """One labelling of the points, which pairs with them by position."""
-    labelling = encode(labels, name, context)
+    return _partition(encode(labels, name, context), points, request, context)
+
+
+def _partition(
+    labelling: Labelling, points: Points, request: Request, context: Context
+) -> Partition:
     if isinstance(labelling.ids, list):
-        raise ArgumentError(f"{name} is a mapping, but X has no ids. Give a label for each row.")
+        raise ArgumentError(
+            f"{labelling.name} is a mapping, but X has no ids. Give a label for each row."
+        )
     remedy = "To pair them by id, pass labels.reindex(X.index); by position, pass labels.array."
     ids = labelling.ids[:, 0] if getattr(labelling.ids, "ndim", 1) == 2 else labelling.ids
-    found = check_same_order([("X", points.ids), (name, ids)], None, remedy)
-    labelling.findings.plus(found).warn()
+    check_same_order([("X", points.ids), (labelling.name, ids)], None, remedy).warn()
     policy, compares = request.policies[0], request.compares_clusters
     return partition_of(labelling, points.n_points, policy, context, compares)
 
@@ -48,7 +55,7 @@ def evaluate_internal(
     *,
     metrics: str | Iterable[str] = DEFAULT_INDICES,
     distance: DistanceArgument = "euclidean",
-    noise: Noise = None,
+    noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     n_threads: int | None = None,
     progress: bool = False,
@@ -70,7 +77,8 @@ def evaluate_internal(
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label or list of labels, optional
-        What means "no cluster", such as -1. A null label always does.
+        What means "no cluster", such as -1. A null label always does. A run whose only negative
+        label is -1 needs this option: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -92,6 +100,7 @@ def evaluate_internal(
     ------
     ValueError
         If X holds NaN or infinity, or X and `labels` differ in length or in their pandas index.
+        Also if X seems to have a column of ids, or to be a neighbour graph instead of distances.
 
     See Also
     --------
@@ -103,8 +112,8 @@ def evaluate_internal(
     >>> evaluate_internal([[0], [1], [10], [11]], [0, 0, 1, 1])["calinski_harabasz"]
     200.0
     """
-    request, points = Request.internal(metrics, distance, noise, unassigned), Points(X)
-    context = Context(n_threads, progress)
+    request = Request.internal(metrics, distance, noise, unassigned)
+    context, points = Context(n_threads, progress), read_points(X, request.distance)
     partition = read_partition(labels, "labels", points, request, context)
     return request.score_points(points, [partition], context)[0]
 
@@ -116,7 +125,7 @@ def evaluate_internal_many(
     *,
     metrics: str | Iterable[str] = DEFAULT_INDICES,
     distance: DistanceArgument = "euclidean",
-    noise: Noise = None,
+    noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     on_error: OnError = "raise",
     n_threads: int | None = None,
@@ -140,7 +149,8 @@ def evaluate_internal_many(
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label or list of labels, optional
-        What means "no cluster", such as -1. A null label always does.
+        What means "no cluster", such as -1. A null label always does. A run whose only negative
+        label is -1 needs this option: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -159,8 +169,8 @@ def evaluate_internal_many(
 
     Notes
     -----
-    To choose among runs that have noise, use ``unassigned="singletons"``. Under "drop", the run
-    that discards the most points tends to win.
+    To choose among runs that have noise, use the silhouette and ``unassigned="singletons"``.
+    Otherwise a run gains by discarding points, and `Leaderboard.best` refuses such a winner.
 
     Examples
     --------
@@ -169,12 +179,20 @@ def evaluate_internal_many(
     'along'
     """
     request = Request.internal(metrics, distance, noise, unassigned)
-    runner, points = Runner(on_error, n_threads, progress), Points(X)
-    prepare = partial(read_partition, points=points, request=request, context=runner.context)
+    runner, points = Runner(on_error, n_threads, progress), read_points(X, request.distance)
+
+    def prepare(labels: Any, title: str) -> Partition:
+        labelling = runner.encode(labels, title)
+        if points.ids is None and labelling.codes.size == points.n_points:
+            remedy = "Put them in the order of X with .reindex, or pass each one's .array."
+            runner.check_order(title, labelling.ids, None, remedy)
+        return _partition(labelling, points, request, runner.context)
+
     read = runner.read(runs, "run", prepare)
     outcomes = {run.name: run.labels for run in read}
     good = {name: x for name, x in outcomes.items() if isinstance(x, Partition)}
     scores = request.score_points(points, list(good.values()), runner.context)
+    runner.warn()
     return request.leaderboard(outcomes | dict(zip(good, scores, strict=True)), levels_of(runs))
 
 
@@ -184,7 +202,7 @@ def silhouettes(
     /,
     *,
     distance: DistanceArgument = "euclidean",
-    noise: Noise = None,
+    noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     n_threads: int | None = None,
     progress: bool = False,
@@ -202,7 +220,8 @@ def silhouettes(
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label or list of labels, optional
-        What means "no cluster", such as -1. A null label always does.
+        What means "no cluster", such as -1. A null label always does. A run whose only negative
+        label is -1 needs this option: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -223,7 +242,8 @@ def silhouettes(
     >>> silhouettes([[0], [1], [5], [9]], [0, 0, -1, 1], noise=-1, unassigned="drop").round(3)
     array([0.889, 0.875,   nan, 0.   ])
     """
-    request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
+    request = Request.internal("silhouette", distance, noise, unassigned)
+    points = read_points(X, request.distance)
     context, values = Context(n_threads, progress), np.full(points.n_points, np.nan)
     partition = read_partition(labels, "labels", points, request, context)
     (kept,) = silhouette.silhouettes(points, request.distance, [partition], context)
@@ -239,7 +259,7 @@ def estimate_silhouette(
     distance: DistanceArgument = "euclidean",
     tolerance: float = 0.005,
     random_state: int | np.random.Generator | np.random.RandomState | None = None,
-    noise: Noise = None,
+    noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     n_threads: int | None = None,
     progress: bool = False,
@@ -265,7 +285,8 @@ def estimate_silhouette(
     random_state : int, numpy.random.Generator or RandomState, optional
         The seed of the sample.
     noise : label or list of labels, optional
-        What means "no cluster", such as -1. A null label always does.
+        What means "no cluster", such as -1. A null label always does. A run whose only negative
+        label is -1 needs this option: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -293,7 +314,8 @@ def estimate_silhouette(
     """
     if not isinstance(tolerance, Real) or not 0 < float(tolerance) < math.inf:
         raise ArgumentError(f"tolerance must be a positive number, not {tolerance!r}.")
-    request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
+    request = Request.internal("silhouette", distance, noise, unassigned)
+    points = read_points(X, request.distance)
     rng, context = np.random.default_rng(random_state), Context(n_threads, progress)
     partition = read_partition(labels, "labels", points, request, context)
     return estimate(points, request.distance, partition, float(tolerance), rng, context)

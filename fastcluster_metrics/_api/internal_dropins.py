@@ -9,6 +9,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, OptionError, check_positive_integer
+from fastcluster_metrics._labels.containers import named_columns
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode_sortable
 from fastcluster_metrics._table.policy import Policy
@@ -16,13 +17,15 @@ from fastcluster_metrics._validity.distances import Distance
 from fastcluster_metrics._validity.indices import index_values
 from fastcluster_metrics._validity.partition import Partition, flat_labels, partition_of
 from fastcluster_metrics._validity.points import Points
+from fastcluster_metrics._validity.reading import read_points_leniently
 from fastcluster_metrics._validity.silhouette import silhouettes
 
+from .dropins import warn_of_fractions
 from .internal import DistanceArgument
 
 
 def _partition(labelling: Labelling, points: Points, context: Context) -> Partition:
-    labelling.findings.warn()
+    warn_of_fractions(labelling.findings)
     try:
         return partition_of(labelling, points.n_points, Policy("labels"), context)
     except OptionError as error:
@@ -34,18 +37,26 @@ def _context(keywords: dict[str, Any]) -> Context:
     return Context(n_jobs if n_jobs and n_jobs > 0 else None)
 
 
-def _silhouettes(
-    points: Points, labelling: Labelling, metric: Any, keywords: dict[str, Any]
-) -> Floats:
+def _encode(labels: Any, context: Context) -> Labelling:
+    """scikit-learn takes a table of one column for that column."""
+    columns = [column for _, column in named_columns(labels) or ()]
+    return encode_sortable(columns[0] if len(columns) == 1 else labels, "labels", context)
+
+
+def _distance(metric: Any, keywords: dict[str, Any]) -> Distance:
     if not callable(metric) and keywords.keys() & {"noise", "unassigned"}:
         raise ArgumentError(
             "scikit-learn's functions take neither noise nor unassigned. Use "
             "evaluate_internal(X, labels, noise=-1, unassigned='drop'), or remove those points."
         )
     # These two steer scikit-learn's own blocks, and are not for the distance.
-    context = _context(keywords)
     keywords = {name: x for name, x in keywords.items() if name not in ("working_memory", "n_jobs")}
-    distance = Distance.of(metric, "metric", keywords)
+    return Distance.of(metric, "metric", keywords)
+
+
+def _silhouettes(
+    points: Points, labelling: Labelling, distance: Distance, context: Context
+) -> Floats:
     (values,) = silhouettes(points, distance, [_partition(labelling, points, context)], context)
     return values
 
@@ -85,8 +96,9 @@ def silhouette_samples(
     >>> silhouette_samples([[0], [1], [4]], [0, 0, 1]).round(3).tolist()
     [0.75, 0.667, 0.0]
     """
-    points = Points(X)
-    values = _silhouettes(points, encode_sortable(labels, "labels", _context(kwds)), metric, kwds)
+    distance, context = _distance(metric, kwds), _context(kwds)
+    points = read_points_leniently(X, distance)
+    values = _silhouettes(points, _encode(labels, context), distance, context)
     return values.astype(np.float32) if points.dtype == np.float32 else values
 
 
@@ -142,16 +154,17 @@ def silhouette_score(
     >>> round(silhouette_score([[0], [1], [10], [11]], [0, 0, 1, 1]), 6)
     0.899749
     """
-    points, labelling = Points(X), encode_sortable(labels, "labels", _context(kwds))
+    distance, context = _distance(metric, kwds), _context(kwds)
+    points, labelling = read_points_leniently(X, distance), _encode(labels, context)
     if sample_size is not None:
         check_positive_integer("sample_size", sample_size)
         labelling = flat_labels(labelling, points.n_points)
         chosen = _legacy_random(random_state).permutation(points.n_points)[:sample_size]
-        is_square = str(metric).lower() == "precomputed" and points.n_points == points.n_features
+        is_square = distance.name == "precomputed" and points.n_points == points.n_features
         subset = points.matrix[np.ix_(chosen, chosen) if is_square else chosen]
         points = Points(subset.astype(points.dtype, copy=False))
         labelling = replace(labelling, codes=labelling.codes[chosen])
-    return float(_silhouettes(points, labelling, metric, kwds).mean())
+    return float(_silhouettes(points, labelling, distance, context).mean())
 
 
 def _legacy_random(random_state: Any) -> Any:
@@ -165,9 +178,10 @@ def _legacy_random(random_state: Any) -> Any:
 
 
 def _index(name: str, X: Any, labels: Any) -> float:
-    points, context = Points(X), Context()
-    partitions = [_partition(encode_sortable(labels, "labels", context), points, context)]
-    return index_values([name], points, Distance("euclidean"), partitions, context)[0][name]
+    distance, context = Distance("euclidean"), Context()
+    points = read_points_leniently(X, distance)
+    partitions = [_partition(_encode(labels, context), points, context)]
+    return index_values([name], points, distance, partitions, context)[0][name]
 
 
 def calinski_harabasz_score(X: Any, labels: Any) -> float:

@@ -7,21 +7,23 @@ from typing import Any
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.dispatch import Mode, check_counting
-from fastcluster_metrics._errors import ArgumentError, warn
+from fastcluster_metrics._errors import ArgumentError, OptionError, warn
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, FAVOUR_SINGLETONS, better_end
 from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import counted
 from .by_folds import by_clusters, by_groups
 from .by_items import ByItems
 from .comparison import Comparison
+from .coverage import checked_min_coverage
 from .error_bars import Contenders, Difference, Interval, Intervals, is_contender
 from .evaluate import table_of
 from .jackknife import Jackknife
 from .request import Request, direction_of, one_metric, policies_of
+from .results import Leaderboard
 from .runner import Runner
 from .units import Unit, checked_level, checked_unit, for_unit
 
@@ -38,7 +40,7 @@ def intervals(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -57,9 +59,7 @@ def intervals(
     true, pred : array-like, mapping or iterator
         As for `evaluate`. `true` alone may be a `Contingency`, unless the unit is groups.
     unit : {"items", "clusters", "groups"}, optional
-        What a new test set would have new ones of. By default it is the groups if there are any,
-        or the items if the truth has at most 100 clusters, of 10 items or more on average.
-        Otherwise, and for images, it must be given.
+        What a new test set would have new ones of. It must be given, unless `groups` is.
     groups : array-like or mapping, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
@@ -73,6 +73,7 @@ def intervals(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -100,7 +101,7 @@ def intervals(
     Raises
     ------
     ValueError
-        If the unit is unclear, there are under 3 units to score or over 2**40 items, or for
+        If the unit is not given, there are under 3 units to score or over 2**40 items, or for
         the causes that `evaluate` has.
 
     Warns
@@ -116,13 +117,13 @@ def intervals(
     Examples
     --------
     >>> true, pred = [0, 1] * 50, [0, 1] * 45 + [1, 0] * 5
-    >>> found = intervals(true, pred)["acc"]
+    >>> found = intervals(true, pred, unit="items")["acc"]
     >>> found.value, round(found.low, 3), round(found.high, 3), found.unit
     (0.9, 0.82, 0.945, 'items')
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
-    unit, level = checked_unit(unit, groups, true), checked_level(level)
+    unit, level = checked_unit(unit, groups), checked_level(level)
     request = for_unit(request, unit)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
@@ -132,7 +133,7 @@ def intervals(
         if unit == "clusters":
             run = by_clusters(request, table, context)
         else:
-            run = ByItems(request, table, unit, context)
+            run = ByItems(request, table, context)
     elif pred is None or isinstance(counted(true), Contingency):
         raise ArgumentError("Groups need the labels, true and pred: a table or chunks have none.")
     else:
@@ -157,8 +158,9 @@ def compare(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
+    min_coverage: float | None = None,
     sample_weight: Any = None,
     align: Align = None,
     n_threads: int | None = None,
@@ -174,9 +176,7 @@ def compare(
     truth, a, b : array-like or mapping
         The true label of each item, and those of the two runs.
     unit : {"items", "clusters", "groups"}, optional
-        What a new test set would have new ones of. By default it is the groups if there are any,
-        or the items if the truth has at most 100 clusters, of 10 items or more on average.
-        Otherwise, and for images, it must be given.
+        What a new test set would have new ones of. It must be given, unless `groups` is.
     groups : array-like or mapping, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
@@ -190,9 +190,12 @@ def compare(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
+    min_coverage : float, optional
+        The coverage that both runs must have. They may then differ in it by any amount.
     sample_weight : array-like of int, optional
         How many times each item counts. With items as the unit, that many independent ones.
     align : {"id", "position"}, optional
@@ -213,12 +216,8 @@ def compare(
     Raises
     ------
     ValueError
-        For the causes that `intervals` has, whose warnings it gives too.
-
-    Warns
-    -----
-    UserWarning
-        If the runs dropped different numbers of items. A run gains by leaving its hard ones out.
+        If the better run has less coverage, as for `Leaderboard.best`, or for the causes that
+        `intervals` has, whose warnings it gives too.
 
     See Also
     --------
@@ -227,7 +226,7 @@ def compare(
     Examples
     --------
     >>> truth, a, b = [0, 1] * 50, [0, 1] * 45 + [1, 0] * 5, [0, 1] * 40 + [1, 0] * 10
-    >>> compare(truth, a, b, metrics=["ari", "acc"])
+    >>> compare(truth, a, b, unit="items", metrics=["ari", "acc"])
             value  standard_error       low      high   p_value
     ari  0.282857        0.080394  0.123337  0.442377  0.000657
     acc  0.100000        0.030151  0.040174  0.159826   0.00127
@@ -235,17 +234,29 @@ def compare(
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
-    unit, level = checked_unit(unit, groups, truth), checked_level(level)
+    unit, level = checked_unit(unit, groups), checked_level(level)
     request = for_unit(request, unit)
     check_align(align)
-    runner = Runner("raise", n_threads, progress)
+    runner, min_coverage = Runner("raise", n_threads, progress), checked_min_coverage(min_coverage)
     runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
+    _check_coverage(runs.board, min_coverage)
     of_a, of_b = runs.replicated("a", "b")
     found = of_a.less(of_b, level, partial(runs.add_items, "a", "b"))
-    if metric := runs.board._leading_metric:
-        runs.board.best(metric)  # It warns if the runs dropped different numbers of items.
     runner.warn()
     return found
+
+
+def _check_coverage(board: Leaderboard, min_coverage: float | None) -> None:
+    """A difference names a winner by each metric that ranks, and the first is the one to judge by.
+
+    So a later metric that favours singletons does not stop those that are fair.
+    """
+    if min_coverage is not None and (lowest := board.coverage.min()) < min_coverage:
+        raise OptionError(f"One of the runs has only the coverage {lowest:.3g}.", "min_coverage")
+    ranking = [name for name in board if better_end(name)]
+    for name in [*ranking[:1], *(x for x in ranking[1:] if x not in FAVOUR_SINGLETONS)]:
+        if board[name][0] != board[name][1]:
+            board.best(name, min_coverage=min_coverage)
 
 
 def contenders(
@@ -260,8 +271,9 @@ def contenders(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
+    min_coverage: float | None = None,
     sample_weight: Any = None,
     align: Align = None,
     n_threads: int | None = None,
@@ -281,9 +293,7 @@ def contenders(
     metric : str, default="ari"
         One of the names that `evaluate` lists, with a better end.
     unit : {"items", "clusters", "groups"}, optional
-        What a new test set would have new ones of. By default it is the groups if there are any,
-        or the items if the truth has at most 100 clusters, of 10 items or more on average.
-        Otherwise, and for images, it must be given.
+        What a new test set would have new ones of. It must be given, unless `groups` is.
     groups : array-like or mapping, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
@@ -294,9 +304,13 @@ def contenders(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
+    min_coverage : float, optional
+        Only the runs that have this coverage can be the best, or contenders. They may then differ
+        in it by any amount.
     sample_weight : array-like of int, optional
         How many times each item counts. With items as the unit, that many independent ones.
     align : {"id", "position"}, optional
@@ -317,33 +331,34 @@ def contenders(
     Raises
     ------
     ValueError
-        If the metric ranks nothing, or for the causes that `intervals` has, whose warnings it gives
-        too.
+        If `Leaderboard.best` would name no run, or for the causes that `intervals` has, whose
+        warnings it gives too.
 
     Examples
     --------
     >>> runs = {"wrong": [0, 0, 1, 0], "close": [0, 1, 1, 1], "right": [0, 0, 1, 1]}
-    >>> list(contenders([0, 0, 1, 1], runs, sample_weight=[49, 1, 25, 25]))
+    >>> list(contenders([0, 0, 1, 1], runs, unit="items", sample_weight=[49, 1, 25, 25]))
     ['right', 'close']
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(one_metric(metric), policies, average_method, base)
     direction_of(metric)
-    unit, level = checked_unit(unit, groups, truth), checked_level(level)
+    unit, level = checked_unit(unit, groups), checked_level(level)
     request = for_unit(request, unit)
     check_align(align)
-    runner = Runner("raise", n_threads, progress)
+    runner, min_coverage = Runner("raise", n_threads, progress), checked_min_coverage(min_coverage)
     every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)
     board = every.board
-    best, bars, differences = board.best(metric), {}, dict[Hashable, Difference]()
+    best = board.best(metric, min_coverage=min_coverage)
+    bars, differences = {}, dict[Hashable, Difference]()
     (of_best,) = every.replicated(best)
     with runner.context.bar(len(board), "runs") as advance:
-        for name in map(board.names.__getitem__, board._ranking(metric)):
+        for name in map(board.names.__getitem__, board._ranking(metric, None, min_coverage)):
             own = of_best if name == best else every.replicated(name)[0]
             bars[name] = every.by_name[name].intervals(own, level)[metric]
             to_best = own.less(of_best, level, partial(every.add_items, name, best))
             differences[name] = to_best[metric]
             advance(1)
     runner.warn()
-    names = [name for name, found in differences.items() if is_contender(found, len(board))]
+    names = [name for name, x in differences.items() if is_contender(x, len(board), min_coverage)]
     return Contenders(names, metric, bars, differences)

@@ -17,7 +17,7 @@ from fastcluster_metrics._labels.pairing import (
 )
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .request import Request, policies_of
 from .results import Leaderboard, Scores
@@ -33,7 +33,7 @@ def evaluate_many(
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -61,6 +61,7 @@ def evaluate_many(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -87,7 +88,8 @@ def evaluate_many(
     ------
     ValueError
         Under either `on_error`, if the truth holds something that is no label, the weights are bad,
-        or `runs` is empty, repeats a name or holds single labels.
+        or `runs` is empty, repeats a name or holds single labels. Also if the truth has no index,
+        and those of two runs differ.
 
     See Also
     --------
@@ -114,8 +116,11 @@ def evaluate_many(
         if is_dask(labels) and (is_dask(truth) or is_dask(sample_weight)):
             names = "truth", title  # They must be computed together, to share one order of rows.
             return encode_and_pair(truth, labels, sample_weight, align, runner.context, names)
-        pred = runner.keep(encode(labels, title, runner.context), align, runs)
-        return pair(true, pred, weights, align, runner.context)
+        pred = runner.keep(runner.encode(labels, title), align, runs)
+        paired = pair(true, pred, weights, align, runner.context)
+        if true.ids is None:
+            runner.check_order(title, pred.ids, align)
+        return paired
 
     def score(paired: Paired, context: Context) -> Scores:
         runner.note(paired.findings)

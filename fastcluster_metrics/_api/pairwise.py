@@ -12,16 +12,17 @@ from fastcluster_metrics._counting.batch import count, for_reuse, table_of
 from fastcluster_metrics._counting.dense import Stack
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import computed, is_dask
+from fastcluster_metrics._labels.containers import computed, is_dask, named_columns
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
+from fastcluster_metrics._labels.pairing import encode_weights, pair
+from fastcluster_metrics._labels.runs import may_be_transposed
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.cells import Cells
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.overlaps import Overlaps
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Policy, RunNoise, Unassigned
 
 from .request import Request, one_metric, policies_of
 from .runner import OnError, Run, Runner
@@ -37,8 +38,8 @@ def pairwise_scores(
     metric: str = "ari",
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
-    noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_true: RunNoise = UNSTATED,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -66,6 +67,8 @@ def pairwise_scores(
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster. Without
+        `runs`, each run is a truth too, so name its noise on both sides.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -88,17 +91,18 @@ def pairwise_scores(
     numpy.ndarray of shape (n_truths, n_runs)
         Entry [i, j] is the value that `evaluate` gives run j against truth i.
 
-    Warns
-    -----
-    UserWarning
-        If an array has over twice as many rows as columns, as its runs may be its columns.
+    Raises
+    ------
+    ValueError
+        If an array or a DataFrame has over twice as many runs as items, or otherwise seems to have
+        its runs along the other axis. A list of runs is taken as it is.
 
     Examples
     --------
     >>> pairwise_scores([[0, 0, 1, 1], [0, 0, 0, 1]], metric="acc").tolist()
     [[1.0, 0.75], [0.75, 1.0]]
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
+    policies = _policies(noise_true, noise_pred, unassigned, runs is None)
     request = Request.of(one_metric(metric), policies, average_method, base)
     check_align(align)
     runner = Runner(on_error, n_threads, progress)
@@ -112,13 +116,60 @@ def pairwise_scores(
     return score_pairs(request, rows, columns, paired, is_plain, runner)
 
 
+def _policies(
+    noise_true: RunNoise, noise_pred: RunNoise, unassigned: Unassigned, are_all_runs: bool
+) -> tuple[Policy, Policy]:
+    if noise_true is UNSTATED and (noise_pred is None or not are_all_runs):
+        noise_true = None
+    true, pred = policies_of(noise_true, noise_pred, unassigned)
+    if noise_true is noise_pred is UNSTATED:
+        both = f"{true.option} {pred.option}"
+        return true._replace(option=both), pred._replace(option=both)
+    return true, pred
+
+
 def read_runs(
     truths: Any, runs: Any, weights: Any, align: Align, runner: Runner
 ) -> tuple[list[Run], list[Run] | None, Labelling | None]:
     truths, runs, weights = computed([truths, runs, weights], holds_dask)
     weights = None if weights is None else runner.keep(encode_weights(weights), align)
     rows = _read(truths, "run" if runs is None else "truth", align, runner)
-    return rows, None if runs is None else _read(runs, "run", align, runner), weights
+    columns = None if runs is None else _read(runs, "run", align, runner)
+    # Either argument would tell the number of items, so only all of them can mislead.
+    if _seems_transposed(truths, rows) and (not columns or _seems_transposed(runs, columns)):
+        raise _transposed(truths)
+    for own, others in [(rows, columns), (columns, rows)] if columns else ():
+        _check_order(own, others, align, runner)
+    return rows, columns, weights
+
+
+def _seems_transposed(table: Any, runs: list[Run]) -> bool:
+    is_table = len(getattr(table, "shape", ())) == 2
+    good = [run.labels for run in runs if isinstance(run.labels, Labelling)]
+    return is_table and bool(good) and good[0].codes.ndim == 1 and may_be_transposed(good)
+
+
+def _transposed(table: Any) -> ValueError:
+    (height, width), kind = table.shape, type(table).__name__
+    if named_columns(table) is None:
+        found, other, as_it_is = f"row, so it has {height:,} runs of {width:,}", "column", "list"
+    else:
+        found, other = f"column, so it has {width:,} runs of {height:,}", "row"
+        as_it_is = "dict"
+    return ValueError(
+        f"A run of this {kind} is a {found} items, but it looks as if each {other} were one. If "
+        f"so, pass its transpose. If not, pass its runs as a {as_it_is}, such as {as_it_is}(runs)."
+    )
+
+
+def _check_order(own: list[Run], others: list[Run], align: Align, runner: Runner) -> None:
+    """Those of `own` that pair with one labelling that has no index must agree in theirs."""
+    good = [x.labels for x in others if isinstance(x.labels, Labelling)]
+    shapes = {labelling.codes.shape for labelling in good if labelling.ids is None}
+    runner.forget_order()
+    for run in own:
+        if isinstance(run.labels, Labelling) and run.labels.codes.shape in shapes:
+            runner.check_order(run.title, run.labels.ids, align)
 
 
 def score_pairs(
@@ -137,7 +188,7 @@ def score_pairs(
     (metric,), columns = request.metrics, others or rows
     every = [run.labels for run in (others or []) + rows]
     stack = Stack.of([x.codes.reshape(-1) for x in every], runner.context) if is_plain else None
-    treats_sides_alike = len({(policy.noise, policy.rule) for policy in request.policies}) == 1
+    treats_sides_alike = len({(x.noise, x.rule, x.asks_about_noise) for x in request.policies}) == 1
     is_mirrored = not others and METRICS[metric].symmetric and treats_sides_alike
     matrix, reasons = np.empty((len(rows), len(columns))), {}
 
@@ -190,15 +241,8 @@ def holds_dask(runs: Any) -> bool:
 
 
 def _read(runs: Any, noun: str, align: Align, runner: Runner) -> list[Run]:
-    n_rows, *others = getattr(runs, "shape", None) or (0,)
-    if len(others) == 1 and n_rows > 2 * others[0] and not hasattr(runs, "columns"):
-        warn(
-            f"Each row of the array is a {noun}, so it has {n_rows:,} {noun}s of {others[0]:,} "
-            "items. If each column is one, pass its transpose, .T."
-        )
-
     def prepare(labels: Any, title: str) -> Labelling:
-        labelling = for_reuse(encode(labels, title, runner.context), runner.context)
+        labelling = for_reuse(runner.encode(labels, title), runner.context)
         return runner.keep(labelling, align, runs)
 
     return list(runner.read(runs, noun, prepare))

@@ -1,6 +1,7 @@
 """Giving a prediction the truth's labels."""
 
 import itertools
+from collections.abc import Iterator
 from typing import Any
 
 import numpy as np
@@ -11,11 +12,11 @@ from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.pairing import NAMES, encode_both, encode_weights, pair
-from fastcluster_metrics._labels.values import label_array
+from fastcluster_metrics._labels.values import Label, label_array
 from fastcluster_metrics._metrics.per_cluster import partners
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import by_position
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned, Unstated
 
 from .request import policies_of
 
@@ -26,13 +27,14 @@ def relabel(
     /,
     *,
     many_to_one: bool = False,
+    unmatched: Label | Unstated | None = UNSTATED,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     sample_weight: Any = None,
     align: Align = None,
     n_threads: int | None = None,
-) -> "np.ma.MaskedArray[Any, Any]":
+) -> Array:
     """Give each predicted cluster the label of its true partner.
 
     Parameters
@@ -43,8 +45,12 @@ def relabel(
         By default the partners are those of `best_match`, so the share of right labels is ``acc``.
         If true, each predicted cluster takes the true one that it shares most items with (the
         smallest, if several), and that share is ``purity``.
+    unmatched : label or None, optional
+        The label of a cluster that has no partner, and of an item that has no cluster. By default
+        it is one that the truth lacks: -1, or "" among text, if that is free.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.
@@ -60,16 +66,11 @@ def relabel(
 
     Returns
     -------
-    numpy.ma.MaskedArray
-        A true label for each item of `pred`, in its order and shape. It is masked where a cluster
-        has no partner, or an item no cluster. Under the mask is None, or among integers a number
-        that is no true label.
+    numpy.ndarray
+        A true label, or `unmatched`, for each item of `pred`, in its order and shape.
 
     Notes
     -----
-    NumPy's ``mean`` skips masked items, and they are all wrong. So the share of right labels is
-    ``np.mean(result.filled() == true)``.
-
     An item that is dropped for its unknown truth still gets its cluster's label, so a few labelled
     items can name the clusters of all.
 
@@ -77,7 +78,7 @@ def relabel(
     --------
     >>> true, pred = ["cat", "cat", "cat", "dog"], [7, 7, 8, 9]
     >>> relabel(true, pred).tolist(), relabel(true, pred, many_to_one=True).tolist()
-    (['cat', 'cat', None, 'dog'], ['cat', 'cat', 'cat', 'dog'])
+    (['cat', 'cat', '', 'dog'], ['cat', 'cat', 'cat', 'dog'])
     """
     policies, context = policies_of(noise_true, noise_pred, unassigned), Context(n_threads)
     check_align(align)
@@ -94,18 +95,29 @@ def relabel(
         name = next((partner[x] for x in names if x in partner), None)
         for position in out:
             found[position] = name
-    known = table.true_clusters
+    known = by_position(true, context)[1].labels.tolist()  # with those of weight 0
     if policies[TRUE].rule == "cluster":  # Its nulls may go by a noise label that no item has.
-        known = label_array([*known.tolist(), *policies[TRUE].noise_labels[:1]])
-    filler: Any = np.array(_no_label(known), known.dtype)  # NumPy takes a bare None for "?".
-    labels = np.array([filler.item() if x is None else x for x in found], known.dtype)
-    is_masked = np.array([label is None for label in found], bool)
-    return np.ma.MaskedArray(labels.take(positions), is_masked.take(positions), fill_value=filler)
+        known += policies[TRUE].noise_labels[:1]
+    filler = _unused_label(known) if unmatched is UNSTATED else unmatched
+    labels = np.array([filler if x is None else x for x in found], _dtype_of([*known, filler]))
+    return labels.take(positions)
 
 
-def _no_label(labels: Array) -> Any:
-    """NumPy's functions often ignore a mask, so what lies under it must not be a true label."""
-    if labels.dtype == object:
-        return None
-    taken, first = set(labels.tolist()), 2**64 - 1 if labels.dtype == np.uint64 else -1
-    return next(number for number in itertools.count(first, -1) if number not in taken)
+def _unused_label(labels: list[Label]) -> Label:
+    candidates: Iterator[Label] = itertools.count(-1, -1)
+    if labels and isinstance(first := labels[0], str | bytes):  # Numbers would come first.
+        mark = "?" if isinstance(first, str) else b"?"
+        candidates = (mark * length for length in itertools.count())
+    elif label_array(labels).dtype == np.uint64:
+        candidates = itertools.count(2**64 - 1, -1)
+    taken = set(labels)
+    return next(label for label in candidates if label not in taken)
+
+
+def _dtype_of(labels: list[Any]) -> Any:
+    """Integers or floats where those hold every label exactly, and otherwise objects."""
+    labels = [x.item() if isinstance(x, np.generic) else x for x in labels]
+    if not (dtype := label_array(labels).dtype).hasobject:
+        return dtype
+    are_floats = all(type(x) is float or (type(x) is int and abs(x) <= 2**53) for x in labels)
+    return np.float64 if are_floats else object

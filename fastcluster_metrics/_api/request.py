@@ -39,15 +39,15 @@ DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
 DEFAULT_COVER_METRICS = ("onmi", "omega", "average_f1")
 
 
-def _both_rules(unassigned: Any) -> Sequence[Any]:
-    rules = unassigned if isinstance(unassigned, tuple | list) else (unassigned, unassigned)
-    if len(rules) != 2:
-        raise ArgumentError(f"unassigned must be one policy or a pair, not {unassigned!r}.")
-    return rules
+def for_both_sides(option: str, value: Any) -> Sequence[Any]:
+    values = value if isinstance(value, tuple | list) else (value, value)
+    if len(values) != 2:
+        raise ArgumentError(f"{option} must be one value or a pair, not {value!r}.")
+    return values
 
 
 def policies_of(noise_true: Any, noise_pred: Any, unassigned: Any) -> tuple[Policy, Policy]:
-    rules = _both_rules(unassigned)
+    rules = for_both_sides("unassigned", unassigned)
     true = Policy.of("true", "noise_true", noise_true, rules[0])
     return true, Policy.of("pred", "noise_pred", noise_pred, rules[1])
 
@@ -103,7 +103,7 @@ class Request(NamedTuple):
     @classmethod
     def overlapping(cls, metrics: Any, unassigned: Any) -> "Request":
         policies = []
-        for name, rule in zip(NAMES, _both_rules(unassigned), strict=True):
+        for name, rule in zip(NAMES, for_both_sides("unassigned", unassigned), strict=True):
             check_choice("unassigned", rule, cover.RULES)
             policies.append(Policy(name, f"noise_{name}", None, rule))
         return cls(metric_names(metrics, COVER_METRICS), policies)

@@ -11,7 +11,9 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers, read_only
 from fastcluster_metrics._display import MOST_ROWS, Display, Displayed, as_text
-from fastcluster_metrics._errors import warn
+from fastcluster_metrics._errors import OptionError
+
+from .coverage import check_winner, checked_min_coverage
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -274,7 +276,7 @@ class Leaderboard(Columns):
         """The conventions that the scores were computed with, by argument name."""
         return MappingProxyType(self._options)
 
-    def best(self, metric: str) -> Hashable:
+    def best(self, metric: str, *, min_coverage: float | None = None) -> Hashable:
         """Find the best run by one metric.
 
         Parameters
@@ -282,6 +284,8 @@ class Leaderboard(Columns):
         metric : str
             One of the board's metrics. Lower is better for those that `evaluate` lists so, and for
             ``davies_bouldin`` and ``inertia``.
+        min_coverage : float, optional
+            Choose among the runs that have at least this coverage, however they differ in it.
 
         Returns
         -------
@@ -292,35 +296,33 @@ class Leaderboard(Columns):
         ------
         ValueError
             If every run failed, or the metric has no better end, as the entropies and ``emi``.
-
-        Warns
-        -----
-        UserWarning
-            If the runs dropped different numbers of items. A run then gains by leaving its hard
-            items out; ``unassigned="singletons"`` scores all runs on the same items.
+            Also, without `min_coverage`, if the best run's coverage is over 0.01 below another's
+            and the policy rewards that: "drop", or "singletons" with a metric such as ``purity``.
 
         Examples
         --------
         >>> evaluate_many([0, 0, 1, 1], {"split": [0, 0, 1, 2], "right": [5, 5, 3, 3]}).best("ari")
         'right'
         """
-        values = self[metric]
+        name: Hashable = self._names.item(self._winner(metric, checked_min_coverage(min_coverage)))
+        return name
+
+    def _winner(self, metric: str, min_coverage: float | None) -> int:
+        """The position of the best run."""
+        is_scored = ~np.isnan(self[metric])
         if self._directions[metric] is None:
             raise ranks_nothing(metric)
-        if np.isnan(values).all():
+        if not is_scored.any():
             raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
-        best, scored = int(self._ranking(metric, 1)[0]), ~np.isnan(values)
-        name: Hashable = self._names.item(best)
-        drops = self._shares_items and "drop" in self._options.get("unassigned", "")
-        if drops and np.ptp(self.n_items[scored]):
-            coverage = self.coverage
-            warn(
-                f"The runs were scored on different items. The best, {name!r}, has "
-                f"coverage {coverage[best]:.3g}, in a range from {np.nanmin(coverage):.3g} to "
-                f"{np.nanmax(coverage):.3g}. Dropping favours the run that leaves out most; "
-                "unassigned='singletons' compares them on the same items."
-            )
-        return name
+        best, coverage = int(self._ranking(metric, 1, min_coverage)[0]), self.coverage
+        highest = float(np.max(coverage, where=is_scored, initial=0))
+        if min_coverage is not None and highest < min_coverage:
+            cause = f"No run covers {min_coverage:g} of the items: the most is {highest:.3g}."
+            raise OptionError(cause, "min_coverage")
+        if min_coverage is None and self._shares_items:
+            rule = self._options.get("unassigned", "raise")
+            check_winner(self._names.item(best), coverage[best], highest, metric, rule)
+        return best
 
     def to_pandas(self, *, details: bool = False) -> "DataFrame":
         """Copy the scores into pandas.
@@ -372,11 +374,15 @@ class Leaderboard(Columns):
     def _leading_metric(self) -> str | None:
         return next(filter(self._directions.get, self), None)
 
-    def _ranking(self, metric: str | None, most: int | None = None) -> Integers:
-        """The positions of the best runs, best first and NaN last."""
+    def _ranking(
+        self, metric: str | None, most: int | None = None, min_coverage: float | None = None
+    ) -> Integers:
+        """The positions of the best runs, best first. Those that cover less, and NaN, come last."""
         if metric is None:
             return np.arange(len(self))[:most]
         faults = self[metric] if self._directions[metric] == "min" else -self[metric]
+        if min_coverage:
+            return np.lexsort((faults, ~(self.coverage >= min_coverage), np.isnan(faults)))[:most]
         rows = np.arange(len(self))
         if most and most < len(self):
             rows = np.flatnonzero(~(faults > np.partition(faults, most - 1)[most - 1]))

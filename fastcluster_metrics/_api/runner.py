@@ -11,10 +11,18 @@ import numpy as np
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, check_choice, warn
-from fastcluster_metrics._labels.containers import is_dask, library_of
+from fastcluster_metrics._labels.containers import is_dask, library_of, named_columns
 from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._labels.ids import Align, asks_for_join, is_slow_to_number, listed_ids
+from fastcluster_metrics._labels.ids import (
+    Align,
+    asks_for_join,
+    check_same_order,
+    is_slow_to_number,
+    listed_ids,
+)
 from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.pairing import encode
+from fastcluster_metrics._labels.runs import check_not_ids
 
 Result = TypeVar("Result")
 OnError: TypeAlias = Literal["raise", "nan"]
@@ -22,12 +30,20 @@ OnError: TypeAlias = Literal["raise", "nan"]
 BATCH_ITEMS = 2**23  # About this many labels of the runs are read ahead.
 _BATCH_RUNS = 64
 _WORTH_THREADS = 2**15  # items in a run; with fewer, threads mostly wait for the GIL
+_ORDER = (
+    "To join them by index, give the truth one too and pass align='id'. To pair them row by row, "
+    "pass align='position'."
+)
 
 
 class Run(NamedTuple):
     name: Hashable
     title: str  # what messages call it
     labels: Any  # ready to be scored, or the exception that says why they are not
+
+
+class RunsDisagreeError(ValueError):
+    """Nothing tells which of two runs is at fault, so this stops them all."""
 
 
 class Runner:
@@ -42,6 +58,8 @@ class Runner:
         self._id_numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
         self.names: dict[Hashable, str] = {}  # of the runs last read, in order, with their titles
         self._warnings: dict[Hashable, str] = {}
+        self._column: list[Hashable] = []  # the name of the run being read, if it is a frame's
+        self._first_indexed: list[tuple[str, Any]] = []  # the title and the index of that run
 
     def attempt(self, title: str, work: Callable[..., Result], *inputs: Any) -> Result | Exception:
         """`work(*inputs)`, unless it fails or one of the inputs is a failure already."""
@@ -50,6 +68,8 @@ class Runner:
                 return given
         try:
             return work(*inputs)
+        except RunsDisagreeError:
+            raise
         except (ValueError, TypeError) as error:
             kinds = [kind for kind in (ValueError, TypeError) if isinstance(error, kind)]
             kind = kinds[0] if len(kinds) == 1 else ArgumentError
@@ -60,6 +80,7 @@ class Runner:
     def read(self, runs: Any, noun: str, prepare: Callable[[Any, str], Any]) -> Iterator[Run]:
         """The runs one at a time, each made ready by `prepare(labels, title)`."""
         self.names = names = {}
+        is_frame = named_columns(runs) is not None
         for name, labels in named_runs(runs, f"{noun}s")[0]:
             if isinstance(labels, Integral | str | np.bool_):
                 raise ArgumentError(
@@ -69,9 +90,31 @@ class Runner:
             if name in names:
                 raise ValueError(f"{noun}s has two runs named {name!r}. Give each its own name.")
             names[name] = title = f"{noun} {name!r}"
+            self._column = [name] if is_frame else []
             yield Run(name, title, self.attempt(title, prepare, labels, title))
         if not names:
             raise ValueError(f"{noun}s is empty. Pass at least one labelling.")
+
+    def encode(self, labels: Any, title: str) -> Labelling:
+        """The codes of the run that is being read."""
+        labelling = encode(labels, title, self.context)
+        for name in self._column:
+            check_not_ids(labelling, name, self.context)
+        return labelling
+
+    def check_order(self, title: str, ids: Any, align: Align, remedy: str = _ORDER) -> None:
+        """Runs that pair by position with one truth have the same items, so one index too."""
+        if isinstance(ids, list | None) or align:
+            return
+        self._first_indexed = self._first_indexed or [(title, ids)]
+        if ids is not self._first_indexed[0][1]:
+            try:
+                self.note(check_same_order([*self._first_indexed, (title, ids)], None, remedy))
+            except ValueError as error:
+                raise RunsDisagreeError(str(error)) from None
+
+    def forget_order(self) -> None:
+        self._first_indexed = []
 
     def keep(self, labelling: Labelling, align: Align, source: Any = None) -> Labelling:
         """Prepare a labelling for later pairing. `source` is the collection that it came from."""
@@ -113,13 +156,9 @@ class Runner:
 
 def named_runs(runs: Any, argument: str) -> tuple[Iterable[tuple[Hashable, Any]], int | None]:
     """The name and the labels of each run, fetched one at a time, and their number if known."""
-    library, members = library_of(runs), runs.__class__
-    if library in ("pandas", "dask") and hasattr(members, "columns") and runs.ndim == 2:
-        return runs.items(), len(runs.columns)
-    if hasattr(members, "column_names"):  # Arrow
-        return zip(runs.column_names, runs.columns, strict=True), runs.num_columns
-    if hasattr(members, "get_columns"):  # Polars
-        return ((column.name, column) for column in runs.get_columns()), runs.width
+    if (columns := named_columns(runs)) is not None:
+        return columns, len(runs.columns)
+    library = library_of(runs)
     if isinstance(runs, Mapping) or (library == "pandas" and hasattr(runs, "items")):
         return runs.items(), len(runs)
     if library == "pyarrow" and hasattr(runs, "__len__"):

@@ -22,7 +22,7 @@ from fastcluster_metrics._metrics.per_item import UNASSIGNED, Agreement
 from fastcluster_metrics._table.contingency import Contingency, by_position
 from fastcluster_metrics._table.counts import whole_counts
 from fastcluster_metrics._table.overlaps import Overlaps
-from fastcluster_metrics._table.policy import Noise, Policy, Rule, check_rules, homes
+from fastcluster_metrics._table.policy import UNSTATED, Policy, Rule, RunNoise, check_rules, homes
 
 from .pairwise import read_runs, score_pairs
 from .request import Request, direction_of, one_metric, policies_of
@@ -82,7 +82,7 @@ def stability(
     metric: str = "ari",
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
-    noise: Noise = None,
+    noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     sample_weight: Any = None,
     align: Align = None,
@@ -106,7 +106,8 @@ def stability(
     base : float, default=e
         The base of the logarithm in the entropies, ``mi``, ``emi`` and ``vi``; 2 gives bits.
     noise : label or list of labels, optional
-        What means "no cluster", such as -1. A null label always does.
+        What means "no cluster", such as -1. A null label always does. A run whose only negative
+        label is -1 needs this option: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How items without a cluster count in a pair of runs: they are refused, left out, each a
         cluster of its own, or all one cluster. For runs on subsamples, use "drop".
@@ -178,7 +179,9 @@ def stability(
 def _numbered(run: Run, policy: Policy, context: Context) -> Labelling:
     """With its clusters numbered from 1, and all its unassigned items as `UNASSIGNED`."""
     positions, axis = by_position(run.labels, context)
-    is_cluster = homes(policy._replace(name=run.title).positions(axis), len(axis)) < 0
+    policy = policy._replace(name=run.title)
+    policy.check(axis, positions.size, run.labels.findings)
+    is_cluster = homes(policy.positions(axis), len(axis)) < 0
     codes = (is_cluster.cumsum(dtype=np.int32) * is_cluster).take(positions)
     labelling: Labelling = replace(run.labels, codes=codes, decode=label_array, null=UNASSIGNED)
     return labelling
@@ -216,6 +219,9 @@ class _Items:
             self.absent.append(paired.pred.codes[order] == _ABSENT)
             codes = np.maximum(paired.pred.codes[order], UNASSIGNED)
             joined.append(Labelling(codes, findings=paired.findings, name=run.name))
+        repeating = [run for run, x in zip(runs, joined, strict=True) if x.findings.warnings()]
+        for one, other in itertools.combinations(repeating, 2):
+            pair(one, other, None, "id", context)  # This refuses an id that both repeat.
         return joined, None if paired.weights is None else Labelling(paired.weights[order])
 
     def in_neither(self, row: int, column: int) -> Array | None:

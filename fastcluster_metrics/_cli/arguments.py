@@ -11,6 +11,7 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
+from fastcluster_metrics._api.coverage import checked_min_coverage
 from fastcluster_metrics._api.request import (
     DEFAULT_COVER_METRICS,
     DEFAULT_INDICES,
@@ -20,6 +21,7 @@ from fastcluster_metrics._api.request import (
 from fastcluster_metrics._api.units import UNITS, checked_level, for_unit
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.registry import COVER_METRICS, DEFAULT_METRICS, INDICES, METRICS
+from fastcluster_metrics._table.policy import UNSTATED
 
 from .errors import blaming, printable
 from .formats import FORMATS
@@ -63,7 +65,8 @@ def _parser() -> _Parser:
         "       %(prog)s [options] --points FILE PRED [PRED ...]\n"
         "       %(prog)s [options] --tables FILE [FILE ...]",
         description=_DESCRIPTION,
-        epilog="Exit status: 0 if all runs were scored, 1 if only some were, 2 if none was.",
+        epilog="Exit status: 0 if all runs were scored, 1 if only some were, 2 if none was, or "
+        "if no winner could be named.",
         allow_abbrev=False,
     )
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
@@ -99,6 +102,7 @@ def _parser() -> _Parser:
     group = parser.add_argument_group("scoring")
     by_position = "'position' pairs rows, and reads every column as a run"
     add("--align", by_position, choices=("id", "position"))
+    add("--flatten", "every entry of an array is an item, whatever it is like", action="store_true")
     add("--tables", "sum and score tables from --save-table", "FILE", nargs="+")
     add("--points", f"in place of a truth: gives {', '.join(INDICES)}", "FILE")
     covers = f"for ids with several labels: keep gives {', '.join(COVER_METRICS)}; drop omits them"
@@ -117,6 +121,8 @@ def _parser() -> _Parser:
         action="append",
     )
     add("--noise-pred", "the same for predictions, such as -1", "LABEL", action="append")
+    no_noise = "no predicted label means that, not even -1"
+    add("--no-noise-pred", no_noise, dest="noise_pred", action="store_const", const=[])
     policies = "drop, singletons or cluster; or two, as in drop,singletons (default: refuse)"
     policies += ". With --overlap keep: keep or drop"
     add("--unassigned", policies, "POLICY", default="raise")
@@ -129,6 +135,8 @@ def _parser() -> _Parser:
     add("-o", "write the scores there; .json, .csv or .tsv sets --output", "FILE", dest="target")
     add("--keep-failed", "list the failed runs too, with their reasons", action="store_true")
     add("--sort", "best run first (default: by the first metric)", "METRIC", nargs="?", const="")
+    least = "with --sort or --intervals: a run that covers less of the items cannot be the best"
+    add("--min-coverage", least, "SHARE", type=float)
     add("--per-cluster", "write a row for each cluster, as CSV or .tsv", "FILE")
     add("--plot", "draw one run's heat map, or a leaderboard (.png, .svg, .pdf)", "FILE")
     add("--save-table", "write one run's contingency table", "FILE")
@@ -263,16 +271,17 @@ def _settle_request(arguments: argparse.Namespace) -> None:
         raise ValueError("--label-separator needs --overlap, unless it is ''.")
     if arguments.overlap:
         _refuse_any(arguments, ["tables"], "have no ids, so --overlap does not apply")
+    noise = UNSTATED if arguments.noise_pred is None else None  # Each file's form comes later.
     if arguments.points:
         _refuse_any(arguments, _NEED_A_TRUTH, "needs a truth, not --points")
-        request = Request.internal(names, arguments.distance or "euclidean", None, ",".join(rules))
+        request = Request.internal(names, arguments.distance or "euclidean", noise, ",".join(rules))
     elif arguments.overlap == "keep":
         _refuse_any(arguments, _NEED_LABELS, "needs one label for each item, not --overlap keep")
         if arguments.average_method != "arithmetic":
             raise ValueError("--average-method is for nmi and ami, not --overlap keep.")
         request = Request.overlapping(names, unassigned)
     else:
-        policies = policies_of(None, None, unassigned)
+        policies = policies_of(None, noise, unassigned)
         request = Request.of(names, policies, arguments.average_method, arguments.base)
         request = for_unit(request, arguments.intervals) if arguments.intervals else request
     if arguments.tables and (arguments.group_column or arguments.truth_group_column):
@@ -280,6 +289,9 @@ def _settle_request(arguments: argparse.Namespace) -> None:
     if arguments.sort and arguments.sort not in request.metrics:
         raise ValueError(f"--sort {arguments.sort} is not among the metrics that can be given.")
     arguments.request = request
+    checked_min_coverage(arguments.min_coverage)
+    if arguments.min_coverage is not None and arguments.sort is None and not arguments.intervals:
+        raise ValueError("--min-coverage needs --sort or --intervals.")
     arguments.leading = arguments.sort or next((x for x in request.metrics if x in _RANKED), None)
     if arguments.sort == "":
         arguments.sort = arguments.leading

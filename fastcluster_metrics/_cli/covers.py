@@ -3,11 +3,12 @@
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._labels.covers import Listed, Memberships
+from fastcluster_metrics._labels.covers import Listed, Memberships, count_if_by_item
 from fastcluster_metrics._labels.ids import unmatched
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.policy import Policy
 
+from .errors import InputError
 from .files import File
 from .formats import FORMATS
 from .joining import Pairing
@@ -39,18 +40,29 @@ class CoverPairing(Pairing):
                 items, clusters = np.append(items, alone), np.append(clusters, more)
                 is_named[side] = is_item
             is_listed[side, items] = True
-            is_table = FORMATS[file.rows.format or "table"].is_table
-            advice = "check its columns" if is_table else f"read it as lfr:{file.path}"
-            sides.append(Memberships(file.path, items, clusters, advice))
+            sides.append(Memberships(file.path, items, clusters))
+            _check_not_by_item(file, sides[-1], int(is_listed[side].sum()))
         found = unmatched(rows, [x.codes for x in rows], is_named)
         self._warn(found)
         return Listed(sides, is_item, is_listed, found)
 
 
+def _check_not_by_item(file: File, members: Memberships, n_ids: int) -> None:
+    """A format or an id column that the user gave says how the file is meant."""
+    is_stated = file.options.format or file.options.id_column
+    if not is_stated and (n_clusters := count_if_by_item(members, n_ids, has_keys=False)):
+        format_ = file.rows.format or "table"
+        other = "check its columns" if FORMATS[format_].is_table else f"read it as lfr:{file.path}"
+        raise InputError(
+            file.path,
+            f"it would be {n_clusters:,} clusters of only {n_ids:,} ids. If it has each item's "
+            f"clusters, {other}. If not, read it as {format_}:{file.path}.",
+        )
+
+
 def _members(file: File, run: int, ids: Array) -> tuple[Array, Array]:
     items, codes = file.memberships(run, ids, ALL_SHARDS)
     legend, used = file.legend(run), np.unique(codes)
-    legend.findings.warn()
     axis = Axis.of_codes(used.astype(np.int64), 0, legend.decode)
     option = "noise_pred" if file.options.role == "run" else "noise_true"
     out = with_noise(Policy(file.path, option), file.options.noise, axis).positions(axis)

@@ -5,7 +5,7 @@ import zlib
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 
-from fastcluster_metrics._errors import OptionError, shortened
+from fastcluster_metrics._errors import AmbiguityError, LayoutError, OptionError, shortened
 
 
 class InputError(ValueError):
@@ -37,6 +37,13 @@ def explained(error: Exception) -> str:
     """The first line of an error, with any option spelled as the command's flag."""
     if isinstance(error, OptionError):
         return error.worded(f"--{error.option.replace('_', '-')}", " ", str)
+    if isinstance(error, AmbiguityError):
+        return error.worded(_as_flag)
+    if isinstance(error, LayoutError):
+        return (
+            f"{error.cause} Save each clustering by itself, with one label for each item. If every "
+            "entry is an item of one clustering, pass --flatten."
+        )
     if isinstance(error, MemoryError):
         return "there is too little memory. Lower --memory-limit or --threads."
     if isinstance(error, OSError) and error.errno == errno.ENOSPC:
@@ -44,6 +51,13 @@ def explained(error: Exception) -> str:
     if isinstance(error, OSError) and error.strerror:
         return f"{error.strerror}. Check the path."
     return str(error).partition("\n")[0]
+
+
+def _as_flag(option: str, value: object) -> str:
+    name = option.replace("_", "-")
+    if value is None:
+        return f"--no-{name}"
+    return f"--{name} {','.join(value) if isinstance(value, tuple) else value}"
 
 
 def missing(module: str, extra: str) -> str:

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Iterator
 from contextlib import closing
+from dataclasses import replace
 from functools import cached_property
 from importlib.util import find_spec
 from pkgutil import resolve_name
@@ -15,6 +16,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.chunks import CHUNK_SIZE, block_shape
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.findings import CLEAN
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.values import Label, label_array
 
@@ -145,7 +147,8 @@ class File:
             labels = self.rows.meanings[run](
                 lists.texts if lists else cells, name, self.options.noise
             )
-            self._legends[run] = legend = compact(labels, self.context)
+            # The findings are of distinct cells, and so say nothing of the items.
+            self._legends[run] = legend = replace(compact(labels, self.context), findings=CLEAN)
             if lists:  # A cell's first label stands for it.
                 self._lists[run] = lists, legend.codes
                 legend.codes = legend.codes.take(lists.entries.take(lists.starts[:-1]))

@@ -69,7 +69,6 @@ class GroupedPairing(Pairing):
             sides = zip(self._files, (0, run), legends, strict=True)
             true, pred = (self._codes(x, y) if x.array is None else z.codes for x, y, z in sides)
             table = count_anywhere(self._combined(true, span), pred, self._weights(), None, context)
-        table._findings = self._findings(table, legends)
         return Grouped.of(table, span, legends, context)
 
     def _legend(self, side: int, run: int) -> Labelling:

@@ -19,7 +19,7 @@ from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.groups import Grouped
 
 from .covers import CoverPairing
-from .errors import FatalError, blaming
+from .errors import FatalError, blaming, explained
 from .files import File
 from .grouping import GroupedPairing, pairing_of
 from .joining import Pairing
@@ -68,8 +68,13 @@ class _Job:
         score = self._score_points if self.arguments.points else self._score_files
         with self.report.collecting():
             outcomes = list(self._score_tables() if self.arguments.tables else score())
+        try:
+            self.report.check_winner(outcomes)
+        except ValueError as error:  # The scores are right all the same, so they are not lost.
+            self.report.finish(outcomes, is_ranked=False)
+            raise FatalError(explained(error)) from None
         self.uncertainty.mark()
-        self.report.finish(outcomes)
+        self.report.finish(outcomes, is_ranked=True)
         return outcomes
 
     def _score_tables(self) -> Iterator[Outcome]:
@@ -210,5 +215,6 @@ class _Job:
             scores = dict(zip(board, row, strict=True))
             outcomes.append((name, Scores(scores, n_items, coverage, request.options)))
             if self.arguments.per_cluster or (self.arguments.plot and len(outcomes) == 1):
-                self.report.add(name, grouped.table(number), request.policies)
+                policies = [policy.for_a_part() for policy in request.policies]
+                self.report.add(name, grouped.table(number), policies)
         return outcomes

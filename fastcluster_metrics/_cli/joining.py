@@ -1,9 +1,8 @@
 """Pairing a file's items with the truth's, and counting each of its runs."""
 
 import itertools
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from dataclasses import replace
-from functools import reduce
 from typing import Any, NoReturn
 
 import numpy as np
@@ -12,17 +11,16 @@ import pyarrow as pa
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._counting.chunks import CHUNK_SIZE, of_iterators
 from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
-from fastcluster_metrics._errors import RepeatedIdError, warn
+from fastcluster_metrics._errors import AmbiguityError, RepeatedIdError, warn
 from fastcluster_metrics._labels.findings import REPEATED, UNMATCHED, Findings
 from fastcluster_metrics._labels.ids import check_shared, join
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.numbering import number
-from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._labels.text import arrow_keys
 from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.contingency import Contingency
 
-from .errors import FatalError, InputError
+from .errors import FatalError, InputError, explained
 from .files import File
 from .first_row import advice_on_lengths, settle
 from .formats import FORMATS
@@ -113,13 +111,7 @@ class Pairing:
         for side, legend in enumerate(legends):
             if legend:
                 axes[side] = Axis.of_codes(axes[side].labels, 0, legend.decode)
-        return Contingency(cells, axes[0], axes[1], self._findings(table, filter(None, legends)))
-
-    def _findings(self, table: Contingency, legends: Iterable[Labelling]) -> Findings:
-        paths = dict(zip(NAMES, (self.truth.path, self.pred.path), strict=True))
-        found = table._findings
-        found = found._replace(fractional=frozenset(paths[x] for x in found.fractional))
-        return reduce(Findings.plus, (legend.findings for legend in legends), found)
+        return Contingency(cells, axes[0], axes[1], table._findings)
 
     def _by_position(self, run: int) -> Contingency:
         true, pred = self._codes(self.truth, 0), self._codes(self.pred, run)
@@ -127,6 +119,8 @@ class Pairing:
 
     def _codes(self, file: File, run: int) -> Any:
         """By position: an array, or its chunks."""
+        if file.array is not None and file.options.flatten:
+            return map(np.ravel, file.slabs())
         if file.array is not None:
             shapes = {x.shape if x.array is None else x.array.shape for x in self._files}
             is_alike = len(shapes) == 1 or file.array.shape == file.shape
@@ -262,6 +256,10 @@ class Pairing:
     def _join(self, sides: list[Labelling], run: int, groups: Labelling | None = None) -> Paired:
         try:
             return join(sides, self.truth.context, groups)
+        except AmbiguityError as error:  # Only a table's rows can pair by position.
+            are_tables = all(FORMATS[x.rows.format or "table"].is_table for x in self._files)
+            cause = explained(error) if are_tables else error.cause
+            raise InputError(self.pred.path, f"{cause} {self.pred.rows.if_ids_repeat}") from None
         except RepeatedIdError as error:
             if error.argument == WEIGHTS:
                 raise InputError(self.pred.path, f"{error} {_OTHER_WEIGHTS}") from None

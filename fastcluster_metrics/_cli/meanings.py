@@ -16,8 +16,8 @@ import pyarrow.compute as pc
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened, warn
 from fastcluster_metrics._labels.arrays import with_nulls
-from fastcluster_metrics._labels.findings import fractional
-from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.findings import FRACTIONAL
+from fastcluster_metrics._labels.labelling import Labelling, TextDecoder
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import Label, infinite, kinds, label_array
 from fastcluster_metrics._table.cells import Axis
@@ -81,9 +81,12 @@ def _as_labels(cells: Any) -> Labelling:
     def decode(used: Any) -> Any:
         return label_array(list(map(label_of, cells.take(used).to_pylist())))
 
+    def may_have_noise() -> bool:
+        return bool(pc.any(pc.starts_with(cells, "-1")).as_py())
+
     codes = np.arange(len(cells))
     codes[np.asarray(is_empty(cells))] = -1
-    return Labelling(codes, decode, -1)
+    return Labelling(codes, TextDecoder(decode, may_have_noise), -1)
 
 
 def as_written(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
@@ -96,7 +99,8 @@ def as_written(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
     is_short = len(filled) <= _MOST_INSPECTED
     if is_short or pc.any(pc.match_substring_regex(filled, r"(?i)^[-+]?(\d*\.\d|inf)")).as_py():
         labels = sorted({x.lstrip("-") if x in _ZEROS else x for x in filled.to_pylist()})
-        labelling.findings = fractional(name, _check_numbers(labels, name, noise))
+        if _check_numbers(labels, name, noise):
+            warn(FRACTIONAL.format(name=name))
         if is_short and (slip := _slip([x for x in labels if x not in noise])):
             warn(f"{name}: {slip}")
     return labelling
@@ -124,8 +128,7 @@ def as_codes_of(labelling: Labelling) -> Meaning:
 
     def meaning(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
         codes = np.array(cells.fill_null("0").cast(pa.int64()))
-        found = fractional(name, bool(labelling.findings.fractional))
-        labels = replace(labelling, codes=codes, findings=found)
+        labels = replace(labelling, codes=codes)
         return with_nulls(labels, np.asarray(cells.is_null()), Context(1))
 
     return meaning

@@ -65,6 +65,7 @@ class Options(NamedTuple):
     argument: FileArgument = FileArgument("")
     role: Role = "run"
     by_position: bool = False
+    flatten: bool = False
     format: str | None = None
     header: bool | None = None
     header_rows: int | None = None  # if their number was given
@@ -99,7 +100,7 @@ class Options(NamedTuple):
             chosen["label_column"] = None if file.part == "*" else file.part
         if file.format:
             chosen["format"] = file.format
-        chosen["overlap"] = arguments.overlap
+        chosen |= {"overlap": arguments.overlap, "flatten": arguments.flatten}
         chosen["is_only_file"] = not arguments.overlap and all(
             x.path == file.path and x.part not in ("", "*") and not x.format
             for x in arguments.files

@@ -65,7 +65,6 @@ class PointsFile(File):
         if pairing.pred.samples[1:]:
             raise ValueError("it has several samples, but the points are one. Split it.")
         labels = compact(self._labelling(pairing, run), self.context)
-        labels.findings.warn()
         axis = Axis.of_codes(np.unique(labels.codes).astype(int), labels.null, labels.decode)
         policy = with_noise(request.policies[0], pairing.pred.options.noise, axis)
         as_flag = policy._replace(option="noise_pred")

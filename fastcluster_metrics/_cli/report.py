@@ -3,15 +3,14 @@
 import argparse
 import os
 import sys
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO
+from typing import IO, Any, cast
 
 from fastcluster_metrics._api.error_bars import Contenders, Interval, Intervals
 from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import warn
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._metrics.registry import METRICS
@@ -62,27 +61,33 @@ class Report:
                 names = name.cells(self._has_groups).values()
                 write_rows(self._clusters, ((*names, title, *row) for row in rows), style)
 
-    def finish(self, outcomes: Sequence[Outcome]) -> None:
+    def check_winner(self, outcomes: Sequence[Outcome]) -> None:
+        """Refuse, in each group, a best run that `Leaderboard.best` would."""
+        arguments, by_group = self.arguments, defaultdict[Any, dict[Any, Scores]](dict)
+        if not arguments.leading or not (arguments.sort or arguments.intervals):
+            return
+        for name, scores in _named_apart([x for x in outcomes if isinstance(x[1], Scores)]):
+            by_group[name.group][name.run] = cast(Scores, scores)
+        for runs in by_group.values():
+            if len(runs) > 1:
+                board = self.request.leaderboard(runs)
+                board.best(arguments.leading, min_coverage=arguments.min_coverage)
+
+    def finish(self, outcomes: Sequence[Outcome], is_ranked: bool) -> None:
         arguments = self.arguments
         scored = [(name, x) for name, x in outcomes if isinstance(x, Scores)]
         outcomes = outcomes if arguments.keep_failed else scored
-        if arguments.sort and scored:
+        if is_ranked and arguments.sort and scored:
             board = self.request.leaderboard(dict(enumerate(x for _, x in outcomes)))
-            outcomes = [outcomes[row] for row in board._ranking(arguments.sort)]
-        if arguments.sort or arguments.intervals:
-            sizes = {(name.group, x.n_items) for name, x in scored}
-            if len(sizes) > len(dict(sizes)) and "drop" in arguments.unassigned:
-                warn(
-                    "The runs were scored on different items, and dropping favours the run that "
-                    "leaves out most. --unassigned singletons compares them on the same items."
-                )
+            order = board._ranking(arguments.sort, None, arguments.min_coverage)
+            outcomes = [outcomes[row] for row in order]
         shown = outcomes, self.request.metrics, arguments.output, arguments.keep_failed
         if outcomes and arguments.target:
             with blaming(arguments.target, is_fatal=True), writing(arguments.target) as file:
                 write_outcomes(file, *shown)
         elif outcomes:
             write_outcomes(sys.stdout, *shown)
-        if scored and arguments.plot:
+        if is_ranked and scored and arguments.plot:
             with blaming(arguments.plot, is_fatal=True):
                 self._draw(scored)
 

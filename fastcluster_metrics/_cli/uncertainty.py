@@ -147,7 +147,7 @@ class Uncertainty:
             )
         has_other_files = len(self._arguments.files) > 2  # The first two are the truth and a run.
         is_alone = not (source and (has_other_files or len(source.pairing.pred.runs) > 1))
-        run = ByItems(request, table, unit, self._context, is_paired=not is_alone)
+        run = ByItems(request, table, self._context, is_paired=not is_alone)
         if not source or is_alone or not self._arguments.leading:
             return self._add(name, run)
         self._store = Store(self._cleanup, self._store)
@@ -185,7 +185,7 @@ class Uncertainty:
         if len(runs) < 2:
             return
         board = self._arguments.request.leaderboard(dict(enumerate(run.scores for run in runs)))
-        best = runs[board._ranking(metric, 1)[0]]
+        best = runs[board._ranking(metric, 1, self._arguments.min_coverage)[0]]
         for run in runs:
             add_items = partial(_Items.add_with, run.items, best.items)  # type: ignore[arg-type]
             try:
@@ -195,7 +195,7 @@ class Uncertainty:
             except ValueError as error:
                 warn(f"{run.name} cannot be compared with the best run, {best.name}. {error}")
             else:
-                is_kept = is_contender(to_best, len(runs))
+                is_kept = is_contender(to_best, len(runs), self._arguments.min_coverage)
                 run.scores.verdict = Verdict(metric, to_best.value, to_best.p_value, is_kept)
 
 

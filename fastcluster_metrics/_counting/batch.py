@@ -10,6 +10,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._labels.labelling import Labelling, Paired, compact
 from fastcluster_metrics._labels.pairing import WEIGHTS
+from fastcluster_metrics._labels.samples import spread_shares
 from fastcluster_metrics._table.cells import NO_CELLS, Axis, Cells
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.counts import checked_in_blocks, whole_counts
@@ -21,8 +22,7 @@ from .dense import Items, Window, code_range
 WORTH_SAMPLING = 2**17  # items
 _WIDEST = 2**30  # Two such ranges of codes still pack into one key.
 _INT64 = np.iinfo(np.int64)
-# Steps of the golden ratio spread a sample evenly without falling in with any period.
-_SAMPLE_POINTS = np.sort(np.arange(512) * 0.6180339887498949 % 1)
+_SAMPLE_POINTS = np.sort(spread_shares(512))
 
 
 def count(paired: Paired, context: Context) -> Contingency:

@@ -16,11 +16,17 @@ from fastcluster_metrics._labels import pairing
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of, values_of
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order, ids_of
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS, encode_and_pair
+from fastcluster_metrics._labels.pairing import (
+    NAMES,
+    WEIGHTS,
+    check_samples,
+    encode_and_pair,
+    pair_blocks,
+)
+from fastcluster_metrics._labels.samples import Piece, Sample, pieces_in
 from fastcluster_metrics._labels.shapes import common_shape, memory_order, shape_of
 
 CHUNK_SIZE = 2**22  # items
-MOST_CLASSES = 32  # A last axis up to this long is never cut, so that one-hot rows are seen whole.
 
 Stream = Iterator[list[Labelling]]  # each step has a chunk of one or two arguments
 
@@ -53,11 +59,16 @@ def of_arrays(
     shape = common_shape({name: shape_of(array) for name, array in arrays.items()})
     block = block_shape(shape, list(arrays.values()), size)
 
-    def paired(where: tuple[slice, ...]) -> Paired:
-        true, pred, weights, *_ = *(read(array, where) for array in arrays.values()), None
-        return encode_and_pair(true, pred, weights, "position", context)
+    def paired() -> Iterator[Paired]:
+        sampled: tuple[list[Piece], list[Piece]] = [], []
+        for where in itertools.product(*map(pool.spans, shape, block)):
+            true, pred, weights, *_ = *(read(array, where) for array in arrays.values()), None
+            yield pair_blocks(true, pred, weights, "position", context)
+            for pieces, labels in zip(sampled, (true, pred), strict=True):
+                pieces += pieces_in(labels, [span.start for span in where], shape)
+        check_samples([Sample.of_pieces(shape, pieces) for pieces in sampled])
 
-    return math.prod(shape), map(paired, itertools.product(*map(pool.spans, shape, block)))
+    return math.prod(shape), paired()
 
 
 def block_shape(shape: tuple[int, ...], sources: Sequence[Any], size: int) -> list[int]:
@@ -73,8 +84,6 @@ def block_shape(shape: tuple[int, ...], sources: Sequence[Any], size: int) -> li
             if math.prod(both) <= max(16 * size, math.prod(block), math.prod(chunks)):
                 block = both
                 break
-    if len(shape) > 1 and 0 < shape[-1] <= MOST_CLASSES and math.prod(block) <= CHUNK_SIZE:
-        block[-1] = shape[-1]
     arrays = [source for source in sources if isinstance(source, np.ndarray)]
     if differ_in_layout(arrays):  # Read whole cache lines of each.
         for axis in (memory_order(array)[-1] for array in arrays):
@@ -106,7 +115,10 @@ def of_iterators(
     if "pred" not in streams:
         pairs = map(_as_pair, sources["true"])
         if WEIGHTS not in sources:
-            return (encode_and_pair(true, pred, None, align, context) for true, pred in pairs)
+            return (
+                encode_and_pair(true, pred, None, align, context, checks_stack=not place)
+                for place, (true, pred) in enumerate(pairs)
+            )
         streams["true"] = (list(pairing.encode_both(*both, NAMES, context)) for both in pairs)
     return _in_step(streams, align, context)
 
@@ -171,7 +183,8 @@ def _in_step(streams: Mapping[str, Stream], align: Align, context: Context) -> I
     while all(held):
         row, n_items = _common_row([chunks[0] for chunks in held], align), min(map(_size, held))
         true, pred, *weights = (_part(x, row, 0, n_items) for chunks in held for x in chunks)
-        yield pairing.pair(true, pred, weights[0] if weights else None, align, context)
+        repeats = weights[0] if weights else None
+        yield pairing.pair(true, pred, repeats, align, context, checks_stack=not n_paired)
         n_paired += n_items
         for place, chunks in enumerate(held):
             rest = [_part(chunk, row, n_items, chunk.codes.size) for chunk in chunks]
@@ -206,4 +219,7 @@ def _part(chunk: Labelling, row: tuple[int, ...], start: int, stop: int) -> Labe
     """The items from `start` to `stop`, which are whole rows of this shape."""
     span = slice(start // math.prod(row), stop // math.prod(row))
     ids = chunk.ids[span] if chunk.ids is not None and chunk.codes.shape[1:] == row else None
-    return replace(chunk, codes=chunk.codes.reshape(-1, *row)[span], ids=ids)
+    codes, layouts = chunk.codes.reshape(-1, *row)[span], chunk.layouts
+    if layouts and (n_more := codes.ndim - chunk.codes.ndim):
+        layouts = {(layout, axis + n_more): found for (layout, axis), found in layouts.items()}
+    return replace(chunk, codes=codes, ids=ids, layouts=layouts)

@@ -3,7 +3,6 @@
 import itertools
 import threading
 from collections import defaultdict
-from collections.abc import Collection
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -18,9 +17,7 @@ from fastcluster_metrics._labels.labelling import (
     compact,
     holding,
 )
-from fastcluster_metrics._labels.values import kinds, label_array, unsigned_labels
-
-_NUMBERS = ("numbers",)
+from fastcluster_metrics._labels.values import label_array, unsigned_labels
 
 
 class Coding(NamedTuple):
@@ -28,21 +25,11 @@ class Coding(NamedTuple):
 
     decode: Decoder
     null: int | None
-    kinds: Collection[str] = ()  # of its labels, if they are known in advance
 
 
 class Recoded(NamedTuple):
     codes: Array
     coding: Coding
-    kinds: Collection[str]  # of the chunk's labels
-
-    def counted_kinds(self, weights: Array | None) -> Collection[str]:
-        """No kinds if each item is null or has no weight. The first item usually settles that."""
-        null = self.coding.null
-        if (null is None or self.codes[0] != null) and (weights is None or weights[0]):
-            return self.kinds
-        is_counted = (null is None or self.codes != null) & (weights is None or weights != 0)
-        return self.kinds if np.any(is_counted) else ()
 
 
 class Vocabulary:
@@ -73,7 +60,7 @@ def recode(
     current = current or _lasting_coding(chunk)
     if current and _decodes(current.decode, chunk):
         if chunk.null == current.null:
-            return Recoded(chunk.codes, current, current.kinds)
+            return Recoded(chunk.codes, current)
         if recoded := _with_common_null(chunk, current):
             return recoded
     if is_long and not _has_objects(chunk):
@@ -85,16 +72,16 @@ def recode(
     used = np.arange(first, chunk.codes.max() + 1)
     labels = chunk.decode(used) if len(used) else used
     codes = np.concatenate([np.full(first, NULL_CATEGORY, np.int32), vocabulary.codes_of(labels)])
-    return Recoded(codes.take(chunk.codes), Coding(vocabulary, NULL_CATEGORY), kinds(labels))
+    return Recoded(codes.take(chunk.codes), Coding(vocabulary, NULL_CATEGORY))
 
 
 def _lasting_coding(chunk: Labelling) -> Coding | None:
     """The chunk's own coding, if later chunks can have it too."""
     decode = chunk.decode
     if isinstance(decode, Categories):
-        return Coding(decode.copied(), chunk.null, kinds(decode(np.arange(1))))
+        return Coding(decode.copied(), chunk.null)
     is_integer = decode is label_array or decode is unsigned_labels
-    return Coding(decode, chunk.null, _NUMBERS) if is_integer else None
+    return Coding(decode, chunk.null) if is_integer else None
 
 
 def _decodes(decode: Decoder, chunk: Labelling) -> bool:
@@ -111,7 +98,7 @@ def _with_common_null(chunk: Labelling, current: Coding) -> Recoded | None:
     codes = chunk.codes
     if chunk.null not in (None, null):
         codes = np.where(codes == chunk.null, null, holding(codes, null))
-    return Recoded(codes, current._replace(null=null), current.kinds)
+    return Recoded(codes, current._replace(null=null))
 
 
 def _has_objects(chunk: Labelling) -> bool:

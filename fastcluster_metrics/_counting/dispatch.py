@@ -70,8 +70,7 @@ def count_anywhere(
         if not joins_by_id(ids, align):
             findings = check_same_order(ids, align)
             table = count_pieces(*chunks.of_arrays(sources, size, context), context)
-            # One container may mix kinds of label, wherever its blocks happen to end.
-            table._findings = table._findings.plus(findings)._replace(kinds=frozenset())
+            table._findings = table._findings.plus(findings)
             return table
 
     paired = encode_and_pair(true, pred, weights, align, context)

@@ -1,11 +1,10 @@
 """Counting Dask arrays and Series where their blocks are. Only tables travel."""
 
 import itertools
-import math
 import uuid
 from collections.abc import Callable, Mapping
 from functools import reduce
-from typing import Any
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -13,19 +12,26 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import as_array, check_one_column, is_dask, library_of
-from fastcluster_metrics._labels.findings import Findings
+from fastcluster_metrics._labels.findings import CLEAN, Findings
 from fastcluster_metrics._labels.ids import Align, check_same_order, ids_of
-from fastcluster_metrics._labels.pairing import encode_and_pair
+from fastcluster_metrics._labels.pairing import check_samples, pair_blocks
+from fastcluster_metrics._labels.samples import Piece, Sample, pieces_in
 from fastcluster_metrics._labels.shapes import common_shape, shape_of
+from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency, add
 
 from .batch import count
-from .chunks import CHUNK_SIZE, MOST_CLASSES, block_shape, is_stored, read, sliceable
-from .total import as_part
+from .chunks import CHUNK_SIZE, block_shape, is_stored, read, sliceable
 
 _FAN_IN = 4
 
-Result = tuple[Contingency, Findings]  # of a task. A pickled table has no findings of its own.
+
+class _Counted(NamedTuple):
+    """What a task returns."""
+
+    table: Contingency
+    findings: Findings  # A pickled table has none of its own.
+    pieces: list[list[Piece]]  # of each side's sample
 
 
 def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) -> Contingency:
@@ -40,13 +46,14 @@ def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) 
     sources = {name: _checked(source, name) for name, source in sources.items()}
     is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
     graph, each = _Graph(), Context(context.chosen_threads or 1)  # Dask uses every core already.
-    blocks = _flat_blocks(sources, graph) if is_flat else _array_blocks(sources, graph)
-    results = [graph.task(_count_block, align, each, *block) for block in blocks]
+    shape, blocks = ((), _flat_blocks(sources, graph)) if is_flat else _array_blocks(sources, graph)
+    results = [graph.task(_count_block, align, each, shape, *block) for block in blocks]
     while len(results) > _FAN_IN:
         groups = pool.spans(len(results), _FAN_IN)
         results = [graph.task(_add_results, each, *results[group]) for group in groups]
     total = graph.ending_in(graph.task(_add_results, each, *results))
-    table, findings = _with_progress(total) if context.progress else total.compute()
+    table, findings, pieces = _with_progress(total) if context.progress else total.compute()
+    check_samples([Sample.of_pieces(shape, own) for own in pieces])
     return add([table], context, findings.plus(found))
 
 
@@ -109,7 +116,10 @@ def _checked(source: Any, argument: str) -> Any:
     return source
 
 
-def _array_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
+def _array_blocks(
+    sources: Mapping[str, Any], graph: _Graph
+) -> tuple[tuple[int, ...], list[list[Any]]]:
+    """The shape, and for each block its origin and a reference to each source's part of it."""
     import dask.array as da
 
     arrays = {name: da.asanyarray(source) for name, source in sources.items()}
@@ -118,11 +128,9 @@ def _array_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
             arrays[name] = array.copy().compute_chunk_sizes()
     shape = common_shape({name: array.shape for name, array in arrays.items()})
     lead = next(arrays[name] for name, source in sources.items() if is_dask(source))
-    chunks = lead.chunks
-    if shape[-1] <= MOST_CLASSES and math.prod(lead.chunksize) <= CHUNK_SIZE:
-        chunks = (*chunks[:-1], shape[-1:])
-    grids = [graph.parts(array.rechunk(chunks)) for array in arrays.values()]
-    return [list(block) for block in zip(*grids, strict=True)]
+    origins = itertools.product(*(itertools.accumulate(x[:-1], initial=0) for x in lead.chunks))
+    grids = [graph.parts(array.rechunk(lead.chunks)) for array in arrays.values()]
+    return shape, [list(block) for block in zip(origins, *grids, strict=True)]
 
 
 def _flat_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
@@ -141,7 +149,7 @@ def _flat_blocks(sources: Mapping[str, Any], graph: _Graph) -> list[list[Any]]:
         return graph.task(_cut, parts[name][part], length, start - offset, stop - offset)
 
     cuts = np.unique(np.concatenate(list(starts.values()))).tolist()
-    return [[piece(name, *span) for name in sources] for span in itertools.pairwise(cuts)]
+    return [[(), *(piece(name, *span) for name in sources)] for span in itertools.pairwise(cuts)]
 
 
 def _lengths(source: Any) -> list[int]:
@@ -166,15 +174,24 @@ def _cut(part: Any, length: int, start: int, stop: int) -> Any:
 
 
 def _count_block(
-    align: Align, context: Context, true: Any, pred: Any, weights: Any = None
-) -> Result:
-    table = count(encode_and_pair(true, pred, weights, align, context), context)
-    return table, as_part(table, context).findings
+    align: Align,
+    context: Context,
+    shape: tuple[int, ...],
+    origin: tuple[int, ...],
+    true: Any,
+    pred: Any,
+    weights: Any = None,
+) -> _Counted:
+    """Flat sources have no sample, and come with an empty shape and origin."""
+    table = count(pair_blocks(true, pred, weights, align, context), context)
+    table._ordered(context)  # The table then no longer depends on its block.
+    return _Counted(table, table._findings, [pieces_in(x, origin, shape) for x in (true, pred)])
 
 
-def _add_results(context: Context, *results: Result) -> Result:
-    tables = [table for table, _ in results]
-    return add(tables, context), reduce(Findings.plus, (x for _, x in results), Findings())
+def _add_results(context: Context, *results: _Counted) -> _Counted:
+    table = add([x.table for x in results], context)
+    pieces = [[piece for x in results for piece in x.pieces[side]] for side in (TRUE, PRED)]
+    return _Counted(table, reduce(Findings.plus, (x.findings for x in results), CLEAN), pieces)
 
 
 def _with_progress(task: Any) -> Any:

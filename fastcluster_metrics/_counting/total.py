@@ -1,15 +1,13 @@
 """A running sum of chunks and tables. Each step makes a new one, so a failure changes nothing."""
 
-from collections.abc import Collection
-from functools import cache
 from typing import NamedTuple, TypeAlias
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._labels.findings import CLEAN, Findings
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS
+from fastcluster_metrics._labels.pairing import WEIGHTS
 from fastcluster_metrics._table.cells import Axis, check_total
-from fastcluster_metrics._table.contingency import Contingency, add, label_kinds
+from fastcluster_metrics._table.contingency import Contingency, add
 from fastcluster_metrics._table.counts import whole_counts
 
 from .batch import count, guess_window
@@ -37,7 +35,7 @@ class Total(NamedTuple):
     """The buffer, the tables and the matrix hold codes, which the codings turn into labels."""
 
     n_items: int = 0
-    findings: Findings = Findings()
+    findings: Findings = CLEAN
     # Later totals append to the same list, so only its first `n_chunks` belong to this one.
     buffer: list[Items] | None = None
     n_chunks: int = 0
@@ -57,9 +55,7 @@ class Total(NamedTuple):
         if not true or not pred:
             return as_part(count(chunk, context), context)
         items, codings = Items(true.codes, pred.codes, chunk.weights), (true.coding, pred.coding)
-        findings = _with_kinds(
-            chunk.findings, true.counted_kinds(chunk.weights), pred.counted_kinds(chunk.weights)
-        )
+        findings = chunk.findings
         if not is_long or n_items <= self.capacity:
             return Part(items, findings, codings)
         window = self.matrix.window if self.matrix else guess_window(items)
@@ -161,21 +157,9 @@ class Total(NamedTuple):
 
 
 def as_part(table: Contingency, context: Context) -> Part:
-    """A table that no longer depends on its chunk, and its findings with its kinds of label."""
+    """A table that no longer depends on its chunk."""
     table._ordered(context)
-    return Part(table, _with_kinds(table._findings, *label_kinds(table)))
-
-
-def _with_kinds(findings: Findings, true: Collection[str], pred: Collection[str]) -> Findings:
-    if findings is CLEAN:
-        return _clean_with_kinds(tuple(true), tuple(pred))
-    return findings.plus(Findings(kinds=_clean_with_kinds(tuple(true), tuple(pred)).kinds))
-
-
-@cache
-def _clean_with_kinds(*sides: tuple[str, ...]) -> Findings:
-    kinds = [(name, found[0]) for name, found in zip(NAMES, sides, strict=True) if len(found) == 1]
-    return CLEAN._replace(kinds=frozenset(kinds))
+    return Part(table, table._findings)
 
 
 def _count_codes(items: Items, context: Context) -> Contingency:

@@ -6,9 +6,9 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
-from fastcluster_metrics._errors import AllDroppedError, OptionError, warn
+from fastcluster_metrics._errors import AllDroppedError, OptionError
 from fastcluster_metrics._kernels import as_input
-from fastcluster_metrics._labels.covers import Listed, Memberships
+from fastcluster_metrics._labels.covers import Listed
 from fastcluster_metrics._labels.ids import check_shared
 from fastcluster_metrics._table.cells import MOST_ITEMS, PRED, TRUE
 
@@ -76,8 +76,6 @@ def _check(listed: Listed, rules: Sequence[str], n_ids: int, n_items: int | None
         if len(side.items) > MOST_MEMBERSHIPS:
             raise ValueError(f"{side.name} lists over {MOST_MEMBERSHIPS:,} members in all.")
     n_listed = np.count_nonzero(listed.is_listed, axis=1)
-    for side, n_own in zip(listed.sides, n_listed.tolist(), strict=True):
-        _warn_if_inverted(side, n_own)
     check_shared([side.name for side in listed.sides], n_ids, listed.findings)
     each = zip(listed.sides, (n_ids - n_listed).tolist(), rules, strict=True)
     if found := [f"{n:,} in {side.name}" for side, n, rule in each if n and rule == "raise"]:
@@ -93,15 +91,4 @@ def _check(listed: Listed, rules: Sequence[str], n_ids: int, n_items: int | None
             f"The covers name {n_ids:,} items, so the number of all items must be from that to "
             f"2**62, and not {n_items:,}.",
             "n_items",
-        )
-
-
-def _warn_if_inverted(side: Memberships, n_ids: int) -> None:
-    """Even a whole hierarchy has fewer than two clusters for each item."""
-    if n_ids == 1 or side.clusters.max() < 2 * n_ids - 1:
-        return
-    if (n_clusters := np.count_nonzero(np.bincount(side.clusters))) >= 2 * n_ids:
-        warn(
-            f"{side.name} is read as {n_clusters:,} clusters of only {n_ids:,} ids. If it has each "
-            f"item's clusters instead, the scores are wrong: {side.if_inverted}."
         )

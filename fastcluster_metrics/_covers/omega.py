@@ -82,7 +82,7 @@ class _RepeatedPairs:
 
 
 class Omega:
-    """Making one warns if it will be long. The work comes later."""
+    """The constructor forecasts the time and warns; `value` computes."""
 
     def __init__(self, covers: Covers, context: Context) -> None:
         self._covers, self._context = covers, context

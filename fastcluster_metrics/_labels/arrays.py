@@ -15,14 +15,24 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 
-from .findings import fractional
-from .labelling import Labelling, compact, holding
+from .findings import CLEAN, Findings, fractional
+from .labelling import Labelling, TextDecoder, compact, holding
 from .numbering import Keys, number
+from .samples import spread
 from .text import encode_text, fixed_width_keys, object_keys
-from .values import NULL_TYPES, canonical, infinite, label_array, unsigned_labels, unsupported
+from .values import (
+    NOISE_SPELLINGS,
+    NULL_TYPES,
+    canonical,
+    infinite,
+    label_array,
+    unsigned_labels,
+    unsupported,
+)
 
 WORTH_KEYS = 2**11  # objects
 _BLOCK, _FLOAT_BLOCK = 2**17, 2**19
+_N_SAMPLED = 2**12
 _NAN_BITS = int(np.float64(np.nan).view(np.int64))
 
 
@@ -40,7 +50,8 @@ def encode_array(values: Array, argument: str, context: Context) -> Labelling:
     if kind == "f" and values.itemsize <= 8:
         return _encode_whole_floats(values, context) or _encode_floats(values, argument, context)
     if kind in "US":
-        return encode_text(fixed_width_keys(values), values.take, context, is_mutable=True)
+        keys = fixed_width_keys(values)
+        return encode_text(keys, values.take, context, is_mutable=True, dtype=values.dtype)
     if kind in "fOT":
         return encode_objects(values, argument, context)
     raise unsupported(argument, str(values.dtype))
@@ -103,7 +114,8 @@ def _encode_floats(values: Array, argument: str, context: Context) -> Labelling:
     distinct = (keys ^ _NAN_BITS).view(np.float64)
     if np.isinf(distinct).any():
         raise infinite(argument)
-    has_fractions = bool((np.floor(distinct) < distinct).any())
+    is_fraction = np.floor(distinct) < distinct
+    has_fractions = bool(is_fraction.any())
 
     def decode(used: Integers) -> Array:
         floats = distinct[used]
@@ -111,7 +123,15 @@ def _encode_floats(values: Array, argument: str, context: Context) -> Labelling:
             return floats.astype(np.int64)
         return label_array([int(x) if x.is_integer() else x for x in floats.tolist()])
 
-    return Labelling(codes, decode, 0, fractional(argument, has_fractions))
+    return Labelling(codes, decode, 0, _fractions(argument, codes, is_fraction))
+
+
+def _fractions(argument: str, codes: Indexes, is_fraction: Array) -> Findings:
+    """A sample tells how many items have a fraction, as those at the edges of a blurred mask."""
+    if not is_fraction.any():
+        return CLEAN
+    share = is_fraction.take(codes.take(spread(len(codes), _N_SAMPLED))).mean()
+    return fractional(argument, max(round(share * len(codes)), int(is_fraction.sum())))
 
 
 def encode_objects(values: Sequence[Any] | Array, argument: str, context: Context) -> Labelling:
@@ -125,16 +145,21 @@ def encode_objects(values: Sequence[Any] | Array, argument: str, context: Contex
         codes, distinct = number_objects(values)
     except TypeError:  # Unhashable: `canonical` unwraps the value, or says what is wrong with it.
         codes, distinct = number_objects([canonical(value, argument) for value in values])
-    if not set(map(type, distinct)) <= {str, bytes, int}:
+    types, findings = set(map(type, distinct)), CLEAN
+    if not types <= {str, bytes, int}:
         labels = [canonical(value, argument) for value in distinct]
         new_codes, distinct = number_objects([None, *labels])
         codes = new_codes[1:][codes]
-    return Labelling(
-        codes,
-        lambda used: label_array([distinct[code] for code in used.tolist()]),
-        0 if distinct[0] is None else None,
-        fractional(argument, float in set(map(type, distinct))),
-    )
+        findings = _fractions(argument, codes, np.array([type(x) is float for x in distinct]))
+
+    def decode(used: Integers) -> Array:
+        return label_array([distinct[code] for code in used.tolist()])
+
+    if types == {str}:
+        return Labelling(
+            codes, TextDecoder(decode, lambda: not NOISE_SPELLINGS.isdisjoint(distinct))
+        )
+    return Labelling(codes, decode, 0 if distinct[0] is None else None, findings)
 
 
 def looks_like_text(values: Sequence[Any] | Array) -> bool:

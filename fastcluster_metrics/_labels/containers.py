@@ -1,7 +1,7 @@
 """Which library's container holds the labels, and how its values and ids are read."""
 
 import warnings
-from collections.abc import Callable, Iterator, Mapping, Sequence, Set
+from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence, Set
 from functools import lru_cache
 from numbers import Integral
 from typing import Any
@@ -36,6 +36,18 @@ def is_dask(data: Any) -> bool:
 def check_one_column(data: Any, argument: str) -> None:
     if hasattr(data.__class__, "columns") and getattr(data, "ndim", 2) == 2:
         raise ArgumentError(f"{argument} is a {type(data).__name__}. Pass one of its columns.")
+
+
+def named_columns(frame: Any) -> Iterator[tuple[Hashable, Any]] | None:
+    """The columns of a pandas, Dask, Polars or Arrow table, one at a time. None for any other."""
+    members = frame.__class__
+    if library_of(frame) in ("pandas", "dask") and hasattr(members, "columns") and frame.ndim == 2:
+        return (pair for pair in frame.items())
+    if hasattr(members, "column_names"):  # Arrow
+        return zip(frame.column_names, frame.columns, strict=True)
+    if hasattr(members, "get_columns"):  # Polars
+        return ((column.name, column) for column in frame.get_columns())
+    return None
 
 
 def computed(sources: list[Any], is_lazy: Callable[[Any], bool] = is_dask) -> list[Any]:

@@ -1,19 +1,23 @@
 """Covers as users hold them, to the number of each member's id and of its cluster."""
 
+import itertools
+from collections import defaultdict
 from collections.abc import Mapping, Sequence
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, warn
+from fastcluster_metrics._errors import AmbiguityError, ArgumentError
 
 from .containers import library_of
 from .findings import Findings
 from .ids import number_ids, unmatched
 from .labelling import Labelling
 from .members import as_python, each_cluster, unhashable
+
+ListedBy: TypeAlias = Literal["cluster", "item"] | None
 
 NO_CLUSTER = -1  # that of an id which is listed, but is in none
 _NUMBER = int | float | np.number | np.bool_
@@ -28,10 +32,9 @@ class Memberships(NamedTuple):
     name: str
     items: Array
     clusters: Array
-    if_inverted: str = "pass each cluster's members, or a matrix with a row for each item"
 
 
-def listing_of(cover: Any, name: str) -> Labelling:
+def listing_of(cover: Any, name: str, listed_by: ListedBy) -> Labelling:
     """An id for each time that one is listed, with the number of that cluster as its code."""
     if library_of(cover) == "scipy":
         return _of_matrix(cover, name)
@@ -40,6 +43,8 @@ def listing_of(cover: Any, name: str) -> Labelling:
             f"{name} is a {type(cover).__name__}. For a row for each membership, pass "
             "frame.groupby(cluster)[id].agg(list); for a column for each cluster, a sparse matrix."
         )
+    if listed_by == "item":
+        return _of_items(cover, name)
     lists: list[Any] = [members for _, members in each_cluster(cover, name)]
     ids: Any
     if lists and all(_are_integers(members) for members in lists):
@@ -51,8 +56,22 @@ def listing_of(cover: Any, name: str) -> Labelling:
             ends[place] = len(ids)
     sizes = np.diff(ends, prepend=0)
     if len(ids) and not np.ptp(sizes):
-        _check_rectangle(ids, int(sizes[0]), name)
+        _check_rectangle(ids, int(sizes[0]), name, is_stated=listed_by is not None)
     return Labelling(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), name=name, ids=ids)
+
+
+def _of_items(cover: Any, name: str) -> Labelling:
+    """From each item's clusters. In a list, an item's position is its id."""
+    numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
+    ids, clusters = [], []
+    for id_, names in each_cluster(cover, name):
+        try:
+            own = [numbers[cluster] for cluster in _checked(names, name)] or [NO_CLUSTER]
+        except TypeError:
+            raise ArgumentError(f"{name} has a cluster name that is not hashable.") from None
+        ids += [id_] * len(own)
+        clusters += own
+    return Labelling(np.array(clusters, np.int32), name=name, ids=ids)
 
 
 def _are_integers(members: Any) -> bool:
@@ -79,7 +98,7 @@ def _checked(members: Any, name: str) -> Any:
     return as_python(members)
 
 
-def _check_rectangle(ids: Any, width: int, name: str) -> None:
+def _check_rectangle(ids: Any, width: int, name: str, is_stated: bool) -> None:
     """Lists of one length may be the rows of a matrix or of a table."""
     head = list(as_python(ids[: max(width, _N_INSPECTED // width * width)]))
     if not all(isinstance(x, _NUMBER | str) for x in head):
@@ -89,16 +108,38 @@ def _check_rectangle(ids: Any, width: int, name: str) -> None:
     are_shares = all(not isinstance(x, str) and 0 <= x <= 1 for x in head)
     if len(head) > 4 and are_shares and (n_distinct < len(head) or len(set(head)) > 2):
         raise ArgumentError(f"{name} looks like a matrix of memberships. {_FOR_A_MATRIX}")
+    if is_stated:
+        return
     if width > 2 and 3 * n_distinct <= 2 * len(head):
-        warn(
+        raise AmbiguityError(
             f"The lists of {name} repeat many ids, so they look like labels or a matrix. Pass "
-            f"labels to evaluate. {_FOR_A_MATRIX}"
+            f"labels to evaluate. {_FOR_A_MATRIX}",
+            {"If each list is a cluster's members": {"listed_by": "cluster"}},
         )
     if width == 2 and len(rows) > 2 * min(len(set(head[0::2])), len(set(head[1::2]))):
-        warn(
-            f"Each pair of {name} is read as a cluster of two ids. If they are an id and its "
-            "cluster, pass a list of ids for each cluster."
+        raise AmbiguityError(
+            f"The pairs of {name} look like an id and its cluster each. If so, gather the ids of "
+            "each cluster in a list.",
+            {"If each pair is a cluster of two ids": {"listed_by": "cluster"}},
         )
+
+
+def count_if_by_item(side: Memberships, n_ids: int, has_keys: bool) -> int:
+    """The number of clusters, if that makes them look like items, each with its clusters. Or 0.
+
+    A hierarchy has up to twice as many clusters as ids. But it is hardly given as a mapping, and
+    its clusters all differ, while many items have the same clusters.
+    """
+    if n_ids < 2 or side.clusters.max(initial=0) < n_ids:
+        return 0
+    is_used = np.bincount(side.clusters) > 0
+    if (n_clusters := int(np.count_nonzero(is_used))) <= n_ids:
+        return 0
+    if has_keys or n_clusters >= 2 * n_ids:
+        return n_clusters
+    marks = np.random.default_rng(0).integers(2**32, size=side.items.max() + 1)
+    n_different = len(np.unique(np.bincount(side.clusters, marks.take(side.items))[is_used]))
+    return n_clusters if n_different <= 0.9 * n_clusters else 0
 
 
 def _of_matrix(matrix: Any, name: str) -> Labelling:

@@ -9,9 +9,10 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 
 from .arrays import encode_array, encode_masked, encode_objects
-from .labelling import NULL_CATEGORY, Categories, Labelling, n_distinct
+from .findings import CLEAN, Findings, fractional
+from .labelling import NULL_CATEGORY, Categories, Labelling, TextDecoder, n_distinct, of_same_labels
 from .text import arrow_keys, encode_text, is_arrow_text, polars_keys, with_long_offsets
-from .values import unsupported
+from .values import NOISE_TEXTS, unsupported
 
 
 def encode_pandas(column: Any, argument: str, context: Context) -> Labelling:
@@ -37,8 +38,18 @@ def _encode_pandas_categories(values: Any, argument: str, context: Context) -> L
         return Labelling(values.codes, Categories(categories, categories), NULL_CATEGORY)
     if categories.dtype.kind == "f" and not all(map(float.is_integer, categories.tolist())):
         values = values.remove_unused_categories()  # Only a label in use is worth a complaint.
-    entries = encode_pandas(values.categories, argument, context)
-    return Labelling(values.codes, entries.labels_at, NULL_CATEGORY, entries.findings)
+    return _as_categories(values.codes, encode_pandas(values.categories, argument, context))
+
+
+def _as_categories(codes: Array, entries: Labelling) -> Labelling:
+    """The labelling `entries[codes]`, where no two entries are equal."""
+    decode = of_same_labels(entries.labels_at, entries.decode)
+    return Labelling(codes, decode, NULL_CATEGORY, _for_items(entries, len(codes)))
+
+
+def _for_items(entries: Labelling, n_items: int) -> Findings:
+    """The findings of a categorical's entries, where any of the items may have a fraction."""
+    return next((fractional(name, n_items) for name in entries.findings.fractional), CLEAN)
 
 
 def encode_polars(column: Any, argument: str, context: Context) -> Labelling:
@@ -75,13 +86,20 @@ def _encode_polars_categories(column: Any, kind: Any) -> Labelling:
 
     empty = column.clear()  # Polars frees the names once no column uses them.
 
-    def decode(used: Array) -> Array:
-        names = (kind if isinstance(kind, pl.Enum) else empty.dtype).categories
-        if isinstance(names, pl.Series):
+    def categories() -> Any:
+        return (kind if isinstance(kind, pl.Enum) else empty.dtype).categories
+
+    def names_of(used: Array) -> Array:
+        if isinstance(names := categories(), pl.Series):
             return np.array(names.gather(used).to_list(), dtype=object)
         return np.array([names[code] for code in used.tolist()], dtype=object)
 
-    codes = column.to_physical()
+    def may_have_noise() -> bool:
+        names = categories()
+        names = names if isinstance(names, pl.Series) else names.to_series()
+        return bool(names.is_in(NOISE_TEXTS).any())
+
+    codes, decode = column.to_physical(), TextDecoder(names_of, may_have_noise)
     if codes.has_nulls():
         return Labelling(
             codes.cast(pl.Int32).fill_null(NULL_CATEGORY).to_numpy(), decode, NULL_CATEGORY
@@ -153,10 +171,11 @@ def _look_up(codes: Array, entries: Labelling, context: Context) -> Labelling:
     """The labelling `entries[codes]`. An Arrow dictionary may repeat a value, or hold a null."""
     null = [] if entries.null is None else [entries.null]
     if n_distinct(entries, context) == len(entries.codes):
-        return Labelling(codes, entries.labels_at, NULL_CATEGORY, entries.findings)
+        return _as_categories(codes, entries)
     is_null = codes == NULL_CATEGORY
     masked = encode_masked(
         entries.codes[codes], is_null | np.isin(entries.codes, null)[codes], "", context
     )
     decode = entries.decode
-    return replace(masked, decode=lambda x: decode(masked.decode(x)), findings=entries.findings)
+    decode_masked = of_same_labels(lambda used: decode(masked.decode(used)), decode)
+    return replace(masked, decode=decode_masked, findings=_for_items(entries, len(codes)))

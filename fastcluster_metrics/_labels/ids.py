@@ -11,19 +11,28 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, RepeatedIdError, check_choice, shortened
+from fastcluster_metrics._errors import (
+    AmbiguityError,
+    ArgumentError,
+    RepeatedIdError,
+    check_choice,
+    shortened,
+)
 from fastcluster_metrics._kernels import pool
 
 from .arrays import WORTH_KEYS, looks_like_text, number_objects, with_nulls
 from .containers import library_of
-from .findings import COORDINATES, N_EXAMPLES, REPEATED, UNMATCHED, Findings
+from .findings import CLEAN, COORDINATES, N_EXAMPLES, REPEATED, UNMATCHED, Findings
 from .labelling import Labelling, Paired
 from .numbering import BLOCK, Keys, number
+from .samples import spread
 from .text import arrow_keys, is_arrow_text, object_keys
+from .twins import kind_of, twins_among
 
 Align: TypeAlias = Literal["id", "position"] | None
 NamedIds: TypeAlias = Sequence[tuple[str, Any]]  # each argument's name, and its `ids_of`
 
+_N_SAMPLED = 32  # ids
 _ALIGN = "Pass align='id' to join them by index, or align='position' to pair them row by row."
 
 
@@ -60,7 +69,7 @@ def joins_by_id(arguments: NamedIds, align: Align) -> bool:
 
 def check_same_order(arguments: NamedIds, align: Align, remedy: str = _ALIGN) -> Findings:
     """Refuse to pair by position where the ids show that it would pair different items."""
-    findings = Findings()
+    findings = CLEAN
     keyed = [] if align else [(name, ids) for name, ids in arguments if ids is not None]
     for (name, ids), (other, other_ids) in combinations(keyed, 2):
         n_grids = [library_of(ids), library_of(other_ids)].count("xarray")
@@ -68,17 +77,39 @@ def check_same_order(arguments: NamedIds, align: Align, remedy: str = _ALIGN) ->
         unequal = [(x, y) for x, y in pairs if x is not None and y is not None and _differ(x, y)]
         if unequal and not n_grids:
             raise ValueError(f"{name} and {other} have different indexes. {remedy}")
-        # Two grids may differ by an offset or a unit, so only another order is refused.
-        if n_grids == 2 and (
-            _are_transposed(ids.dims, other_ids.dims) or any(set(x) == set(y) for x, y in unequal)
+        if (n_grids == 2 and _are_transposed(ids.dims, other_ids.dims)) or any(
+            set(x) == set(y) for x, y in unequal
         ):
             raise ValueError(
                 f"{name} and {other} have their dimensions or coordinates in different orders. Put "
                 "them in one order with .transpose or .reindex_like, or pass their .values."
             )
+        if not all(_is_one_grid(x, y) for x, y in unequal):
+            raise ValueError(
+                f"{name} and {other} have different coordinates, as of two windows on one grid. To "
+                "score what they share, line them up with xarray.align. To pair them by position, "
+                "pass their .values."
+            )
         if unequal:
             findings = findings.plus(Findings(ids={(COORDINATES, name, other): (0, [])}))
     return findings
+
+
+def _is_one_grid(one: Any, other: Any) -> bool:
+    """Whether two coordinates look like the same places, in other units or by other names."""
+    if len(one) != len(other) or len(one) < 2:
+        return True  # A check of the shapes follows, and a single place has no order.
+    if (one.dtype.kind in "iuf") != (other.dtype.kind in "iuf"):
+        return True
+    if one.dtype.kind not in "iuf":
+        return False
+    ours, theirs = (np.asarray(x, float) for x in (one, other))
+    step = abs(np.diff(ours)).min()
+    if (abs(ours - theirs) < 0.75 * step).all():  # as the corners and the centres of pixels
+        return True
+    scale = (theirs[-1] - theirs[0]) / (ours[-1] - ours[0] or np.nan)
+    errors = abs((theirs - theirs[0]) - scale * (ours - ours[0]))
+    return bool(scale > 0 and abs(scale - 1) > 0.01 and (errors < 0.25 * scale * step).all())
 
 
 def _coordinates(ids: Any) -> list[Any]:
@@ -88,7 +119,22 @@ def _coordinates(ids: Any) -> list[Any]:
 
 
 def _differ(one: Any, other: Any) -> bool:
-    return not one.equals(other) or _are_transposed(one.names, other.names)
+    return not _have_equal_values(one, other) or _are_transposed(one.names, other.names)
+
+
+def _have_equal_values(one: Any, other: Any) -> bool:
+    """pandas tells indexes apart by their dtypes too, such as int64 and Int64."""
+    if one.equals(other):
+        return True
+    if len(one) != len(other) or one.nlevels != other.nlevels:
+        return False
+    if one.nlevels > 1:
+        levels = ((one.get_level_values(x), other.get_level_values(x)) for x in range(one.nlevels))
+        return all(_have_equal_values(*pair) for pair in levels)
+    return one.dtype != other.dtype and all(
+        one[span].astype(object).equals(other[span].astype(object))
+        for span in pool.spans(len(one), BLOCK)
+    )
 
 
 def _are_transposed(one: Sequence[Any], other: Sequence[Any]) -> bool:
@@ -102,8 +148,12 @@ def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None 
     weights, sides = sides[2:], [*sides, groups] if groups else sides
     places, n_ids = number_ids(sides, context)
     nouns = "label", "label", *["weight"] * len(weights), "group"
-    spread = [_spread(*each, n_ids, context) for each in zip(sides, places, nouns, strict=False)]
-    codes, present, repeats = zip(*spread, strict=True)
+    by_id = [_spread(*each, n_ids, context) for each in zip(sides, places, nouns, strict=False)]
+    codes, present, repeats = zip(*by_id, strict=True)
+    if sides[0].name == sides[1].name:  # One labelling is paired with itself.
+        repeats = repeats[1:]
+    elif repeats[0].ids and repeats[1].ids:
+        _check_repeats(sides, places, n_ids)
     is_item = present[0] | present[1]  # The other numbers are unused, or have only a weight.
     n_items = np.count_nonzero(is_item)
     findings = unmatched(sides, places, present)
@@ -121,19 +171,56 @@ def join(sides: Sequence[Labelling], context: Context, groups: Labelling | None 
     return Paired(true, pred, codes[2][items] if weights else None, findings, numbers)
 
 
+def _check_repeats(sides: Sequence[Labelling], places: Sequence[Array], n_ids: int) -> None:
+    """Ids that repeat on both sides are rather row numbers, as of frames that were concatenated."""
+    ours, theirs = (np.bincount(own, minlength=n_ids) > 1 for own in places[:2])
+    if n_shared := np.count_nonzero(ours & theirs):
+        id_ = shortened(plain(sides[0].ids[int((ours & theirs).take(places[0]).argmax())]))
+        raise AmbiguityError(
+            f"{sides[0].name} and {sides[1].name} both repeat some ids ({n_shared:,}, such as "
+            f"{id_}), so the ids may not tell the items apart. If those rows are copies, remove "
+            "them.",
+            {"If each row is an item, and both have one order": {"align": "position"}},
+        )
+
+
 def unmatched(sides: Sequence[Labelling], places: Sequence[Array], present: Any) -> Findings:
     """The ids that only one of the first two sides has.
 
     For each side, `places` has the numbers of its ids, and `present` a flag for each number.
     """
-    return _lacked(sides, places, present, 0, 1).plus(_lacked(sides, places, present, 1, 0))
+    found = _lacked(sides, places, present, 0, 1).plus(_lacked(sides, places, present, 1, 0))
+    if found.ids and (present[0] & present[1]).any():  # Otherwise `check_shared` refuses them.
+        _check_twin_ids(sides, places, present)
+    return found
+
+
+def _check_twin_ids(sides: Sequence[Labelling], places: Sequence[Array], present: Any) -> None:
+    """Refuse an id that is unmatched because the other side has it as a number, or as text."""
+    if not any(_may_mix_kinds(side.ids) for side in sides[:2]):
+        return
+    kinds = set()
+    for side, other in (0, 1), (1, 0):
+        ids, lacked = sides[side].ids, np.flatnonzero(~present[other][places[side]])
+        chosen = np.append(lacked[spread(len(lacked), _N_SAMPLED)], spread(len(ids), _N_SAMPLED))
+        kinds |= {kind_of(ids[at]) for at in chosen.tolist()}
+    if len(kinds) > 1 and (twins := twins_among(plain(x) for y in sides[:2] for x in y.ids)):
+        raise ValueError(
+            f"{sides[0].name} and {sides[1].name} have the ids {twins}, which could be one item or "
+            "two. If one, give all ids one type: for pandas.read_csv, pass dtype=str. If two, "
+            "pass the repr of each id."
+        )
+
+
+def _may_mix_kinds(ids: Any) -> bool:
+    return isinstance(ids, list) or str(getattr(ids, "dtype", "")) in ("object", "category")
 
 
 def _lacked(
     sides: Sequence[Labelling], places: Sequence[Array], present: Any, side: int, other: int
 ) -> Findings:
     if not (present[side] > present[other]).any():
-        return Findings()
+        return CLEAN
     positions = np.flatnonzero(~present[other][places[side]])
     positions = np.sort(positions[np.unique(places[side][positions], return_index=True)[1]])
     return _finding(UNMATCHED, sides[side], sides[other].name, len(positions), positions)
@@ -254,7 +341,7 @@ def _spread(
 ) -> tuple[Array, Array, Findings]:
     """The code for each id, whether it has one, and any repeats."""
     codes, present = np.empty(n_ids, side.codes.dtype), np.zeros(n_ids, bool)
-    findings, filler = Findings(), side.codes[0] if len(places) else 0
+    findings, filler = CLEAN, side.codes[0] if len(places) else 0
 
     def put(span: slice) -> None:
         at = places[span].astype(np.intp, copy=False)
@@ -278,7 +365,7 @@ def _spread(
 
 def _finding(sentence: str, side: Labelling, other: str, count: int, positions: Array) -> Findings:
     examples = [shortened(plain(side.ids[at])) for at in positions[:N_EXAMPLES].tolist()]
-    return Findings(ids={(sentence, side.name, other): (count, examples)} if count else {})
+    return Findings(ids={(sentence, side.name, other): (count, examples)})
 
 
 def plain(id_: Any) -> Any:

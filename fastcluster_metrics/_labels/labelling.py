@@ -10,8 +10,9 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 
 from .findings import CLEAN, Findings
+from .layouts import Layouts
 from .numbering import Keys, number
-from .values import label_array
+from .values import NOISE_TEXTS, label_array
 
 Decoder = Callable[[Integers], Array]
 
@@ -33,9 +34,33 @@ class Labelling:
     name: str = ""  # what messages call it
     ids: Any = None  # as `ids_of` gives them
     id_numbers: Array | None = None  # if the ids of many labellings were numbered together
+    layouts: Layouts | None = None  # what else a whole image or volume may be
 
     def labels_at(self, items: Integers) -> Array:
         return self.decode(self.codes[items].astype(np.int64))
+
+
+@dataclass(frozen=True, eq=False)
+class TextDecoder:
+    """A decoder of labels that were all read as text. It can rule out "-1" without decoding."""
+
+    decode: Decoder
+    may_have_noise: Callable[[], bool]
+
+    def __call__(self, used: Integers) -> Array:
+        return self.decode(used)
+
+
+def as_text_decoder(decode: Decoder | None) -> "TextDecoder | Categories | None":
+    if type(decode) is Categories:
+        return None if decode.names.dtype.kind in "iu" else decode
+    return decode if type(decode) is TextDecoder else None
+
+
+def of_same_labels(decode: Decoder, source: Decoder) -> Decoder:
+    """`decode`, with what is known about the labels of `source`, which include its own."""
+    text = as_text_decoder(source)
+    return TextDecoder(decode, text.may_have_noise) if text else decode
 
 
 @dataclass(slots=True)
@@ -65,6 +90,9 @@ class Categories:
     def __eq__(self, other: object) -> bool:
         return isinstance(other, Categories) and other.source is self.source
 
+    def may_have_noise(self) -> bool:
+        return bool(self.names.isin(NOISE_TEXTS).any())
+
     def copied(self) -> "Categories":
         return Categories(self.source, self.source.copy(deep=True))
 
@@ -92,7 +120,7 @@ def compact(labelling: Labelling, context: Context) -> Labelling:
     return replace(
         labelling,
         codes=codes.reshape(labelling.codes.shape),
-        decode=lambda used: decode(keys[used] ^ zero),
+        decode=of_same_labels(lambda used: decode(keys[used] ^ zero), decode),
         null=None if labelling.null is None else 0,
     )
 

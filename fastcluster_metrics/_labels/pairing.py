@@ -11,11 +11,13 @@ from fastcluster_metrics._context import Context
 
 from .arrays import encode_array, encode_by_rank, encode_objects
 from .containers import PLAIN, as_array, as_container, as_numbers, computed, library_of, values_of
-from .findings import Findings
 from .frames import encode_arrow, encode_pandas, encode_polars
 from .ids import Align, check_same_order, check_shared, ids_of, join, joins_by_id
 from .labelling import Labelling, Paired
-from .shapes import common_shape, flattened, memory_order, one_hot_axes
+from .layouts import check_layouts, layouts_of
+from .samples import Sample, long_axes
+from .shapes import common_shape, flattened, memory_order
+from .stacks import check_stack
 from .values import UnsupportedLabelError
 
 NAMES = "true", "pred"
@@ -24,16 +26,23 @@ _WORTH_THREADS = 2**16  # items
 _ENCODERS = {"pandas": encode_pandas, "polars": encode_polars, "pyarrow": encode_arrow}
 
 
-def encode(labels: Any, name: str, context: Context) -> Labelling:
-    """Codes for one argument, in any container that can be held in memory."""
+def encode(labels: Any, name: str, context: Context, is_whole: bool = True) -> Labelling:
+    """Codes for one argument, in any container that can be held in memory.
+
+    A block that was cut from an array is not whole, so its shape says nothing about its layout.
+    """
     ids = None
     if type(labels) not in PLAIN:
         (labels,) = computed([labels])
         ids, labels = ids_of(labels), as_container(values_of(labels), name)
-    if isinstance(labels, np.ndarray):
-        labelling = (encode_array if labels.ndim == 1 else _encode_image)(labels, name, context)
-    else:
+    if not isinstance(labels, np.ndarray):
         labelling = _ENCODERS.get(library_of(labels) or "", encode_objects)(labels, name, context)
+    elif labels.ndim == 1:
+        labelling = encode_array(labels, name, context)
+    else:
+        labelling = _encode_image(labels, name, context)
+        if is_whole and long_axes(labels.shape):
+            labelling.layouts = layouts_of(Sample.of(labels))
     labelling.name, labelling.ids = name, ids
     return labelling
 
@@ -56,7 +65,7 @@ def encode_sortable(labels: Any, name: str, context: Context) -> Labelling:
 def encode_weights(weights: Any, name: str = WEIGHTS) -> Labelling:
     (weights,) = computed([weights])
     numbers = as_numbers(values_of(weights), name)
-    return Labelling(numbers, findings=Findings(), name=name, ids=ids_of(weights))
+    return Labelling(numbers, name=name, ids=ids_of(weights))
 
 
 def _encode_image(labels: Array, name: str, context: Context) -> Labelling:
@@ -66,7 +75,6 @@ def _encode_image(labels: Array, name: str, context: Context) -> Labelling:
     labelling = encode_array(flattened(labels, axes), name, context)
     codes = labelling.codes.reshape([labels.shape[axis] for axis in axes])
     labelling.codes = codes.transpose(np.argsort(axes))
-    labelling.findings = labelling.findings._replace(one_hot=one_hot_axes(np.asarray(labels)))
     return labelling
 
 
@@ -77,8 +85,13 @@ def pair(
     align: Align,
     context: Context,
     groups: Labelling | None = None,
+    checks_stack: bool = True,
 ) -> Paired:
-    """Line up the items by id or by position, and refuse where that is unclear or impossible."""
+    """Line up the items by id or by position, and refuse where that is unclear or impossible.
+
+    A stack is not checked where each image is scored by itself. Nor is it in a stream's later
+    chunks, one of which would look like instance masks by chance.
+    """
     sides = [true, pred] if weights is None else [true, pred, weights]
     findings, every = true.findings.plus(pred.findings), [*sides, groups] if groups else sides
     if align or len(every) > 2 or true.ids is not None or pred.ids is not None:
@@ -91,11 +104,22 @@ def pair(
     shape = true.codes.shape
     if pred.codes.shape != shape or len(every) > 2:
         common_shape({side.name: side.codes.shape for side in every})
-    if len(shape) > 1:  # Any order of the axes pairs the same items, and the truth's needs no copy.
-        axes = memory_order(true.codes)
+    if len(shape) > 1:
+        if true.layouts is not None and pred.layouts is not None and long_axes(shape):
+            names = true.name, pred.name
+            check_layouts((true.layouts, pred.layouts), names)
+            if checks_stack:
+                check_stack(Sample.of(true.codes), Sample.of(pred.codes), names)
+        axes = memory_order(true.codes)  # Any order pairs the same items, and this needs no copy.
         true, pred, *_ = every = [replace(x, codes=flattened(x.codes, axes)) for x in every]
     repeats = every[2].codes if weights else None
     return Paired(true, pred, repeats, findings, every[-1].codes if groups else None)
+
+
+def check_samples(samples: Sequence[Sample], names: Sequence[str] = NAMES) -> None:
+    """What `pair` asks of two whole images, for those that were read in blocks."""
+    check_layouts(list(map(layouts_of, samples)), names)
+    check_stack(samples[0], samples[1], names)
 
 
 def encode_both(
@@ -114,13 +138,29 @@ def encode_both(
 
 
 def encode_and_pair(
-    true: Any, pred: Any, weights: Any, align: Align, context: Context, names: Sequence[str] = NAMES
+    true: Any,
+    pred: Any,
+    weights: Any,
+    align: Align,
+    context: Context,
+    names: Sequence[str] = NAMES,
+    encoder: Callable[[Any, str, Context], Labelling] = encode,
+    checks_stack: bool = True,
 ) -> Paired:
     if weights is not None:
         true, pred, weights = computed([true, pred, weights])
         weights = encode_weights(weights)
-    true, pred = encode_both(true, pred, names, context)
-    return pair(true, pred, weights, align, context)
+    true, pred = encode_both(true, pred, names, context, encoder)
+    return pair(true, pred, weights, align, context, None, checks_stack)
+
+
+def pair_blocks(true: Any, pred: Any, weights: Any, align: Align, context: Context) -> Paired:
+    """For blocks of larger arrays, whose caller makes `check_samples` of the whole."""
+    return encode_and_pair(true, pred, weights, align, context, NAMES, _encode_block)
+
+
+def _encode_block(labels: Any, name: str, context: Context) -> Labelling:
+    return encode(labels, name, context, is_whole=False)
 
 
 def _is_worth_a_thread(labels: Any) -> bool:

@@ -10,7 +10,11 @@ from fastcluster_metrics._errors import ArgumentError
 
 from .containers import as_array, as_container, library_of
 from .ids import Align, check_same_order, ids_of
+from .layouts import check_layouts, layouts_of
+from .samples import MANY_PLACES, Sample, neighbours, spread_shares
 from .shapes import common_shape
+
+_N_INSPECTED = 4  # entries of a list
 
 
 def is_listed(labels: Any) -> bool:
@@ -33,9 +37,21 @@ def end_to_end(arguments: Mapping[str, Any], align: Align) -> tuple[dict[str, Ar
         check_same_order([(name, ids_of(x)) for name, x in named.items()], align, remedy).warn()
         arrays = {name: _exactly(entry, name) for name, entry in named.items()}
         common_shape({name: array.shape for name, array in arrays.items()})
+        if place < _N_INSPECTED:
+            samples = [Sample.of(array) for array in arrays.values()][:2]
+            check_layouts(list(map(layouts_of, samples)), list(arrays)[:2])
         rows.append([array.reshape(-1) for array in arrays.values()])
     flat = map(_concatenated, zip(*rows, strict=True))
     return dict(zip(given, flat, strict=True)), [len(row[0]) for row in rows]
+
+
+def stacked_sample(flat: Array, lengths: list[int]) -> Sample:
+    """Items from all over some labellings that were put `end_to_end`, as a stack of rows."""
+    sizes = np.array(lengths)
+    starts, filled = sizes.cumsum() - sizes, np.flatnonzero(sizes)
+    chosen = filled[neighbours(len(filled))]
+    shares = spread_shares(min(MANY_PLACES, sizes[chosen].min(initial=MANY_PLACES)))
+    return Sample.of(flat[starts[chosen, None] + (sizes[chosen, None] * shares).astype(np.int64)])
 
 
 def _exactly(labels: Any, name: str) -> Array:

@@ -1,9 +1,7 @@
-"""Labels of any dimension: whether their shapes agree, their order in memory, and one-hot rows."""
+"""Labels of any dimension: whether their shapes agree, and their order in memory."""
 
 from collections.abc import Mapping
 from typing import Any
-
-import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import ArgumentError
@@ -43,22 +41,3 @@ def flattened(array: Array, axes: list[int]) -> Array:
     moved = array.transpose(axes)
     n_copied = 0 if moved.flags.c_contiguous else moved.size
     return pool.interruptibly(lambda: moved.reshape(-1), n_copied)
-
-
-def one_hot_axes(labels: Array) -> frozenset[int] | None:
-    """Classes lie along the last axis, or in a stack of images along the first or the second."""
-
-    def is_one_hot(axis: int) -> bool:
-        lines = np.moveaxis(labels, axis, -1)
-        width, first = lines.shape[-1], lines[(0,) * (lines.ndim - 1)]
-        return (
-            width > 1
-            and np.count_nonzero(first) == 1
-            and np.count_nonzero(lines) * width == lines.size
-            and bool((lines == 1).any(axis=-1).all())
-        )
-
-    axes = [-1] if labels.ndim == 2 else [-1, -labels.ndim, 1 - labels.ndim]
-    if not labels.size:
-        return None
-    return frozenset(filter(is_one_hot, axes if labels.dtype.kind in "biuf" else ()))

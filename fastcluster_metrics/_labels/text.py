@@ -2,7 +2,7 @@
 
 import secrets
 from collections.abc import Callable, Sequence
-from functools import cache
+from functools import cache, lru_cache, partial
 from typing import Any
 
 import numpy as np
@@ -11,22 +11,43 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 
-from .labelling import Decoder, Labelling
+from .labelling import Decoder, Labelling, TextDecoder
 from .numbering import Keys, first_items, number
+from .values import NOISE_TEXTS
 
 # Odd, as two of them are multipliers. No result depends on them.
 _SEEDS = tuple(np.uint64(secrets.randbits(64) | 1) for _ in range(6))
 
 
-def encode_text(keys: Keys, texts_at: Decoder, context: Context, is_mutable: bool) -> Labelling:
-    """`texts_at` fetches items. If their container can change, one of each is fetched at once."""
+def encode_text(
+    keys: Keys, texts_at: Decoder, context: Context, is_mutable: bool, dtype: Any = None
+) -> Labelling:
+    """`texts_at` fetches items. If their container can change, one of each is fetched at once.
+
+    `dtype` is that of a NumPy array of fixed width.
+    """
     codes, distinct = number([keys], context)
     n_codes = len(distinct)
+    has_noise_key = bool(keys.n_items) and _has_any(distinct, _noise_keys(dtype))
     examples: Callable[[], Integers] = cache(lambda: first_items(codes, n_codes))
+    as_text = partial(TextDecoder, may_have_noise=lambda: has_noise_key)
     if not is_mutable or not keys.n_items:
-        return Labelling(codes, lambda used: texts_at(examples()[used]), 0)
+        return Labelling(codes, as_text(lambda used: texts_at(examples()[used])), 0)
     names = texts_at(examples())
-    return Labelling(codes, lambda used: names[used].astype(object, copy=False), 0)
+    return Labelling(codes, as_text(lambda used: names[used].astype(object, copy=False)), 0)
+
+
+@lru_cache(maxsize=64)
+def _noise_keys(dtype: Any) -> Array:
+    if dtype is not None:
+        return fixed_width_keys(np.array(NOISE_TEXTS).astype(dtype)).at(slice(None))
+    text = np.frombuffer("".join(NOISE_TEXTS).encode(), np.uint8)
+    return _of_buffer(text.ctypes.data, np.cumsum([0, *map(len, NOISE_TEXTS)]))
+
+
+def _has_any(keys: Array, wanted: Array) -> bool:
+    """Only the first halves are compared, so a key may be found that is not there."""
+    return any(first in keys[:, 0] for first in wanted[:, 0])
 
 
 def fixed_width_keys(texts: Array) -> Keys:

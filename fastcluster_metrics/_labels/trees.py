@@ -16,6 +16,7 @@ from .labelling import Labelling
 from .values import label_array
 
 MOST_LEAVES = 2**30  # so that every node has an int32
+_FEW_MERGES = 16
 
 _TREES = "a SciPy linkage matrix of shape (n - 1, 4) or scikit-learn's children_ of (n - 1, 2)"
 
@@ -50,11 +51,11 @@ def read_tree(tree: Any, n_leaves: int, leaves: str) -> Indexes:
     if matrix.ndim != 2 or matrix.shape[1] not in (2, 4) or matrix.dtype.kind not in "iuf":
         found = f"{matrix.dtype} of shape {matrix.shape}" if matrix.ndim else type(tree).__name__
         raise ArgumentError(f"tree must be {_TREES}, not this {found}.")
-    if len(matrix) != n_leaves - 1:
+    if len(matrix) >= n_leaves or (len(matrix) < n_leaves - 1 and not _is_forest(tree, matrix)):
         raise ValueError(
-            f"tree has {len(matrix):,} merges, but the {n_leaves:,} {leaves} need "
-            f"{n_leaves - 1:,}. Check that it is theirs, and whole: scikit-learn may stop early "
-            "unless compute_full_tree=True."
+            f"tree is a whole hierarchy of {len(matrix) + 1:,} leaves, but there are {n_leaves:,} "
+            f"{leaves}. Check that it is theirs. If it is a forest of those, add the merges that "
+            "join its roots."
         )
     nodes = np.ma.filled(matrix[:, :2], 2 * n_leaves) if np.ma.is_masked(matrix) else matrix[:, :2]
     if (row := _outside(nodes, 2 * n_leaves - 1)) is None:
@@ -67,6 +68,20 @@ def read_tree(tree: Any, n_leaves: int, leaves: str) -> Indexes:
             f"numbered from 0, and row i makes the node {n_leaves} + i."
         )
     return children
+
+
+def _is_forest(tree: Any, matrix: Array) -> bool:
+    """Whether too few merges leave several roots, as igraph's do for a disconnected graph.
+
+    A whole tree of fewer leaves is a valid forest too, and is far more likely a mistake. Only a
+    very small forest is such a tree by chance, and igraph gives it as a list.
+    """
+    if matrix.shape[1] == 4:  # A linkage matrix is always whole.
+        return False
+    if isinstance(tree, list) and len(matrix) < _FEW_MERGES:
+        return True
+    first_unmade = len(matrix) + 1 + np.arange(len(matrix))
+    return bool((matrix.max(axis=1) >= first_unmade).any())
 
 
 def _two_columns(pairs: Any) -> list[Any]:

@@ -18,6 +18,9 @@ Label: TypeAlias = int | float | str | bytes
 
 MEMBER_LISTS = "For lists of each cluster's members, pass from_clusters(clusters)."
 
+NOISE_TEXTS = "-1", "-1.0"  # DBSCAN's mark for noise, once its labels were converted to text
+NOISE_SPELLINGS = frozenset[Label]([-1, *NOISE_TEXTS, *map(str.encode, NOISE_TEXTS)])
+
 _BATCH = 2**16
 _KIND_ORDER = {int: 0, float: 0, str: 1, bytes: 2}
 NULL_TYPES = {"NoneType", "NAType", "NaTType", "MaskedConstant"}  # pandas need not be imported.

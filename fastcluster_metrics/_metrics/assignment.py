@@ -1,9 +1,13 @@
 """Finding the heaviest one-to-one matching among a table's cells."""
 
+import math
+
 import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Edges, Floats, Indexes, Integers
+from fastcluster_metrics._context import Advance, Context
+from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.overlaps import Overlaps
 
@@ -11,6 +15,10 @@ from .sums import Term
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
 READS_PER_REPRICING = 3  # times the cells, so that repricing is a small share of the work
+TRIAL_CALLS = 24  # of the search, after which its time is forecast
+SLOW = 15  # seconds, past which the caller is warned
+_SECONDS_PER_CALL = 0.1  # roughly
+_WORTH_A_BAR = 2**17  # cells
 _SCALE = 2.0**60  # The search adds up to three weights in an int64.
 
 
@@ -32,7 +40,7 @@ def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
     """The cells of a matching with the largest total weight."""
     true, pred = overlaps.sides
     edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
-    return pool.interruptibly(lambda: _match(edges, shape), len(weights))
+    return pool.interruptibly(lambda: _match(edges, shape, overlaps.context), len(weights))
 
 
 def matching_by_share(overlaps: Overlaps, share: Term) -> tuple[Integers, Floats]:
@@ -47,7 +55,7 @@ def matching_by_share(overlaps: Overlaps, share: Term) -> tuple[Integers, Floats
     return cells, weights[cells] / _SCALE
 
 
-def _match(edges: Edges, shape: tuple[int, int]) -> Integers:
+def _match(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:
     """Take the cells that need no search. In a good clustering they are nearly all."""
     kernels = _kernels.assignment
     rows, columns, weights = edges
@@ -63,11 +71,13 @@ def _match(edges: Edges, shape: tuple[int, int]) -> Integers:
     width = kernels.renumber(rest[1], np.zeros(shape[1], np.int32))
     # Each cell taken may leave others dominant. Looking again pays while the table keeps shrinking.
     if len(cells) <= 0.75 * len(weights):
-        return np.concatenate([chosen, cells[_match(rest, (height, width))]])
-    return np.concatenate([chosen, cells[_search(rest, (height, width))]])
+        return np.concatenate([chosen, cells[_match(rest, (height, width), context)]])
+    # A short search needs no bar, and groups or folds would show one each.
+    with (context if len(cells) >= _WORTH_A_BAR else Context()).bar(height, "clusters") as advance:
+        return np.concatenate([chosen, cells[_search(rest, (height, width), advance)]])
 
 
-def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
+def _search(edges: Edges, shape: tuple[int, int], advance: Advance) -> Integers:
     kernels = _kernels.assignment
     (rows, columns, weights), (height, width) = edges, shape
     starts, state = _starts(rows), np.zeros(width, kernels.COLUMN)
@@ -80,8 +90,11 @@ def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
     for n_calls in pool.while_wanted(range(1, height + 1)):
         n_added = kernels.add_rows(edges, starts, roots, state, scratch, BUDGET)
         roots = roots[n_added:]
+        advance(n_added)
         if not len(roots):
             break
+        if n_calls == TRIAL_CALLS:
+            _warn_if_long(len(roots) / n_added, len(rows))
         # Repricing cannot pay if, at this pace, the search ends within another period.
         if n_calls % period == 0 and len(roots) > period * n_added:
             if by_column is None:
@@ -90,6 +103,19 @@ def _search(edges: Edges, shape: tuple[int, int]) -> Integers:
             kernels.raise_prices(edges, by_column, state, np.zeros(height, kernels.ROW), scratch)
     held: Integers = state["cell"]
     return held.compress(held != kernels.NONE)
+
+
+def _warn_if_long(n_calls_left: float, n_cells: int) -> None:
+    """The pace alone would overstate the time: once no column is free, the other rows end fast.
+
+    The longest searches that were measured take time in proportion to n_cells**1.5.
+    """
+    seconds = min(n_calls_left * _SECONDS_PER_CALL, n_cells**1.5 / 1e8)
+    if seconds > SLOW:
+        warn(
+            f"Matching the clusters may take about {math.ceil(seconds / 60):,} min, as many of "
+            "them have no clear partner. Leave acc and the other matching metrics out to save that."
+        )
 
 
 def _starts(clusters: Indexes) -> Integers:

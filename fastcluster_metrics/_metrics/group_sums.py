@@ -32,7 +32,9 @@ class GroupSums(CellSums):
     def __init__(
         self, grouped: Grouped, n_groups: int, policies: Sequence[Policy], context: Context
     ) -> None:
-        self._grouped, self._policies, self.memo = grouped, policies, {}
+        for policy, axis in zip(policies, grouped.axes, strict=True):
+            policy.check(axis, grouped.cells.n_items, grouped.findings)
+        self._grouped, self._policies, self.memo = grouped, [x.for_a_part() for x in policies], {}
         cells, (row_groups, column_groups) = grouped.cells, grouped.groups
         homes = grouped.homes(TRUE, policies[TRUE]), grouped.homes(PRED, policies[PRED])
         self._whole = whole = reassigned(cells, homes, policies, grouped.findings, context)

@@ -101,6 +101,10 @@ INDICES = {  # The internal indices, and the better end of each.
 
 COVER_METRICS = dict.fromkeys(["onmi", "onmi_lfk", "omega", "average_f1"], "max")
 
+# These never get worse, or hardly, when a run's items become singletons.
+FAVOUR_SINGLETONS = {"mi", "homogeneity", "vi_merge", "purity", "pair_precision"}
+FAVOUR_SINGLETONS |= {"bcubed_precision", "calinski_harabasz", "davies_bouldin", "inertia"}
+
 # Other names that people try, for the error message only.
 _KNOWN_AS = {
     "accuracy": "acc",

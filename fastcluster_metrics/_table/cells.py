@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
-from fastcluster_metrics._labels.labelling import Decoder
+from fastcluster_metrics._labels.labelling import Decoder, as_text_decoder
 from fastcluster_metrics._labels.values import Label, label_array
 
 MOST_ITEMS = 2**62
@@ -61,13 +61,14 @@ NO_CELLS = Cells._make([*[_NO_INDEXES] * 2, *[_NO_INTEGERS] * 5, 0])
 class Axis:
     """The clusters of one side. If any item's label is null, those items come first."""
 
-    __slots__ = ("_state", "has_nulls")
+    __slots__ = ("_state", "has_nulls", "is_text")
 
     def __init__(
         self, values: Array, has_nulls: bool = False, decode: Decoder | None = None
     ) -> None:
         """`values` are the labels, or codes that `decode` turns into labels when needed."""
         self._state, self.has_nulls = (values, decode), has_nulls
+        self.is_text = decode is not None and as_text_decoder(decode) is not None  # if it is known
 
     @classmethod
     def of_codes(cls, codes: Integers, null: int | None, decode: Decoder) -> "Axis":
@@ -83,6 +84,11 @@ class Axis:
             values = decode(values) if len(values) else label_array([])
             self._state = values, None
         return values
+
+    def may_have_noise(self) -> bool:
+        """False only where -1 is ruled out without decoding, which is slow for text."""
+        text = as_text_decoder(self._state[1]) if self.is_text else None
+        return text is None or text.may_have_noise()
 
     def __len__(self) -> int:
         return len(self._state[0]) + self.has_nulls

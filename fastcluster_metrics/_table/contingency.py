@@ -327,7 +327,9 @@ def in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
         return axis, None
     ranks = np.zeros(len(order) + axis.has_nulls, np.int32)
     ranks[int(axis.has_nulls) :][order] = np.arange(axis.has_nulls, len(ranks), dtype=np.int32)
-    return Axis(axis.labels[order], axis.has_nulls), ranks
+    ordered = Axis(axis.labels[order], axis.has_nulls)
+    ordered.is_text = axis.is_text
+    return ordered, ranks
 
 
 def by_position(labelling: Labelling, context: Context) -> tuple[Indexes, Axis]:

@@ -19,18 +19,29 @@ from fastcluster_metrics._labels.pairing import (
     encode_weights,
     pair,
 )
-from fastcluster_metrics._labels.ragged import end_to_end, is_listed
+from fastcluster_metrics._labels.ragged import end_to_end, is_listed, stacked_sample
 from fastcluster_metrics._labels.shapes import common_shape
+from fastcluster_metrics._labels.stacks import check_stack
 
 from .contingency import by_position
+from .doubts import check_twins
 
 GROUPS = "groups"
 
 
 def pair_with_groups(
-    true: Any, pred: Any, weights: Any, groups: Any, align: Align, context: Context
+    true: Any,
+    pred: Any,
+    weights: Any,
+    groups: Any,
+    align: Align,
+    context: Context,
+    is_pooled: bool = False,
 ) -> tuple[Paired, Array]:
-    """The items, and the groups' names. Without `groups`, each image or list entry is one."""
+    """The items, and the groups' names. Without `groups`, each image or list entry is one.
+
+    Groups that are pooled get one score, so a label must mean the same cluster in all.
+    """
     true, pred, weights, groups = computed([true, pred, weights, groups])
     lengths = None
     may_be_stack = groups is None or getattr(true, "ndim", 1) > 1
@@ -38,6 +49,9 @@ def pair_with_groups(
         given = {"true": true, "pred": pred} | ({} if weights is None else {WEIGHTS: weights})
         by_item = is_listed(groups) or getattr(groups, "ndim", 1) > 1
         flat, lengths = end_to_end(given | ({GROUPS: groups} if by_item else {}), align)
+        if is_pooled:
+            ours, theirs = (stacked_sample(flat[name], lengths) for name in NAMES)
+            check_stack(ours, theirs, NAMES)
         true, pred, weights = flat["true"], flat["pred"], flat.get(WEIGHTS)
         groups, lengths = (flat[GROUPS], None) if by_item else (groups, lengths)
     true, pred = encode_both(true, pred, NAMES, context)
@@ -48,12 +62,13 @@ def pair_with_groups(
         common_shape({"true": (len(lengths),), GROUPS: numbers.codes.shape})
         numbers = Labelling(numbers.codes.repeat(lengths), name=GROUPS)
     weights = None if weights is None else encode_weights(weights)
-    return pair(true, pred, weights, align, context, numbers), names
+    return pair(true, pred, weights, align, context, numbers, is_pooled), names
 
 
 def _by_name(groups: Any, context: Context) -> tuple[Labelling, Array]:
-    labelling = encode(groups, GROUPS, context)
+    labelling = encode(groups, GROUPS, context, is_whole=False)
     positions, axis = by_position(labelling, context)
+    check_twins(axis.labels, GROUPS)
     numbers = (positions + (not axis.has_nulls)).astype(np.min_scalar_type(len(axis.labels)))
     return replace(labelling, codes=numbers), axis.labels
 

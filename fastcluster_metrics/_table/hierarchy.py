@@ -73,7 +73,8 @@ class Hierarchy:
             columns = trees[self._leaves][cells.columns]
         cells = count_by_sorting(rows, columns, counts, (*bounds, 0, n_trees), self.context)
         cut = Contingency(cells, true, Axis.of_codes(cells.column_codes, 0, label_array))
-        return Overlaps.of(cut, (true_policy, pred_policy._replace(noise=None)), self.context)
+        policies = true_policy.for_a_part(), pred_policy.for_a_part()._replace(noise=None)
+        return Overlaps.of(cut, policies, self.context)
 
     @cached_property
     def _of_columns(self) -> Indexes:

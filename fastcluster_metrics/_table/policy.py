@@ -1,19 +1,35 @@
 """Which items count as having no cluster, and the rule by which they are scored."""
 
 from collections.abc import Collection, Mapping, Sequence, Set, ValuesView
+from enum import Enum
 from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes
-from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
+from fastcluster_metrics._errors import AmbiguityError, ArgumentError, OptionError, check_choice
+from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.values import Label, canonical, kinds, label_array
 
 from .cells import Axis
+from .doubts import check_names, likely_noise
+
+
+class Unstated(Enum):
+    """The default of an option for which None has a meaning of its own."""
+
+    UNSTATED = "unstated"
+
+    def __repr__(self) -> str:
+        return "<unstated>"
+
+
+UNSTATED = Unstated.UNSTATED
 
 Rule: TypeAlias = Literal["raise", "drop", "singletons", "cluster"]
 Unassigned: TypeAlias = Rule | tuple[Rule, Rule]
 Noise: TypeAlias = Label | Collection[Label] | None
+RunNoise: TypeAlias = Noise | Unstated
 
 RULES = get_args(Rule)
 _MOST_LISTED = 5  # noise labels in a message
@@ -23,23 +39,41 @@ class Policy(NamedTuple):
     """For one labelling: an item is unassigned if its label is null, or is a noise label."""
 
     name: str  # of the labelling
-    option: str = ""  # that gave the noise labels
+    option: str = ""  # that gives the noise labels; or two, with a space between them
     noise: Label | tuple[Label, ...] | None = None
     rule: Rule = "raise"
+    checks_labels: bool = False  # The drop-ins take any labels, as scikit-learn does.
+    asks_about_noise: bool = False  # The labelling is a run, and no option says what its -1 is.
 
     @classmethod
     def of(cls, name: str, option: str, noise: Any, rule: Any) -> "Policy":
         check_choice("unassigned", rule, RULES)
-        if noise is None or type(noise) is int:
-            return cls(name, option, noise, rule)
-        if isinstance(noise, Mapping):
-            raise ArgumentError(f"{option} must be a label or a list of labels, not a mapping.")
-        is_several = isinstance(noise, list | tuple | Set | ValuesView) or np.ndim(noise)
-        if not is_several or isinstance(noise, bytearray):
-            return cls(name, option, canonical(noise, option), rule)
-        labels = [x for x in dict.fromkeys(canonical(x, option) for x in noise) if x is not None]
-        labels = sorted(labels, key=repr) if isinstance(noise, Set) else labels
-        return cls(name, option, tuple(labels) or None, rule)
+        if noise is UNSTATED:
+            return cls(name, option, None, rule, True, rule != "cluster")
+        is_plain = noise is None or type(noise) is int
+        return cls(name, option, noise if is_plain else _noise_labels(noise, option), rule, True)
+
+    def check(self, axis: Axis, n_items: int, findings: Findings) -> None:
+        """Refuse the labels of a whole labelling, where their scores would hardly be meant."""
+        if not self.checks_labels:
+            return
+        if not axis.is_text and axis.labels.dtype.hasobject:
+            check_names(axis.labels, self.name, findings.most_fractional(n_items))
+        if self.asks_about_noise and (noise := likely_noise(axis)) is not None:
+            options = self.option.split()
+            rule = {"unassigned": "singletons"} if self.rule == "raise" else {}
+            raise AmbiguityError(
+                f"{self.name} has the label {noise!r} and no other negative one, which is how "
+                "DBSCAN and others mark the items that are in no cluster.",
+                {
+                    "If it is noise": dict.fromkeys(options, noise) | rule,
+                    "If it is a cluster": dict.fromkeys(options),
+                },
+            )
+
+    def for_a_part(self) -> "Policy":
+        """For some items of a labelling that was checked whole."""
+        return self._replace(checks_labels=False)
 
     @property
     def noise_labels(self) -> tuple[Label, ...]:
@@ -73,6 +107,16 @@ class Policy(NamedTuple):
         if not axis.has_nulls:
             return axis.labels
         return np.insert(axis.labels.astype(object), 0, np.array(self.noise_name, dtype=object))
+
+
+def _noise_labels(noise: Any, option: str) -> Label | tuple[Label, ...] | None:
+    if isinstance(noise, Mapping):
+        raise ArgumentError(f"{option} must be a label or a list of labels, not a mapping.")
+    is_several = isinstance(noise, list | tuple | Set | ValuesView) or np.ndim(noise)
+    if not is_several or isinstance(noise, bytearray):
+        return canonical(noise, option)
+    labels = [x for x in dict.fromkeys(canonical(x, option) for x in noise) if x is not None]
+    return tuple(sorted(labels, key=repr) if isinstance(noise, Set) else labels) or None
 
 
 def homes(out: list[int], n_clusters: int) -> Indexes:

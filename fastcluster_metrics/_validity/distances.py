@@ -6,7 +6,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
-from fastcluster_metrics._errors import ArgumentError, warn
+from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 
 from .csr import SparseRows
@@ -75,12 +75,6 @@ def _precomputed(points: Points) -> RowsOfDistances:
         raise ValueError(
             "The precomputed distances X have non-zero elements on the diagonal. Use "
             "np.fill_diagonal(X, 0), after checking that they are not similarities."
-        )
-    n_pairs = points.n_points * (points.n_points - 1)
-    if points.is_sparse and points.n_stored < n_pairs:
-        warn(
-            f"The sparse precomputed X stores {points.n_stored:,} of the {n_pairs:,} distances, "
-            "and absent entries count as 0. If it is a neighbour graph, pass the points instead."
         )
 
     def read(which: Integers) -> Array:

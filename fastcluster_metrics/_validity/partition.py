@@ -67,6 +67,7 @@ def partition_of(
     ranks[codes] = np.arange(len(codes))
     clusters, sizes = ranks.take(clusters), sizes[codes]
     axis = Axis.of_codes(codes, labelling.null, labelling.decode)
+    policy.check(axis, n_points, labelling.findings)
     out = policy.positions(axis)
     n_unassigned = int(sizes[out].sum())
     check_rules([policy], [n_unassigned], n_points)

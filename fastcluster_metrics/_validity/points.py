@@ -7,7 +7,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, warn
+from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import as_array, computed, library_of
 from fastcluster_metrics._labels.ids import ids_of
@@ -40,9 +40,13 @@ class Points:
 
             self.matrix = csr_array(X, dtype=np.float64, copy=True)
             self.matrix.sum_duplicates()
-            self.n_stored = self.matrix.nnz  # Zeros that were stored count too.
             self.matrix.eliminate_zeros()
             check_finite(self.matrix.data)
+        self.scale = self._find_scale()
+
+    def replace_matrix(self, matrix: Floats) -> None:
+        """With dense floats that have the same distances."""
+        self.matrix, self.dtype = matrix, matrix.dtype
         self.scale = self._find_scale()
 
     def _find_scale(self) -> float:
@@ -51,8 +55,6 @@ class Points:
             steps = abs(self.matrix.data[:: 1 + self.matrix.nnz // 64])
         else:
             sample = np.asarray(self.matrix[:: 1 + self.n_points // 64], np.float64)
-            if self.matrix.dtype.kind in "iu" and abs(sample).max() > 2**53:
-                warn("X has integers past 2**53, which are rounded. Subtract an offset first.")
             check_finite(sample)
             steps = abs(np.diff(sample / 2, axis=0)).max(axis=1)
         # The usual step between points decides, so that one outlier cannot flatten the rest.

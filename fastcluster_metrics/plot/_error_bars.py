@@ -35,7 +35,8 @@ def intervals(
 
     Examples
     --------
-    >>> found = fastcluster_metrics.intervals(Contingency.from_counts([[30, 10], [20, 40]]))
+    >>> table = Contingency.from_counts([[30, 10], [20, 40]])
+    >>> found = fastcluster_metrics.intervals(table, unit="items")
     >>> plot.intervals(found).figure.savefig("intervals.png")
     """
     check_positive_integer("max_rows", max_rows)

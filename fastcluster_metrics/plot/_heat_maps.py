@@ -20,7 +20,7 @@ from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.contingency import Contingency
 from fastcluster_metrics._table.overlaps import Overlaps
-from fastcluster_metrics._table.policy import Noise, Unassigned
+from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from ._axes import name_ticks, new_axes, number_cells
 
@@ -32,7 +32,7 @@ def contingency(
     *,
     max_clusters: int = 40,
     noise_true: Noise = None,
-    noise_pred: Noise = None,
+    noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
     ax: Axes | None = None,
 ) -> Axes:
@@ -49,6 +49,7 @@ def contingency(
         The most rows, and the most columns, to draw.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
+        A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
         How items without a cluster count: they are refused, left out, each a cluster of its own, or
         all one cluster. A pair is for the true side and the predicted one.

@@ -9,8 +9,8 @@ from fastcluster_metrics._api.internal import DistanceArgument, read_partition
 from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_positive_integer
-from fastcluster_metrics._table.policy import Noise, Rule
-from fastcluster_metrics._validity.points import Points
+from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
+from fastcluster_metrics._validity.reading import read_points
 from fastcluster_metrics._validity.silhouette import silhouettes
 
 from ._axes import new_axes, tick
@@ -24,7 +24,7 @@ def silhouette(
     /,
     *,
     distance: DistanceArgument = "euclidean",
-    noise: Noise = None,
+    noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     max_clusters: int = 30,
     ax: Axes | None = None,
@@ -42,7 +42,8 @@ def silhouette(
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
     noise : label or list of labels, optional
-        What means "no cluster", such as -1. A null label always does.
+        What means "no cluster", such as -1. A null label always does. A run whose only negative
+        label is -1 needs this option: None makes -1 a cluster.
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
@@ -65,7 +66,8 @@ def silhouette(
     >>> plot.silhouette([[0], [1], [10], [11]], [0, 0, 1, 1]).figure.savefig("silhouette.png")
     """
     check_positive_integer("max_clusters", max_clusters)
-    request, points = Request.internal("silhouette", distance, noise, unassigned), Points(X)
+    request = Request.internal("silhouette", distance, noise, unassigned)
+    points = read_points(X, request.distance)
     partition = read_partition(labels, "labels", points, request, Context())
     (values,) = silhouettes(points, request.distance, [partition], Context())
     clusters = partition.clusters[partition.clusters < partition.n_clusters]

@@ -10,7 +10,7 @@ from concurrent.futures import ThreadPoolExecutor
 import numpy as np
 import pandas as pd
 import pytest
-import torch
+from optional import torch
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._counting import total
@@ -45,7 +45,6 @@ def filled(*chunks):
     return stream
 
 
-@pytest.mark.filterwarnings("ignore:.*in different chunks")
 @pytest.mark.parametrize("seed", range(25))
 def test_any_chunks_of_any_kind_give_the_batch_table(small_buffers, seed):
     rng = np.random.default_rng(seed)
@@ -64,7 +63,8 @@ def test_any_chunks_of_any_kind_give_the_batch_table(small_buffers, seed):
     assert stream.n_items == len(true)
     assert stream.contingency() == fcm.contingency(true, pred)
     options = {"metrics": "all", "unassigned": "singletons"}
-    assert fcm.evaluate(stream.contingency(), **options) == fcm.evaluate(true, pred, **options)
+    if len(forms) < len(FORMS):  # Otherwise numbers stand beside their own text.
+        assert fcm.evaluate(stream, **options) == fcm.evaluate(true, pred, **options)
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -150,11 +150,10 @@ def test_updates_from_eight_threads(small_buffers, monkeypatch):
     assert kinds == {"Items", "Matrix", "Contingency"}  # buffered, dense and general chunks
 
 
-def test_numbers_and_then_text_warn_once():
-    stream = filled(([0, 1], [0, 0]))
-    with pytest.warns(UserWarning, match="true labels are numbers and str in different chunks"):
-        stream.update(["0", "1"], [0, 0])
-    stream.update(["0"], [0])
+def test_numbers_and_then_their_text_are_kept_but_not_scored():
+    stream = filled(([0, 1], [0, 0]), (["0", "1"], [0, 0]))
+    with pytest.raises(ValueError, match="true has both 0 and '0'"):
+        fcm.evaluate(stream)
     assert stream.contingency().true_clusters.tolist() == [0, 1, "0", "1"]
 
 

@@ -2,10 +2,10 @@
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import reference
+from optional import pl
 from scipy.cluster.hierarchy import cut_tree, linkage
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
@@ -45,6 +45,34 @@ def random_tree(order, rng):
 def chain(n_leaves):
     grown = np.append(0, n_leaves + np.arange(n_leaves - 2))
     return np.column_stack([grown, np.arange(1, n_leaves)])
+
+
+def after(merges, n_leaves):
+    clusters = np.arange(n_leaves)
+    for row, nodes in enumerate(merges):
+        clusters[np.isin(clusters, nodes)] = n_leaves + row
+    return clusters
+
+
+@pytest.mark.parametrize("seed", range(12))
+def test_a_forest_has_the_cuts_that_exist(seed):
+    """igraph gives such merges, as a list of tuples, for a disconnected graph."""
+    rng = np.random.default_rng(seed)
+    n_leaves = int(rng.choice([3, 6, 40]))
+    true, roots, merges = rng.integers(0, 3, n_leaves), list(range(n_leaves)), []
+    for row in range(max(0, n_leaves - 2 - seed % 3)):
+        merges.append(tuple(roots.pop(rng.integers(len(roots))) for _ in range(2)))
+        roots.append(n_leaves + row)
+    board = fcm.evaluate_cuts(true, merges, metrics=["ari", "ami", "vi", "bcubed_f1"])
+    assert board.names == tuple(range(len(roots), n_leaves + 1))
+    check(board, true, lambda n_clusters: after(merges[: n_leaves - n_clusters], n_leaves))
+    first = fcm.evaluate_cuts(true, merges, at=len(roots), metrics="all")
+    check(first, true, lambda _: after(merges, n_leaves))
+
+
+def test_a_whole_tree_of_fewer_leaves_is_no_forest():
+    with pytest.raises(ValueError, match="whole hierarchy of 30 leaves, but there are 32"):
+        fcm.evaluate_cuts(np.arange(32) % 3, chain(30).tolist())
 
 
 def check(board, true, clusters_of, rows=None, **options):
@@ -219,7 +247,10 @@ GOOD = [[0, 1], [2, 3]]
 @pytest.mark.parametrize(
     ("tree", "options", "words"),
     [
-        ([[0, 1]], {}, "1 merges, but the 3 items of true need 2"),
+        (np.array([[0, 1]]), {}, "whole hierarchy of 2 leaves, but there are 3 items of true"),
+        ([[0, 2, 0.5, 2]], {}, "whole hierarchy of 2 leaves"),
+        ([[0, 1], [2, 3], [4, 5]], {}, "whole hierarchy of 4 leaves"),
+        ([(0, 1)], {"at": 1}, "from 2 to 3"),
         ([[0, 1], [1, 2]], {}, r"Row 1 of tree merges \[1, 2\]"),
         ([[0, 0], [1, 2]], {}, "Row 0"),
         ([[0, 3], [1, 2]], {}, "Row 0"),

@@ -239,3 +239,12 @@ def test_a_parallel_grid_search_scores_as_with_scikit_learn():
         actual = search.cv_results_[f"mean_test_{fcm.__name__} {name}"]
         expected = search.cv_results_[f"mean_test_{sklearn_metrics.__name__} {name}"]
         assert actual == pytest.approx(expected, abs=1e-10)
+
+
+@pytest.mark.parametrize(
+    ("interface", "kind"), [("sparray", "csr_array"), ("spmatrix", "csr_matrix")]
+)
+def test_the_sparse_matrix_follows_scikit_learn_s_setting(interface, kind):
+    library = pytest.importorskip("sklearn", "1.9")
+    with library.config_context(sparse_interface=interface):
+        assert type(fcm.contingency_matrix([0, 1], [0, 0], sparse=True)).__name__ == kind

@@ -7,8 +7,8 @@ import pandas as pd
 import pyarrow as pa
 import pytest
 import reference
-import torch
 import xarray as xr
+from optional import torch
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._metrics import group_sums
@@ -124,7 +124,7 @@ def test_the_first_axis_has_the_groups(held_as):
 def test_a_list_of_labellings_of_any_sizes_and_kinds():
     true = [
         MASKS[0, 0],
-        [1, "1", 1, np.nan],
+        [1, "one", 1, np.nan],
         pd.Series([2**60, 2**60 + 1, None], dtype="Int64"),
         [],
     ]

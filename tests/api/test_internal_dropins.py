@@ -3,6 +3,7 @@
 import inspect
 
 import numpy as np
+import pandas as pd
 import pytest
 from scipy import sparse
 from scipy.spatial import distance
@@ -128,3 +129,9 @@ def test_a_callable_does_not_wrap_around(name, dtype):
         assert fcm.silhouette_score(rows, LABELS, metric=metric) == pytest.approx(
             expected, abs=1e-12
         )
+
+
+@pytest.mark.parametrize("name", ["silhouette", "calinski_harabasz", "davies_bouldin"])
+def test_a_frame_of_one_column_as_labels(name):
+    score, points, labels = getattr(fcm, f"{name}_score"), [[0], [1], [9], [11]], [0, 0, 1, 1]
+    assert score(points, pd.DataFrame({"label": labels})) == score(points, labels)

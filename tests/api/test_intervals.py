@@ -20,13 +20,14 @@ from fastcluster_metrics._counting import triples
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._table.folds import deal
 
-pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|untested|different items)")
+pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|untested)")
 
 FIVE = ["ari", "ami", "nmi", "acc", "vi"]
 MATCHED = [name for name in METRICS if METRICS[name].reads == "matching"]
 RESCORED = [name for name in METRICS if METRICS[name].reads == "sums"]
 RULES = ["drop", "singletons", "cluster"]
 NOISY = {"noise_true": -1, "noise_pred": -1}
+ITEMS = {"unit": "items"}
 counts = fcm.Contingency.from_counts
 
 KNOWN = [
@@ -217,13 +218,13 @@ def with_matching_kept(true, pred, rule, seed):
 
 @pytest.mark.parametrize(("data", "options", "right"), KNOWN)
 def test_known_intervals(data, options, right):
-    found = fcm.intervals(*data, metrics=FIVE, **options)
+    found = fcm.intervals(*data, metrics=FIVE, **ITEMS | options)
     np.testing.assert_allclose(numbers(found), right, rtol=0, atol=1e-9)
 
 
 def test_known_differences():
     labels = [0, 0, 0, 0, 1, 1, 1, 1], [0, 0, 1, 1, 1, 1, 0, 0], [0, 1, 0, 1, 1, 0, 1, 0]
-    found = fcm.compare(*labels, sample_weight=[40, 6, 1, 3, 38, 5, 2, 5], metrics=FIVE)
+    found = fcm.compare(*labels, sample_weight=[40, 6, 1, 3, 38, 5, 2, 5], metrics=FIVE, **ITEMS)
     np.testing.assert_allclose(numbers(found), KNOWN_DIFFERENCES, rtol=0, atol=1e-9)
 
 
@@ -241,12 +242,12 @@ def test_items_are_as_if_deleted_and_rescored(seed):
     options |= {"metrics": RESCORED, "unit": "items"}
     if of_a is None or of_b is None or min(n_scored(true, x, options) for x in (a, b)) < 3:
         with pytest.raises(ValueError, match=r"no items to score|left to score"):
-            fcm.compare(true, a, b, **options)
+            fcm.compare(true, a, b, min_coverage=0, **options)
         return
     found = fcm.intervals(true, a, **options)
     np.testing.assert_allclose(errors(found), jackknife(of_a), rtol=1e-9, atol=1e-12)
     assert all(x.low <= x.value <= x.high for x in found.values())
-    paired = fcm.compare(true, a, b, **options)
+    paired = fcm.compare(true, a, b, min_coverage=0, **options)
     np.testing.assert_allclose(errors(paired), jackknife(of_a - of_b), rtol=1e-9, atol=1e-12)
 
 
@@ -281,7 +282,7 @@ def test_chance_is_right_where_sizes_are_interpolated():
     weights = cells[rows, columns]
     table = fcm.contingency(rows, columns, sample_weight=weights)
     request = Request.of(["emi", "ami"], policies_of(None, None, "raise"), "geometric", math.e)
-    values = by_items.ByItems(request, table, "items", Context())._replicates().values
+    values = by_items.ByItems(request, table, Context())._replicates().values
     for cell in [0, 1, 2, 3, 4, *rng.integers(0, len(rows), 15)]:
         fewer = weights - (np.arange(len(rows)) == cell)
         right = fcm.evaluate(
@@ -306,7 +307,8 @@ def test_folds_are_as_if_deleted_and_rescored(unit, seed):
     left_out, metrics = [folds == x for x in range(1, folds.max() + 1)], ["ari", "ami", "psi", "vi"]
     of_a, of_b = (rescored(true, x, left_out, metrics, **options) for x in (a, b))
     options |= {"metrics": metrics} | ({"unit": unit} if unit == "clusters" else {"groups": groups})
-    found, paired = fcm.intervals(true, a, **options), fcm.compare(true, a, b, **options)
+    found = fcm.intervals(true, a, **options)
+    paired = fcm.compare(true, a, b, min_coverage=0, **options)
     np.testing.assert_allclose(errors(found), jackknife(of_a), rtol=1e-9)
     np.testing.assert_allclose(errors(paired), jackknife(of_a - of_b), rtol=1e-9)
     assert {(x.unit, x.n_units) for x in [*found.values(), *paired.values()]} == {
@@ -315,9 +317,11 @@ def test_folds_are_as_if_deleted_and_rescored(unit, seed):
 
 
 def three(n_items, n_clusters, seed=0):
+    """A truth and two runs, which also have the label -2."""
     rng = np.random.default_rng(seed)
     true = rng.integers(0, n_clusters, n_items)
     others = rng.integers(-1, n_clusters, (2, n_items))
+    others[others < 0] = -2
     return true, *np.where(rng.random((2, n_items)) < [[0.2], [0.3]], others, true)
 
 
@@ -367,15 +371,16 @@ def test_each_run_is_joined_with_the_truth(rule):
         return np.array([*fcm.evaluate(*sides, **options).values()])
 
     ids = sorted(true | a | b)
-    found = fcm.compare(true, a, b, unit="items", **options)
+    paired = options | {"unit": "items", "min_coverage": 0}
+    found = fcm.compare(true, a, b, **paired)
     assert np.array_equal(numbers(found)[:, 0], without(None, a) - without(None, b))
     right = jackknife([without(x, a) - without(x, b) for x in ids])
     np.testing.assert_allclose(errors(found), right, rtol=1e-10)
     assert found["ari"].n_units == len(ids) > len(true | a)
     series = [pd.Series(x) for x in (true, a, b)]
-    assert fcm.compare(*series, unit="items", align="id", **options) == found
+    assert fcm.compare(*series, align="id", **paired) == found
     weights = pd.Series(1, ids)
-    assert fcm.compare(*series, unit="items", align="id", sample_weight=weights, **options) == found
+    assert fcm.compare(*series, align="id", sample_weight=weights, **paired) == found
 
 
 def test_images_as_groups():
@@ -405,7 +410,7 @@ def test_a_group_that_the_truth_drops_is_no_unit():
     assert fcm.compare(some, a, b, groups=groups, **options)["ari"].n_units == 4
 
 
-@pytest.mark.parametrize("options", [{}, {"unit": "clusters"}, {"groups": np.arange(200) % 5}])
+@pytest.mark.parametrize("options", [ITEMS, {"unit": "clusters"}, {"groups": np.arange(200) % 5}])
 def test_runs_with_different_indexes_are_not_paired_by_position(options):
     true = np.arange(200) % 4
     runs = pd.Series(true), pd.Series(true).sample(frac=1, random_state=0)
@@ -416,11 +421,10 @@ def test_runs_with_different_indexes_are_not_paired_by_position(options):
     assert fcm.compare(true, *runs, align="position", **options)["ari"].value > 0.9
 
 
-def test_a_run_that_drops_its_mistakes_is_warned_of():
+def test_a_difference_shows_the_lower_coverage():
     true, a, _ = three(500, 4)
     right = np.where(a == true, a, None)
-    with pytest.warns(UserWarning, match="scored on different items"):
-        found = fcm.compare(true, right, a, unassigned="drop")
+    found = fcm.compare(true, right, a, unassigned="drop", min_coverage=0.5, **ITEMS)
     assert found["ari"].coverage == np.mean(a == true)
     assert "coverage" in repr(found)
     assert "coverage" in repr(found["ari"])
@@ -433,26 +437,26 @@ def test_a_difference_of_rounding_is_none():
 
 def test_equal_runs_do_not_differ():
     true, a, _ = three(500, 4)
-    for found in fcm.compare(true, a, a.copy(), metrics="all").values():
+    for found in fcm.compare(true, a, a.copy(), metrics="all", **ITEMS).values():
         assert dataclasses.astuple(found) == (0, 0, 0, 0, "items", 500, 0.95, 1, 1)
 
 
 def test_a_metric_without_a_perfect_score_has_symmetric_bounds():
-    found = fcm.intervals(counts([[30, 10], [20, 40]]), metrics="entropy_true", level=0.9)
+    found = fcm.intervals(counts([[30, 10], [20, 40]]), metrics="entropy_true", level=0.9, **ITEMS)
     (value, error, low, high), t = numbers(found)[0], 1.6603911560169904
     assert [low, high] == pytest.approx([value - t * error, value + t * error], abs=1e-12)
 
 
 def test_the_most_items():
     table = counts(np.array([[3, 1], [1, 3]]) * 2**37)
-    assert fcm.intervals(table)["acc"].standard_error == pytest.approx(
+    assert fcm.intervals(table, **ITEMS)["acc"].standard_error == pytest.approx(
         math.sqrt(3 / 16 / 2**40), 1e-3
     )
     with pytest.raises(ValueError, match=r"at most 2\*\*40"):
-        fcm.intervals(table + counts([[1]]))
+        fcm.intervals(table + counts([[1]]), **ITEMS)
 
 
-@pytest.mark.parametrize("options", [{}, {"unit": "clusters"}, {"groups": np.arange(900) % 9}])
+@pytest.mark.parametrize("options", [ITEMS, {"unit": "clusters"}, {"groups": np.arange(900) % 9}])
 @pytest.mark.parametrize("metric", ["ari", "vi"])
 def test_contenders(metric, options):
     rng, true = np.random.default_rng(0), np.arange(900) // 60
@@ -472,7 +476,7 @@ def test_contenders(metric, options):
 
 def test_contenders_of_one_run_and_of_a_refilled_buffer():
     true, a, b = three(500, 4)
-    assert fcm.contenders(true, [a]) == [0]
+    assert fcm.contenders(true, [a], **ITEMS) == [0]
 
     def refilled(buffer):
         for run in b, a:
@@ -480,17 +484,17 @@ def test_contenders_of_one_run_and_of_a_refilled_buffer():
             yield buffer
 
     assert (
-        fcm.contenders(true, refilled(a.copy())).differences
-        == fcm.contenders(true, [b, a]).differences
+        fcm.contenders(true, refilled(a.copy()), **ITEMS).differences
+        == fcm.contenders(true, [b, a], **ITEMS).differences
     )
 
 
 def test_results_show_their_unit_and_survive_a_pickle():
     true, a, b = three(500, 4)
     results = (
-        fcm.intervals(true, a),
-        fcm.compare(true, a, b),
-        fcm.contenders(true, {"<a>": a, "b": b}),
+        fcm.intervals(true, a, **ITEMS),
+        fcm.compare(true, a, b, **ITEMS),
+        fcm.contenders(true, {"<a>": a, "b": b}, **ITEMS),
     )
     for result in *results, results[0]["ari"], results[1]["ari"]:
         assert "over 500 items" in repr(result)
@@ -502,8 +506,7 @@ def test_results_show_their_unit_and_survive_a_pickle():
 
 SIX = [0, 0, 1, 1, 2, 2]
 REFUSED = [
-    ([range(50), range(50)], {}, "new items of these same clusters.*unit='items' or 'clusters'"),
-    ([np.arange(2020) % 101] * 2, {}, "unit of the intervals is unclear"),
+    ([np.arange(2000) % 4] * 2, {}, "unit='items'.*unit='clusters'.*groups=.*unit='groups'"),
     ([[0, 1], [0, 1]], {"unit": "items"}, "at least 3 items"),
     ([[0, 0, 1], [0, 1, 1]], {"unit": "clusters"}, "at least 3 clusters"),
     ([SIX, SIX], {"groups": [0, 1] * 3}, "at least 3 groups"),
@@ -515,12 +518,11 @@ REFUSED = [
     ([SIX, SIX], {"groups": SIX, "unit": "items"}, "makes the groups the unit"),
     ([SIX, SIX], {"unit": "groups"}, "Pass groups="),
     ([SIX, SIX], {"unit": SIX}, "as groups="),
-    ([np.eye(20, dtype=int) * 2] * 2, {}, "images.*unit='items', 'clusters' or 'groups'"),
     ([SIX, [*SIX[:4], None, None]], {"groups": SIX, "unassigned": "drop"}, "are left to score"),
     ([SIX, SIX], {"unit": "cells"}, "unit must be one of"),
-    ([SIX, SIX], {"level": 95}, "level must be between 0 and 1"),
-    ([SIX, SIX], {"level": math.nan}, "level must be between 0 and 1"),
-    *(([[], []], x, "no items") for x in [{}, {"unit": "clusters"}, {"groups": []}]),
+    ([SIX, SIX], {"level": 95, **ITEMS}, "level must be between 0 and 1"),
+    ([SIX, SIX], {"level": math.nan, **ITEMS}, "level must be between 0 and 1"),
+    *(([[], []], x, "no items") for x in [ITEMS, {"unit": "clusters"}, {"groups": []}]),
 ]
 
 
@@ -560,7 +562,7 @@ def test_other_refusals():
 )
 def test_warnings(table, options, words):
     rows, columns = np.nonzero(table)
-    options |= {"sample_weight": np.asarray(table)[rows, columns]}
+    options = ITEMS | options | {"sample_weight": np.asarray(table)[rows, columns]}
     for function, labels in (
         (fcm.intervals, [rows, columns]),
         (fcm.compare, [rows, columns, columns]),
@@ -589,7 +591,7 @@ def test_merging_equal_items_changes_nothing(
 ):
     true, a, b = (x * step + offset for x in three(5003, n_clusters))
     a[1] += outlier
-    options = {"unit": "items", "noise_pred": offset - step, "unassigned": "singletons"}
+    options = {"unit": "items", "noise_pred": offset - 2 * step, "unassigned": "singletons"}
     options |= {"sample_weight": np.arange(5003) % 4} if weighted else {}
     found = fcm.contenders(true, [a, b, a[::-1]][:n_runs], metric="psi", **options)
     monkeypatch.setattr(triples, "WORTH_SAMPLING", 0)
@@ -601,13 +603,13 @@ def test_merging_equal_items_changes_nothing(
 def test_a_metric_without_a_closed_form_has_intervals_over_folds_only(name):
     true, pred = np.arange(60) % 4, np.arange(60) % 4 * (np.arange(60) % 7 > 0)
     for call in (
-        lambda: fcm.intervals(true, pred, metrics=["ari", name]),
+        lambda: fcm.intervals(true, pred, metrics=["ari", name], **ITEMS),
         lambda: fcm.compare(true, pred, true, metrics=name, unit="items"),
-        lambda: fcm.contenders(true, [pred, true], metric=name),
+        lambda: fcm.contenders(true, [pred, true], metric=name, **ITEMS),
     ):
         with pytest.raises(ValueError, match=f"no intervals over items for {name}, as no closed"):
             call()
-    assert set(fcm.intervals(true, pred, metrics="all")) == {*MATCHED, *RESCORED}
+    assert set(fcm.intervals(true, pred, metrics="all", **ITEMS)) == {*MATCHED, *RESCORED}
     found = fcm.intervals(true, pred, metrics="all", unit="clusters")[name]
     right = jackknife(rescored(true, pred, [true == x for x in range(4)], name))
     assert found.standard_error == pytest.approx(right[0], rel=1e-9)

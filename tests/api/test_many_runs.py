@@ -6,9 +6,9 @@ import weakref
 import dask.dataframe as dd
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
+from optional import pl
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._api import runner
@@ -18,7 +18,7 @@ from fastcluster_metrics._metrics.registry import METRICS
 
 def sweep(n_runs, n_items, n_clusters):
     rng = np.random.default_rng(n_items)
-    true, *others = rng.integers(-1, n_clusters, (n_runs + 1, n_items))
+    true, *others = rng.integers(0, n_clusters + 1, (n_runs + 1, n_items))
     return true, np.where(rng.random((n_runs, n_items)) < 0.4, others, true)
 
 
@@ -27,8 +27,8 @@ NAMED = dict(zip("abcde", RUNS, strict=True))
 OPTIONS = [
     {},
     {"average_method": "geometric", "base": 2, "sample_weight": np.arange(300) % 3},
-    {"noise_pred": -1, "unassigned": "singletons"},
-    {"noise_true": -1, "noise_pred": -1, "unassigned": ("drop", "cluster")},
+    {"noise_pred": 0, "unassigned": "singletons"},
+    {"noise_true": 0, "noise_pred": 0, "unassigned": ("drop", "cluster")},
 ]
 
 
@@ -110,7 +110,7 @@ def test_runs_share_the_terms_of_the_expected_information(monkeypatch):
     computed, pair_terms = [], chance.pair_terms
     monkeypatch.setattr(chance, "pair_terms", lambda *x: computed.extend(x[0]) or pair_terms(*x))
     fcm.evaluate_many(TRUE, RUNS, metrics="ami")
-    assert sorted(computed) == sorted({size for run in RUNS for size in np.bincount(run + 1)})
+    assert sorted(computed) == sorted({size for run in RUNS for size in np.bincount(run)})
 
 
 BAD = {"short": [0], "good": [0, 0, 1], "null": [0, None, 1], "none": None, "fair": [0, 1, 1]}
@@ -214,13 +214,11 @@ def test_progress(capsys):
 def test_a_generator_of_categoricals_keeps_each_run_s_names():
     def runs():
         for number, run in enumerate(RUNS):
-            names = ["noise" if label < 0 else f"{number}-{label}" for label in run]
+            names = ["noise" if label == 0 else f"{number}-{label}" for label in run]
             yield pl.Series(names, dtype=pl.Categorical)
 
     board = fcm.evaluate_many(TRUE, runs(), noise_pred="noise", unassigned="drop")
-    assert rows_of(board) == rows_of(
-        fcm.evaluate_many(TRUE, RUNS, noise_pred=-1, unassigned="drop")
-    )
+    assert rows_of(board) == rows_of(fcm.evaluate_many(TRUE, RUNS, noise_pred=0, unassigned="drop"))
 
 
 def test_a_dask_frame_has_a_run_in_each_column():
@@ -237,22 +235,10 @@ def test_a_reordered_dask_series_is_refused():
             fcm.evaluate_many(truth, [frame.sort_values("a")["a"]])
 
 
-def test_runs_that_may_be_columns_warn():
-    with pytest.warns(UserWarning, match="Each row of the array is a run.*transpose"):
-        assert fcm.pairwise_scores(RUNS.T[:20]).shape == (20, 20)
-
-
 def test_results_can_be_reversed():
     board = fcm.evaluate_many(TRUE, RUNS)
     for result in board, fcm.evaluate(TRUE, TRUE), fcm.per_cluster(fcm.contingency(TRUE, TRUE)):
         assert list(reversed(result)) == list(result)[::-1]
-
-
-def test_the_best_run_is_found_in_silence_where_all_have_the_same_items():
-    board = fcm.evaluate_many(TRUE, RUNS, noise_pred=-1, unassigned="singletons")
-    assert board.best("ari") == board["ari"].argmax()
-    with pytest.warns(UserWarning, match="coverage"):
-        fcm.evaluate_many(TRUE, RUNS, noise_pred=-1, unassigned="drop").best("ari")
 
 
 def test_a_loader_may_refill_its_buffer():

@@ -62,16 +62,16 @@ def test_a_disjoint_cluster_may_be_the_best_partner():
     reference.assert_close(scores(true, pred)["onmi"], 0.5696051161454214)
 
 
-@pytest.mark.filterwarnings("ignore:.* clusters of only")
 @pytest.mark.parametrize("seed", range(60))
 def test_random_covers(seed, monkeypatch):
     monkeypatch.setattr(walks, "BUDGET", [50, 10**6][seed % 2])
     (true, pred), n_items = random_covers(seed), [None, None, 150, 10**15][seed % 4]
-    found = scores(true, pred, n_items=n_items, n_threads=3)
+    options = {"n_items": n_items, "listed_by": "cluster"}
+    found = scores(true, pred, n_threads=3, **options)
     reference.assert_close(found, cover_reference.scores(true, pred, n_items))
     renamed = [[[f"id{-x}" for x in y[::-1]] for y in cover[::-1]] for cover in (pred, true)]
-    assert scores(*renamed, n_items=n_items, n_threads=1) == found
-    assert set(scores(true, true[::-1], n_items=n_items).values()) == {1.0}
+    assert scores(*renamed, n_threads=1, **options) == found
+    assert set(scores(true, true[::-1], **options).values()) == {1.0}
 
 
 def test_every_pair_of_clusters_among_eight_items():
@@ -126,7 +126,7 @@ def test_the_forms_of_a_cover(form):
 
 
 def test_long_lists_of_ids_of_mixed_types():
-    true = [[*range(3000), 0.5], [*range(2000, 5000), "7", 2**70]]
+    true = [[*range(3000), 0.5], [*range(2000, 5000), "seven", 2**70]]
     assert scores(true, [range(3000), range(3000, 5000)]).n_items == 5003
 
 
@@ -192,8 +192,31 @@ def test_refusals(true, options, words):
     ],
 )
 def test_what_only_looks_like_a_cover(cover, words):
-    with pytest.raises(UserWarning, match=words):
+    with pytest.raises(ValueError, match=f"(?=.*{words})(?=.*listed_by='cluster')"):
         scores(cover, cover)
+    assert set(scores(cover, cover, listed_by="cluster").values()) == {1}
+
+
+def by_item(cover, n_items):
+    return [[k for k, own in enumerate(cover) if x in own] for x in range(n_items)]
+
+
+def test_covers_given_by_item():
+    true = [[0, 1], [1, 2], [2, 3, 4], [4, 5], [6, 7], [8, 9]]
+    pred = [[0, 1, 2], [2, 3], [4, 5], [5, 6], [7, 8], [8, 9]]
+    for form in list, lambda x: {f"id{item}": own for item, own in enumerate(x)}:
+        inverted = form(by_item(true, 10)), form(by_item(pred, 10))
+        with pytest.raises(ValueError, match=r"10 clusters of only 6 ids.*listed_by='item'"):
+            scores(*inverted)
+        assert scores(*inverted, listed_by="item") == scores(true, pred)
+    assert scores(true, by_item(pred, 10), listed_by=(None, "item")) == scores(true, pred)
+    with_one_more = scores(by_item(true, 11), by_item(pred, 11), listed_by="item")
+    assert with_one_more == scores(true, pred, n_items=11)
+
+
+def test_a_hierarchy_is_no_cover_by_item():
+    nodes = [range(start, start + size) for size in (1, 2, 4, 8) for start in range(0, 8, size)]
+    assert scores(nodes, nodes[::-1])["onmi"] == 1
 
 
 def test_other_functions_point_here():

@@ -13,7 +13,7 @@ import pytest
 
 import fastcluster_metrics as fcm
 
-TRUE, PRED = [0, 0, 1, 1, 2], [0, 0, 1, 2, -1]
+TRUE, PRED = [0, 0, 1, 1, 2], [0, 0, 1, 2, 9]
 SCORES = fcm.evaluate(TRUE, PRED)
 TEXT = "<script>$a$&\x1b"
 
@@ -47,8 +47,8 @@ def test_scores_cannot_be_changed(change):
 
 def test_details_keep_the_index_and_add_items_coverage_and_errors():
     columns = pd.MultiIndex.from_product([[0.5, 1.0], [7]], names=["resolution", "seed"])
-    runs = pd.DataFrame(np.column_stack([PRED, [-1] * 5]), columns=columns)
-    board = fcm.evaluate_many(TRUE, runs, noise_pred=-1, unassigned="drop", on_error="nan")
+    runs = pd.DataFrame(np.column_stack([PRED, [9] * 5]), columns=columns)
+    board = fcm.evaluate_many(TRUE, runs, noise_pred=9, unassigned="drop", on_error="nan")
     frame = board.to_pandas(details=True)
     pd.testing.assert_index_equal(frame.index, columns)
     assert list(frame) == ["ari", "ami", "nmi", "acc", "n_items", "coverage", "error"]

@@ -6,11 +6,12 @@ import numpy as np
 import pytest
 import scipy.sparse
 from scipy.spatial.distance import cdist
-from sklearn.cluster import DBSCAN, HDBSCAN, KMeans
+from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.metrics import silhouette_samples
-from sklearn.model_selection import GridSearchCV
+from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.neighbors import kneighbors_graph
 from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import StandardScaler
+from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
 import fastcluster_metrics as fcm
 
@@ -32,7 +33,7 @@ def test_a_search_finds_the_clusters(metric):
 
 @pytest.mark.parametrize("metric", ["silhouette", "inertia"])
 def test_a_collapsed_clustering_gets_nan_and_ranks_last(metric):
-    score = fcm.scorer(metric, noise=-1, unassigned="singletons")
+    score = fcm.scorer(metric, noise=-1, unassigned="singletons", min_coverage=0)
     model, grid = make_pipeline(StandardScaler(), DBSCAN()), {"dbscan__eps": [1e-6, 0.7, 99]}
     with pytest.warns(UserWarning, match="non-finite"):
         search = GridSearchCV(model, grid, scoring=score, cv=EVERYTHING, error_score="raise").fit(X)
@@ -41,7 +42,7 @@ def test_a_collapsed_clustering_gets_nan_and_ranks_last(metric):
 
 
 def test_a_label_metric_is_nan_for_a_collapse_that_the_truth_lacks():
-    model, score = DBSCAN(1e-6), fcm.scorer("ari", noise_pred=-1, unassigned="drop")
+    model, score = DBSCAN(1e-6), fcm.scorer("ari", noise_pred=-1, unassigned="drop", min_coverage=0)
     assert np.isnan(pickle.loads(pickle.dumps(score))(model, X, TRUE))
     assert not hasattr(model, "labels_")
     assert np.isnan(score(DBSCAN(99), X, TRUE))
@@ -51,14 +52,106 @@ def test_a_label_metric_is_nan_for_a_collapse_that_the_truth_lacks():
     assert score(model, X, range(60)) == 1
     with pytest.raises(ValueError, match="as y"):
         score(model, X)
-    with pytest.warns(UserWarning, match="pass noise=-1"):
-        fcm.scorer("ari", unassigned="singletons")(model, X, TRUE)
 
 
-def test_an_estimator_cannot_change_the_distances_that_are_scored():
-    model = HDBSCAN(metric="precomputed", copy=False)
-    score = fcm.scorer("silhouette", distance="precomputed")(model, cdist(X, X))
+NOISY = DBSCAN(0.55, min_samples=4)  # It calls a third of the points noise.
+
+
+@pytest.mark.parametrize("options", [{}, {"unassigned": "drop"}, {"unassigned": "singletons"}])
+def test_an_unexplained_minus_one_is_scored_as_singletons(options):
+    labels, policy = NOISY.fit_predict(X), {"unassigned": "singletons"}
+    assert 0.2 < np.mean(labels == -1) < 0.8
+    score = pickle.loads(pickle.dumps(fcm.scorer("ari", **options)))
+    assert score(NOISY, X, TRUE) == fcm.evaluate(TRUE, labels, noise_pred=-1, **policy)["ari"]
+    right = fcm.evaluate_internal(X, labels, noise=-1, **policy)["silhouette"]
+    assert fcm.scorer("silhouette", **options)(NOISY, X) == right
+
+
+@pytest.mark.parametrize(
+    "options", [{"noise": None}, {"noise_pred": None}, {"unassigned": "cluster"}]
+)
+def test_minus_one_is_a_cluster_on_request(options):
+    score = pickle.loads(pickle.dumps(fcm.scorer("ari", **options)))
+    assert score(NOISY, X, TRUE) == fcm.adjusted_rand_score(TRUE, NOISY.fit_predict(X))
+
+
+@pytest.mark.parametrize(("metric", "rule"), [("ari", "drop"), ("davies_bouldin", "singletons")])
+def test_no_parameter_wins_by_calling_points_noise(metric, rule):
+    with pytest.raises(ValueError, match=r"unassigned=.*'singletons'.*min_coverage=0\.9"):
+        fcm.scorer(metric, noise=-1, unassigned=rule)
+    score = fcm.scorer(metric, noise=-1, unassigned=rule, min_coverage=0.9)
+    assert np.isnan(score(NOISY, X, TRUE))
+    assert score(DBSCAN(2), X, TRUE) == fcm.scorer(metric)(DBSCAN(2), X, TRUE)
+
+
+def test_an_index_that_rewards_noise_has_no_default_score_for_much_of_it():
+    with pytest.warns(UserWarning, match="NaN.*rewards noise.*min_coverage"):
+        assert np.isnan(fcm.scorer("inertia")(NOISY, X))
+    right = fcm.evaluate_internal(
+        X, NOISY.fit_predict(X), metrics="inertia", noise=-1, unassigned="singletons"
+    )
+    assert fcm.scorer("inertia", min_coverage=0.1)(NOISY, X) == -right["inertia"]
+
+
+def test_the_truth_s_background_may_be_dropped():
+    assert fcm.scorer("ari", noise_true=0, unassigned="drop")(DBSCAN(2), X, TRUE) == 1
+
+
+@pytest.mark.parametrize("last", [KMeans(3, n_init=3, random_state=0), DBSCAN(0.5)])
+def test_an_index_is_of_what_the_last_step_saw(last):
+    stretched = X * [1, 1, 1000]
+    given, seen = stretched.copy(), StandardScaler().fit_transform(stretched)
+    flat = make_pipeline(StandardScaler(copy=False), last)
+    for model in flat, make_pipeline(FunctionTransformer(), flat):
+        score = fcm.scorer("silhouette")(model.fit(stretched.copy()), given)
+        assert score == pytest.approx(fcm.silhouette_score(seen, TRUE))
+        assert np.array_equal(given, stretched)
+
+
+def test_a_pipeline_that_encodes_text():
+    model = make_pipeline(OneHotEncoder(), KMeans(3, n_init=3, random_state=0))
+    words = np.array(list("abc"))[TRUE, None]
+    assert fcm.scorer("silhouette")(model.fit(words), words) == 1
+
+
+@pytest.mark.parametrize("options", [{}, {"distance": "precomputed"}])
+@pytest.mark.parametrize(
+    "model",
+    [
+        HDBSCAN(metric="precomputed", copy=False),
+        DBSCAN(2, metric="precomputed"),
+        AgglomerativeClustering(3, metric="precomputed", linkage="average"),
+    ],
+)
+def test_precomputed_distances_are_read_as_such_and_stay_unchanged(model, options):
+    distances = cdist(X, X)
+    score = fcm.scorer("silhouette", **options)(model, distances)
     assert score == pytest.approx(fcm.silhouette_score(X, TRUE))
+    assert fcm.scorer("ari")(model, distances, TRUE) == 1
+    assert np.array_equal(distances, cdist(X, X))
+
+
+@pytest.mark.parametrize("metric", ["ari", "silhouette"])
+@pytest.mark.parametrize("n_folds", [2, 3])
+def test_a_fold_without_distances_of_its_own_gets_nan(metric, n_folds):
+    model = DBSCAN(2, metric="precomputed")
+    with pytest.warns(UserWarning, match="NaN.*test points with its training points"):
+        found = cross_val_score(model, cdist(X, X), TRUE, scoring=fcm.scorer(metric), cv=n_folds)
+    assert np.isnan(found).all()
+
+
+def test_what_an_estimator_s_matrix_cannot_give():
+    graph = kneighbors_graph(X, 12, mode="distance")
+    by_distance = DBSCAN(2, metric="precomputed")
+    assert fcm.scorer("ari")(by_distance, graph, TRUE) == 1
+    by_likeness = SpectralClustering(3, affinity="precomputed", random_state=0)
+    for metric, model, matrix, words in [
+        ("silhouette", by_distance, graph, "neighbour graph"),
+        ("inertia", by_distance, cdist(X, X), "takes distances"),
+        ("silhouette", by_likeness, np.exp(-cdist(X, X) / 9) - np.eye(60), "takes similarities"),
+    ]:
+        with pytest.warns(UserWarning, match=words):
+            assert np.isnan(fcm.scorer(metric)(model, matrix))
 
 
 def test_several_scorers_in_a_weighted_search():

@@ -162,7 +162,7 @@ def test_an_id_in_no_pair_is_a_singleton(command, run):
 
 
 def test_json_labels_keep_their_types(scores):
-    labels = [1, 1.0, "1", "1", "NA", "NA", None, None]
+    labels = [1, 1.0, "one", "one", "NA", "NA", None, None]
     expected = dict(fcm.evaluate(TRUE, labels, unassigned="singletons"))
     assert scores(json.dumps(labels), *SINGLETONS, truth=column(TRUE), name="p.json") == expected
 

@@ -27,6 +27,7 @@ each_limit = pytest.mark.parametrize("limit", ["1GB", "10KB"])
 
 
 def expected(column, frame=CELLS, **options):
+    options = {"noise_pred": None} | options
     board = fcm.evaluate_groups(frame.kind, frame[column], groups=frame.donor, **options)
     return board.to_pandas().to_dict("index")
 
@@ -51,9 +52,8 @@ def rows(run):
 def test_the_groups_may_be_in_either_file(truth, pred, limit, rows):
     CELLS[["id", *truth, "kind"]].to_csv("t.csv", index=False)
     SHUFFLED[["id", "one", *pred, "two", "reads"]].to_parquet("p.parquet", index=False)
-    found = rows(
-        f"t.csv p.parquet --group-column donor --weight-column reads --memory-limit {limit}"
-    )
+    flags = f"--group-column donor --weight-column reads --no-noise-pred --memory-limit {limit}"
+    found = rows(f"t.csv p.parquet {flags}")
     assert found == [expected(x, sample_weight=CELLS.reads) for x in ("one", "two")]
 
 
@@ -62,7 +62,7 @@ def test_an_id_may_recur_in_another_group(limit, rows, run):
     frame = CELLS.assign(id=CELLS.groupby("donor").cumcount())
     frame[["id", "donor", "kind"]].to_csv("t.csv", index=False)
     frame[["donor", "id", "one", "two"]][::-1].to_csv("p.csv", index=False)
-    found = rows(f"t.csv p.csv --group-column donor --memory-limit {limit}")
+    found = rows(f"t.csv p.csv --group-column donor --no-noise-pred --memory-limit {limit}")
     assert found == [expected("one"), expected("two")]
     status, _, err = run("t.csv p.csv:one --truth-group-column donor")
     assert (status, "two different" in err) == (2, True)

@@ -105,8 +105,10 @@ def test_images_in_either_layout(run):
 def test_a_saved_table(run):
     table = fcm.contingency(KINDS, RUNS["good"])
     table.save("counts.table")
-    (record,) = json.loads(run("--tables counts.table --intervals clusters --output json")[1])
-    right = fcm.intervals(table, unit="clusters")
+    (record,) = json.loads(
+        run(f"--tables counts.table --intervals clusters --output json {FLAGS}")[1]
+    )
+    right = fcm.intervals(table, unit="clusters", **POLICY)
     assert record["intervals"] == {name: dataclasses.asdict(x) for name, x in right.items()}
     assert record["to_best"] is None
 
@@ -147,21 +149,21 @@ def test_runs_with_other_weights_or_groups_are_not_compared(run, flags):
     CELLS.kind.to_csv("truth.csv")
     CELLS[["good", "reads"]].to_csv("good.csv")
     CELLS[["poor"]].assign(reads=np.arange(900) % 4).to_csv("poor.csv")
-    _, out, err = run(f"truth.csv good.csv poor.csv {flags} --output json")
+    _, out, err = run(f"truth.csv good.csv poor.csv {flags} {FLAGS} --output json")
     assert "cannot be compared" in err
     assert [record["to_best"] is None for record in json.loads(out)] == [False, True]
 
 
 def test_groups_that_the_truth_drops_are_no_units(run):
     CELLS.assign(kind=CELLS.kind.where(CELLS.donor < 5)).to_csv("cells.csv")
-    words = "cells.csv:kind cells.csv:good --group-column donor --unassigned drop"
+    words = "cells.csv:kind cells.csv:good --group-column donor --unassigned drop --no-noise-pred"
     assert "over 5 groups" in run(f"{words} --intervals groups")[1]
 
 
 @pytest.mark.parametrize("flags", ["", "--intervals items"])
 def test_two_runs_of_one_name_are_both_drawn(run, flags):
     CELLS.to_csv("cells.csv")
-    run(f"cells.csv:kind x=cells.csv:good x=cells.csv:poor {flags} --plot runs.svg")
+    run(f"cells.csv:kind x=cells.csv:good x=cells.csv:poor {flags} {FLAGS} --plot runs.svg")
     assert "x (2)" in Path("runs.svg").read_text()
 
 

@@ -162,12 +162,14 @@ def test_lists_in_parquet(name, run, record):
     assert "pass --overlap" in run(words)[2]
 
 
-def test_json_with_the_clusters_of_each_id(record):
+def test_json_with_the_clusters_of_each_id(record, run):
     for path, cover in {"t.json": TRUE, "p.json": PRED}.items():
         labels = {x: [k for k, own in enumerate(cover) if x in own] for x in range(10)}
         write({path: json.dumps(labels)})
     assert record("lfr:t.json lfr:p.json --overlap keep")["scores"] == RIGHT
-    record("t.json p.json --overlap keep --unassigned keep", "read it as lfr:t.json")
+    status, _, err = run("t.json p.json --overlap keep --unassigned keep")
+    assert (status, "read it as lfr:t.json. If not, read it as json:t.json" in err) == (2, True)
+    assert record("json:t.json json:p.json --overlap keep --unassigned keep", "Ids")["n_items"] == 4
 
 
 @pytest.mark.parametrize(

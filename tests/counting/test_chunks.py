@@ -5,10 +5,10 @@ import tracemalloc
 import h5py
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import zarr
+from optional import pl
 
 import fastcluster_metrics as fcm
 
@@ -158,8 +158,9 @@ def test_bad_options(option):
 
 
 def test_a_stream_warns_once():
-    with pytest.warns(UserWarning, match="fractional") as caught:
-        fcm.contingency([0.5] * 9, [1] * 9, chunk_size=2)
+    repeating = pd.Series([0, 0, 1], list("aab")), pd.Series([0, 1], list("ab"))
+    with pytest.warns(UserWarning, match="repeats ids") as caught:
+        fcm.contingency(iter([repeating] * 3), align="id")
     assert len(caught) == 1
 
 

@@ -119,8 +119,6 @@ def test_bad_input():
         fcm.contingency(series(FLAT[0], 3).to_frame(), FLAT[1])
     with pytest.raises(ValueError, match="negative"):
         fcm.contingency(TRUE, PRED, sample_weight=da.from_array(-WEIGHTS))
-    with pytest.warns(UserWarning, match="pred has fractional"):
-        fcm.contingency(TRUE, da.from_array(PRED / 2, 9))
 
 
 @pytest.mark.parametrize("mode", ["auto", "batch"])

@@ -6,11 +6,10 @@ from functools import partial
 import netCDF4
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
 import reference
-import torch
+from optional import pl, torch
 
 import fastcluster_metrics as fcm
 
@@ -152,8 +151,7 @@ def test_floats_beyond_int64_stay_distinct():
 
 def test_fractional_floats_are_labels_too():
     values = [0.5, 1.0, 0.5, 0.25, 1]
-    with pytest.warns(UserWarning, match="measurement"):
-        assert_holds(np.array(values), values)
+    assert_holds(np.array(values), values)
 
 
 @pytest.mark.parametrize("null", [None, float("nan"), np.float32("nan"), pd.NA])

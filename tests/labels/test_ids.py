@@ -167,6 +167,6 @@ def test_another_order_is_refused_on_every_path(call):
 
 
 @pytest.mark.parametrize("series", [ROW.to_series(), dd.from_pandas(ROW.to_series(), 2)])
-def test_an_xarray_beside_a_series_with_another_index_warns(series):
-    with pytest.warns(UserWarning, match="different coordinates"):
+def test_an_xarray_beside_a_series_with_another_order_is_refused(series):
+    with pytest.raises(ValueError, match=r"different orders|different coordinates"):
         fcm.evaluate(ROW[::-1], series)

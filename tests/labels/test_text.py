@@ -4,9 +4,9 @@ from collections import Counter
 
 import numpy as np
 import pandas as pd
-import polars as pl
 import pyarrow as pa
 import pytest
+from optional import pl
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._context import Context

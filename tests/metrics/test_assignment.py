@@ -57,3 +57,15 @@ def test_a_long_chain_of_falling_weights(monkeypatch):
     table = fcm.Contingency.from_counts(coo_array(counts))
     assert fcm.evaluate(table, metrics="acc")["acc"] == weights.sum() / table.n_items
     assert 0 < len(calls) < 500  # Each call reads about a cell a row; quadratic work takes 30,000.
+
+
+def test_a_long_matching_has_a_forecast_and_a_bar(monkeypatch, capsys):
+    labels = np.arange(6000) // 3, np.random.default_rng(0).integers(0, 2000, 6000)
+    right = fcm.evaluate(*labels, metrics="acc", progress=True)
+    assert "clusters" not in capsys.readouterr().err
+    for name, value in {"BUDGET": 100, "SLOW": 0, "_WORTH_A_BAR": 1000}.items():
+        monkeypatch.setattr(assignment, name, value)
+    with pytest.warns(UserWarning, match="Matching the clusters may take about 1 min") as caught:
+        assert fcm.evaluate(*labels, metrics="acc", progress=True) == right
+    assert len(caught) == 1
+    assert " clusters/s" in capsys.readouterr().err

@@ -43,7 +43,7 @@ def test_the_policy_changes_the_score_but_not_the_coverage(policy, ari, n_items)
 
 
 @pytest.mark.parametrize("policies", POLICY_PAIRS, ids="-".join)
-@pytest.mark.parametrize("noise", [{}, NOISE], ids=["nulls", "nulls and noise"])
+@pytest.mark.parametrize("noise", [{"noise_pred": None}, NOISE], ids=["nulls", "nulls and noise"])
 def test_random_labels_score_as_rewritten(policies, noise):
     for seed in range(12):
         method = reference.AVERAGE_METHODS[seed % 4]
@@ -119,10 +119,6 @@ def test_a_noise_label_that_never_occurs_changes_nothing():
     assert scores.coverage == 1.0
 
 
-def test_minus_one_is_an_ordinary_label_unless_declared():
-    assert fcm.evaluate(TRUE, PRED).coverage == 1.0
-
-
 def test_a_side_with_nothing_unassigned_needs_no_policy():
     assert fcm.evaluate(TRUE, PRED, noise_pred=-1, unassigned=("raise", "drop")).n_items == 4
 
@@ -130,7 +126,7 @@ def test_a_side_with_nothing_unassigned_needs_no_policy():
 def test_options_record_the_conventions():
     options = {"average_method": "max", "base": 2, "unassigned": "drop", **NOISE}
     assert dict(fcm.evaluate(TRUE, PRED, **options).options) == options
-    assert dict(fcm.evaluate(TRUE, PRED).options) == {
+    assert dict(fcm.evaluate([0], [0]).options) == {
         "average_method": "arithmetic",
         "base": math.e,
         "noise_true": None,

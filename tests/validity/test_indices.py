@@ -128,8 +128,7 @@ def test_a_sweep_equals_its_runs(memory, distance):
         assert dict(board.to_pandas().loc[name]) == close(
             dict(fcm.evaluate_internal(X, runs[name], **options))
         )
-    with pytest.warns(UserWarning, match="different items.*coverage.*'singletons'"):
-        assert "k9" not in {board.best(metric) for metric in board}
+    assert "k9" not in {board.best(metric, min_coverage=0) for metric in board}
     with pytest.raises(ValueError, match="run 'bad'"):
         fcm.evaluate_internal_many(X, runs, **options)
 
@@ -280,14 +279,16 @@ def test_a_huge_constant_column_flattens_nothing():
     assert dict(scores) == close(dict(fcm.evaluate_internal(LINE, HALVES)))
 
 
-def test_integers_that_floats_round_warn():
+def test_large_integers_in_a_drop_in():
+    right = fcm.davies_bouldin_score(LINE, HALVES)
+    assert fcm.davies_bouldin_score(LINE.astype(int) + 2**60, HALVES) == right
     with pytest.warns(UserWarning, match="offset"):
-        fcm.davies_bouldin_score(LINE.astype(int) + 2**60, HALVES)
+        fcm.silhouette_score(LINE.astype(int) + 2**60, HALVES, metric="canberra")
 
 
-def test_a_neighbour_graph_as_distances_warns():
+def test_a_drop_in_warns_of_a_neighbour_graph():
     distances = abs(LINE - LINE.T)
-    with pytest.warns(UserWarning, match="absent entries count as 0"):
+    with pytest.warns(UserWarning, match="neighbour graph"):
         fcm.silhouette_score(
             sparse.csr_array(distances * (distances < 2)), HALVES, metric="precomputed"
         )

@@ -1,0 +1,36 @@
+"""One value in two forms, such as 1 and "1", as when a file's chunks are parsed differently."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
+
+from fastcluster_metrics._errors import shortened
+
+_BOOLEANS = {"true": 1, "false": 0}
+
+
+def kind_of(value: object) -> type:
+    return str if isinstance(value, str) else bytes if isinstance(value, bytes) else object
+
+
+def twins_among(values: Iterable[Any]) -> str:
+    """Two of the values of which one spells the other, for a message. Empty if there are none."""
+    known = {value: value for value in values}
+    for value in known:
+        for meaning in _meanings(value):
+            if meaning in known:
+                return f"{shortened(known[meaning])} and {shortened(value)}"
+    return ""
+
+
+def _meanings(value: object) -> list[Any]:
+    """What a text would be in another kind."""
+    if isinstance(value, bytes):
+        text = value.decode(errors="replace")
+        return [text, *_meanings(text)]
+    if not isinstance(value, str):
+        return []
+    for parse in int, float:
+        with suppress(ValueError):
+            return [parse(value)]
+    return [_BOOLEANS[value.lower()]] if value.lower() in _BOOLEANS else []

@@ -1,0 +1,54 @@
+"""Labels that would be scored as something that their user hardly means. Only an axis is read."""
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._labels.twins import twins_among
+from fastcluster_metrics._labels.values import NOISE_SPELLINGS, Label, kinds
+
+from .cells import Axis
+
+_FEWEST_MEASUREMENTS = 4
+_MOST_SHARES = 32  # More distinct fractions between 0 and 1 than this are rounded probabilities.
+_CLASSES = {-1, 1, "-1", "1", "-1.0", "1.0", b"-1", b"1"}  # as in an SVM
+
+
+def check_names(labels: Array, name: str, n_items: int) -> None:
+    """Refuse measurements, and a number beside its own text. Up to `n_items` have a fraction."""
+    if (types := set(map(type, labels))) == {str}:
+        return
+    if float in types:
+        fractions = [label for label in labels if type(label) is float]
+        are_shares = len(fractions) > _MOST_SHARES and 0 < min(fractions) < max(fractions) < 1
+        if are_shares or len(fractions) >= max(_FEWEST_MEASUREMENTS, 1 + n_items // 2):
+            raise ValueError(
+                f"{name} has {len(fractions):,} different fractional values, so it looks like "
+                "measurements or probabilities, not labels. Threshold, round or bin them. If each "
+                "value names a cluster, convert them to text, as .astype(str) does."
+            )
+    check_twins(labels, name)
+
+
+def check_twins(labels: Array, name: str) -> None:
+    if len(kinds(labels)) > 1 and (twins := twins_among(labels)):
+        raise ValueError(
+            f"{name} has both {twins}, which could be one label or two. If one, give all labels "
+            "one type: for pandas.read_csv, pass dtype=str. If two, pass the repr of each label."
+        )
+
+
+def likely_noise(axis: Axis) -> Label | None:
+    """-1, or its text, if no other label is negative and the labels are not just -1 and 1."""
+    if not axis.may_have_noise() or not len(labels := axis.labels):
+        return None
+    if not labels.dtype.hasobject:
+        marks: list[Label] = [-1] if labels.item(labels.argmin()) == -1 else []
+    elif marks := sorted(NOISE_SPELLINGS.intersection(labels), key=repr):
+        marks = marks if sum(map(_is_negative, labels)) == len(marks) else []
+    if not marks or (len(labels) == 2 and _CLASSES.issuperset(labels.tolist())):
+        return None
+    return marks[0]
+
+
+def _is_negative(label: Label) -> bool:
+    if isinstance(label, str | bytes):
+        return label[:1] in ("-", b"-") and label[1:2].isdigit()
+    return label < 0
