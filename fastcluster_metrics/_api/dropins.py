@@ -36,11 +36,13 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
     context = Context()
     true, pred = encode_both(labels_true, labels_pred, _NAMES, context, encode_sortable)
     for side in true, pred:
-        if len(shape := side.codes.shape) > 1:
+        if side.codes.ndim > 1:
+            shape = side.codes.shape
             other = ", or use evaluate" if true.codes.shape == pred.codes.shape else ""
             raise ValueError(f"{side.name} must be 1-D, not {shape}. Use .ravel(){other}.")
     table = count(pair(true, pred, None, None, context), context)
-    warn_of_fractions(table._findings)
+    if table._findings.fractional:
+        warn_of_fractions(table._findings)
     try:
         return table, Overlaps.of(table, _POLICIES, context)
     except OptionError as error:

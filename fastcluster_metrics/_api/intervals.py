@@ -251,8 +251,11 @@ def _check_coverage(board: Leaderboard, min_coverage: float | None) -> None:
 
     So a later metric that favours singletons does not stop those that are fair.
     """
-    if min_coverage is not None and (lowest := board.coverage.min()) < min_coverage:
+    of_a, of_b = board.coverage
+    if min_coverage is not None and (lowest := min(of_a, of_b)) < min_coverage:
         raise OptionError(f"One of the runs has only the coverage {lowest:.3g}.", "min_coverage")
+    if of_a == of_b:
+        return
     ranking = [name for name in board if better_end(name)]
     for name in [*ranking[:1], *(x for x in ranking[1:] if x not in FAVOUR_SINGLETONS)]:
         if board[name][0] != board[name][1]:

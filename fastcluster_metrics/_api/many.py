@@ -118,7 +118,7 @@ def evaluate_many(
             return encode_and_pair(truth, labels, sample_weight, align, runner.context, names)
         pred = runner.keep(runner.encode(labels, title), align, runs)
         paired = pair(true, pred, weights, align, runner.context)
-        if true.ids is None:
+        if true.ids is None and pred.ids is not None:
             runner.check_order(title, pred.ids, align)
         return paired
 

@@ -11,7 +11,7 @@ import numpy as np
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, check_choice, warn
-from fastcluster_metrics._labels.containers import is_dask, library_of, named_columns
+from fastcluster_metrics._labels.containers import PLAIN, is_dask, library_of, named_columns
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.ids import (
     Align,
@@ -30,6 +30,7 @@ OnError: TypeAlias = Literal["raise", "nan"]
 BATCH_ITEMS = 2**23  # About this many labels of the runs are read ahead.
 _BATCH_RUNS = 64
 _WORTH_THREADS = 2**15  # items in a run; with fewer, threads mostly wait for the GIL
+_HELD = list, tuple, dict, np.ndarray, type(None)  # collections that keep each run as it is
 _ORDER = (
     "To join them by index, give the truth one too and pass align='id'. To pair them row by row, "
     "pass align='position'."
@@ -82,7 +83,7 @@ class Runner:
         self.names = names = {}
         is_frame = named_columns(runs) is not None
         for name, labels in named_runs(runs, f"{noun}s")[0]:
-            if isinstance(labels, Integral | str | np.bool_):
+            if type(labels) not in PLAIN and isinstance(labels, Integral | str | np.bool_):
                 raise ArgumentError(
                     f"{noun}s holds single values such as {labels!r:.40}, but each of its entries "
                     "must be a whole labelling. Wrap one labelling in a list."
@@ -104,7 +105,7 @@ class Runner:
 
     def check_order(self, title: str, ids: Any, align: Align, remedy: str = _ORDER) -> None:
         """Runs that pair by position with one truth have the same items, so one index too."""
-        if isinstance(ids, list | None) or align:
+        if ids is None or align or isinstance(ids, list):
             return
         self._first_indexed = self._first_indexed or [(title, ids)]
         if ids is not self._first_indexed[0][1]:
@@ -118,7 +119,7 @@ class Runner:
 
     def keep(self, labelling: Labelling, align: Align, source: Any = None) -> Labelling:
         """Prepare a labelling for later pairing. `source` is the collection that it came from."""
-        is_held = isinstance(source, list | tuple | dict | np.ndarray | None) or library_of(source)
+        is_held = isinstance(source, _HELD) or library_of(source)
         if not is_held:  # A generator or a loader may refill one buffer.
             labelling.codes = labelling.codes.copy()
         ids = labelling.ids

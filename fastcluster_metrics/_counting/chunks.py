@@ -64,8 +64,9 @@ def of_arrays(
         for where in itertools.product(*map(pool.spans, shape, block)):
             true, pred, weights, *_ = *(read(array, where) for array in arrays.values()), None
             yield pair_blocks(true, pred, weights, "position", context)
-            for pieces, labels in zip(sampled, (true, pred), strict=True):
-                pieces += pieces_in(labels, [span.start for span in where], shape)
+            found = pieces_in((true, pred), [span.start for span in where], shape)
+            for pieces, new in zip(sampled, found, strict=True):
+                pieces += new
         check_samples([Sample.of_pieces(shape, pieces) for pieces in sampled])
 
     return math.prod(shape), paired()

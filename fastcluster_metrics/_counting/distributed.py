@@ -185,7 +185,7 @@ def _count_block(
     """Flat sources have no sample, and come with an empty shape and origin."""
     table = count(pair_blocks(true, pred, weights, align, context), context)
     table._ordered(context)  # The table then no longer depends on its block.
-    return _Counted(table, table._findings, [pieces_in(x, origin, shape) for x in (true, pred)])
+    return _Counted(table, table._findings, pieces_in((true, pred), origin, shape))
 
 
 def _add_results(context: Context, *results: _Counted) -> _Counted:

@@ -11,6 +11,7 @@ from fastcluster_metrics._context import Context
 
 from .arrays import encode_array, encode_by_rank, encode_objects
 from .containers import PLAIN, as_array, as_container, as_numbers, computed, library_of, values_of
+from .findings import CLEAN
 from .frames import encode_arrow, encode_pandas, encode_polars
 from .ids import Align, check_same_order, check_shared, ids_of, join, joins_by_id
 from .labelling import Labelling, Paired
@@ -49,7 +50,7 @@ def encode(labels: Any, name: str, context: Context, is_whole: bool = True) -> L
 
 def encode_sortable(labels: Any, name: str, context: Context) -> Labelling:
     """`encode` for the drop-ins, which ignore an index, and take any labels that can be sorted."""
-    labels = as_container(labels, name)
+    labels = labels if type(labels) in PLAIN else as_container(labels, name)
     try:
         labelling = encode(labels, name, context)
     except UnsupportedLabelError:
@@ -93,7 +94,8 @@ def pair(
     chunks, one of which would look like instance masks by chance.
     """
     sides = [true, pred] if weights is None else [true, pred, weights]
-    findings, every = true.findings.plus(pred.findings), [*sides, groups] if groups else sides
+    findings = true.findings if pred.findings is CLEAN else true.findings.plus(pred.findings)
+    every = [*sides, groups] if groups else sides
     if align or len(every) > 2 or true.ids is not None or pred.ids is not None:
         ids = [(side.name, side.ids) for side in every]
         if joins_by_id(ids, align):

@@ -29,10 +29,14 @@ def is_id_name(name: Hashable) -> bool:
 
 def check_not_ids(column: Labelling, name: Hashable, context: Context) -> None:
     """A run of singletons is numbered, so different texts, or numbers named as ids, are ids."""
-    codes, is_named = column.codes.reshape(-1), is_id_name(name)
+    codes, is_named = column.codes, is_id_name(name)
     if not is_named and (column.decode is label_array or len(codes) < _FEWEST_UNNAMED_IDS):
         return
-    if len(codes) < 2 or len(set(first := codes[:_N_FIRST].tolist())) < len(first):
+    if (
+        codes.ndim > 1
+        or len(codes) < 2
+        or len(set(first := codes[:_N_FIRST].tolist())) < len(first)
+    ):
         return
     if n_distinct(column, context) == len(codes) and (
         is_named or isinstance(column.labels_at(np.arange(1)).item(), str | bytes)

@@ -5,6 +5,7 @@ same sample, and get the same verdict.
 """
 
 import math
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Sequence
 from functools import lru_cache
 from typing import Any, Literal, NamedTuple
@@ -13,7 +14,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
 
-FEW_PLACES, MANY_PLACES = 2**8, 2**12  # in each sampled slice
+FEW_PLACES, MANY_PLACES = 2**8, 2**11  # in each sampled slice
 _N_SLICE_PAIRS = 8
 _LINE_ENTRIES, _FEWEST_LINES = 2**10, 3
 _LONGEST_LINE, _LONGEST_LAST_LINE = 2**12, 2**16
@@ -116,17 +117,25 @@ class Sample:
         return entries.swapaxes(axis, 0).reshape(entries.shape[axis], -1)
 
 
-def pieces_in(block: Any, origin: Sequence[int], shape: tuple[int, ...]) -> list[Piece]:
-    """What the sample of an array of this shape needs from the block that starts at `origin`."""
+def pieces_in(
+    blocks: Sequence[Any], origin: Sequence[int], shape: tuple[int, ...]
+) -> list[list[Piece]]:
+    """For arrays of this shape: what each one's sample needs from its block at `origin`."""
+    found: list[list[Piece]] = [[] for _ in blocks]
+    for grid, positions in _every_grid(shape):
+        ends = zip(positions, origin, blocks[0].shape, strict=True)
+        where = tuple(slice(bisect_left(x, at), bisect_left(x, at + size)) for x, at, size in ends)
+        if all(span.start < span.stop for span in where):
+            spans = zip(positions, where, origin, strict=True)
+            inside = np.ix_(*(np.subtract(x[span], at) for x, span, at in spans))
+            for pieces, block in zip(found, blocks, strict=True):
+                pieces.append(Piece(grid, where, np.asarray(block)[inside]))
+    return found
+
+
+@lru_cache(maxsize=8)
+def _every_grid(shape: tuple[int, ...]) -> list[tuple[Grid, list[list[int]]]]:
+    """Each grid that a check may read, with its positions along each axis."""
     grids = [Grid("lines", axis) for axis in line_axes(shape)]
     grids += [Grid("slices", x, n) for x in stack_axes(shape) for n in (FEW_PLACES, MANY_PLACES)]
-    pieces = []
-    for grid in grids:
-        starts = zip(_positions(shape, grid), origin, strict=True)
-        offsets = [positions.ravel() - start for positions, start in starts]
-        ends = zip(offsets, block.shape, strict=True)
-        where = tuple(slice(*x.searchsorted([0, length])) for x, length in ends)
-        if all(span.start < span.stop for span in where):
-            inside = np.ix_(*(x[span] for x, span in zip(offsets, where, strict=True)))
-            pieces.append(Piece(grid, where, np.asarray(block)[inside]))
-    return pieces
+    return [(grid, [x.ravel().tolist() for x in _positions(shape, grid)]) for grid in grids]

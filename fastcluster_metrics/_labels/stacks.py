@@ -13,6 +13,7 @@ from .arrays import encode_array
 from .samples import FEW_PLACES, MANY_PLACES, Sample, stack_axes
 
 _FEWEST_OBJECT_ITEMS = 2**9  # in a sample. With fewer, a larger one is taken.
+_MOST_CODES = 2**12
 _FEWEST_PAIRS = 16  # that agree beyond chance
 _FEWEST_OBJECTS = 20
 _FEWEST_REUSED = 3  # labels that an earlier slice has too
@@ -76,7 +77,7 @@ def small_codes(labels: Array) -> Integers:
     """Codes from 0 for a sample, of which there are not many more than it has entries."""
     if labels.dtype.kind not in "iub":
         labels = encode_array(labels.ravel(), "labels", Context(1)).codes.reshape(labels.shape)
-    if labels.min() >= 0 and labels.max() < MANY_PLACES:
+    if labels.min() >= 0 and labels.max() < _MOST_CODES:
         return labels.astype(np.int64)
     return np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
 
@@ -94,7 +95,7 @@ def check_stack(true: Sample, pred: Sample, names: Sequence[str]) -> None:
 
 
 def _check_slices(true: _Slices, pred: _Slices, names: Sequence[str], axis: int) -> None:
-    if pred.is_volume() or not _agree_only_one_by_one(true, pred):
+    if _share_partners(true, pred) or pred.is_volume() or not _agree_only_one_by_one(true, pred):
         return
     moved = f", with axis {axis} moved first" if axis else ""
     raise LayoutError(
@@ -104,10 +105,20 @@ def _check_slices(true: _Slices, pred: _Slices, names: Sequence[str], axis: int)
     )
 
 
+def _share_partners(true: _Slices, pred: _Slices) -> bool:
+    """A quick proof that most objects' labels pair alike in neighbouring slices."""
+    is_object, partners = true.is_object & pred.is_object, np.full(true.codes.max() + 1, -1)
+    even, odd = is_object[0::2], is_object[1::2]
+    partners[true.codes[0::2][even]] = pred.codes[0::2][even]
+    are_alike = partners.take(true.codes[1::2][odd]) == pred.codes[1::2][odd]
+    n_labels = max(1, int(np.count_nonzero(partners >= 0)))
+    return bool(np.count_nonzero(are_alike) > max(0.5, 2.5 / n_labels) * len(are_alike))
+
+
 def _agree_only_one_by_one(true: _Slices, pred: _Slices) -> bool:
     """Backgrounds are left out, as their pairs would outnumber all others."""
     chosen = true.is_object & pred.is_object
-    if min(len(np.unique(side.codes[chosen])) for side in (true, pred)) < 2:
+    if not (chosen.any() and np.ptp(true.codes[chosen]) and np.ptp(pred.codes[chosen])):
         chosen = np.ones_like(chosen)  # The masks are binary.
     slices, ours, theirs = chosen.nonzero()[0], true.codes[chosen], pred.codes[chosen]
     n_agreeing, n_possible = PairCounts.within(slices, ours, theirs).beyond_chance()

@@ -61,21 +61,29 @@ NO_CELLS = Cells._make([*[_NO_INDEXES] * 2, *[_NO_INTEGERS] * 5, 0])
 class Axis:
     """The clusters of one side. If any item's label is null, those items come first."""
 
-    __slots__ = ("_state", "has_nulls", "is_text")
+    __slots__ = ("_state", "has_nulls", "is_plain", "is_text")
 
     def __init__(
-        self, values: Array, has_nulls: bool = False, decode: Decoder | None = None
+        self,
+        values: Array,
+        has_nulls: bool = False,
+        decode: Decoder | None = None,
+        is_plain: bool = False,
+        is_text: bool = False,
     ) -> None:
         """`values` are the labels, or codes that `decode` turns into labels when needed."""
         self._state, self.has_nulls = (values, decode), has_nulls
-        self.is_text = decode is not None and as_text_decoder(decode) is not None  # if it is known
+        # What is known without reading the labels: that they are integers from 0, or all text.
+        self.is_plain, self.is_text = is_plain, is_text
 
     @classmethod
     def of_codes(cls, codes: Integers, null: int | None, decode: Decoder) -> "Axis":
+        """The codes are ascending, unless they need decoding."""
         has_nulls = null is not None and len(codes) > 0 and bool(codes[0] == null)
-        return cls(
-            codes[1:] if has_nulls else codes, has_nulls, None if decode is label_array else decode
-        )
+        codes = codes[1:] if has_nulls else codes
+        if decode is label_array:
+            return cls(codes, has_nulls, None, len(codes) > 0 and codes.item(0) >= 0)
+        return cls(codes, has_nulls, decode, False, as_text_decoder(decode) is not None)
 
     @property
     def labels(self) -> Array:

@@ -327,9 +327,7 @@ def in_order(axis: Axis) -> tuple[Axis, Indexes | None]:
         return axis, None
     ranks = np.zeros(len(order) + axis.has_nulls, np.int32)
     ranks[int(axis.has_nulls) :][order] = np.arange(axis.has_nulls, len(ranks), dtype=np.int32)
-    ordered = Axis(axis.labels[order], axis.has_nulls)
-    ordered.is_text = axis.is_text
-    return ordered, ranks
+    return Axis(axis.labels[order], axis.has_nulls, is_text=axis.is_text), ranks
 
 
 def by_position(labelling: Labelling, context: Context) -> tuple[Indexes, Axis]:

@@ -51,8 +51,9 @@ class Overlaps:
     @classmethod
     def of(cls, table: Contingency, policies: Sequence[Policy], context: Context) -> "Overlaps":
         cells, true, pred = table._parts
-        policies[TRUE].check(true, cells.n_items, table._findings)
-        policies[PRED].check(pred, cells.n_items, table._findings)
+        if not (true.is_plain and pred.is_plain):
+            policies[TRUE].check(true, cells.n_items, table._findings)
+            policies[PRED].check(pred, cells.n_items, table._findings)
         out = policies[TRUE].positions(true), policies[PRED].positions(pred)
         if out[TRUE] or out[PRED]:
             return pool.interruptibly(
