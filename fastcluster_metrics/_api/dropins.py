@@ -561,7 +561,7 @@ def contingency_matrix(
 
 
 def _sparse_type() -> Any:
-    """That which scikit-learn is set to return. If it is not loaded, it has its default."""
+    """The type that scikit-learn is set to return. If it is not loaded, it has its default."""
     from scipy.sparse import csr_array, csr_matrix
 
     config = sys.modules["sklearn"].get_config() if "sklearn" in sys.modules else {}

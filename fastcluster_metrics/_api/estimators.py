@@ -28,22 +28,29 @@ def cluster(estimator: Any, X: Any) -> Clustered:
         from sklearn.base import clone
 
         estimator = clone(estimator, safe=False)
-        if input_of(estimator) != "points" and not is_among_own_points(X):
+        if input_of(_steps_of(estimator)[0]) != "points" and not is_among_own_points(X):
             raise other_points()
-    while hasattr(estimator, "steps"):
-        if len(estimator.steps) > 1:  # A step may work in place.
-            first_steps = estimator[:-1]
-            X = (first_steps.fit_transform if refits else first_steps.transform)(deepcopy(X))
-        estimator = estimator[-1]
+    *first_steps, last = _steps_of(estimator)
+    earlier = None
+    for step in first_steps:  # A step may work in place.
+        earlier, X = X, (step.fit_transform if refits else step.transform)(deepcopy(X))
     # HDBSCAN writes over precomputed distances.
-    labels = estimator.fit_predict(deepcopy(X)) if refits else estimator.predict(X)
-    return Clustered(labels, X, input_of(estimator))
+    labels = last.fit_predict(deepcopy(X)) if refits else last.predict(X)
+    if first_steps and input_of(last) != "points" and library_of(X) == "scipy":
+        # A neighbour graph lacks most distances, so the points that it was made of are scored.
+        return Clustered(labels, earlier, input_of(first_steps[-1]))
+    return Clustered(labels, X, input_of(last))
+
+
+def _steps_of(estimator: Any) -> list[Any]:
+    """The estimator itself, or the steps of a pipeline and of any pipelines within it."""
+    if not hasattr(estimator, "steps"):
+        return [] if estimator is None or isinstance(estimator, str) else [estimator]
+    return [step for _, part in estimator.steps for step in _steps_of(part)]
 
 
 def input_of(estimator: Any) -> Input:
     """Not every clusterer that takes a precomputed matrix sets the `pairwise` tag."""
-    if hasattr(estimator, "steps"):
-        return input_of(estimator.steps[0][1])
     precomputed = {
         option: str(getattr(estimator, option, "")).startswith("precomputed")
         for option in ("metric", "affinity", "kernel")

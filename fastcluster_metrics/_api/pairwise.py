@@ -151,19 +151,18 @@ def _seems_transposed(table: Any, runs: list[Run]) -> bool:
 
 def _transposed(table: Any) -> ValueError:
     (height, width), kind = table.shape, type(table).__name__
-    if named_columns(table) is None:
-        found, other, as_it_is = f"row, so it has {height:,} runs of {width:,}", "column", "list"
-    else:
-        found, other = f"column, so it has {width:,} runs of {height:,}", "row"
-        as_it_is = "dict"
+    is_frame = named_columns(table) is not None
+    run, other = ("column", "row") if is_frame else ("row", "column")
+    n_runs, n_items = (width, height) if is_frame else (height, width)
     return ValueError(
-        f"A run of this {kind} is a {found} items, but it looks as if each {other} were one. If "
-        f"so, pass its transpose. If not, pass its runs as a {as_it_is}, such as {as_it_is}(runs)."
+        f"A run of this {kind} is a {run}, so it has {n_runs:,} runs of {n_items:,} items, but it "
+        f"looks as if each {other} were one. If so, pass its transpose. If not, pass a "
+        f"{'dict' if is_frame else 'list'} of its {run}s."
     )
 
 
 def _check_order(own: list[Run], others: list[Run], align: Align, runner: Runner) -> None:
-    """Those of `own` that pair with one labelling that has no index must agree in theirs."""
+    """Runs that pair with one labelling that has no index must agree in their own."""
     good = [x.labels for x in others if isinstance(x.labels, Labelling)]
     shapes = {labelling.codes.shape for labelling in good if labelling.ids is None}
     runner.forget_order()

@@ -12,6 +12,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Floats, Integers, read_only
 from fastcluster_metrics._display import MOST_ROWS, Display, Displayed, as_text
 from fastcluster_metrics._errors import OptionError
+from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE
 
 from .coverage import check_winner, checked_min_coverage
 
@@ -295,7 +296,7 @@ class Leaderboard(Columns):
         Raises
         ------
         ValueError
-            If every run failed, or the metric has no better end, as the entropies and ``emi``.
+            If every run failed, a run's -1 is unexplained, or the metric has no better end.
             Also, without `min_coverage`, if the best run's coverage is over 0.01 below another's
             and the policy rewards that: "drop", or "singletons" with a metric such as ``purity``.
 
@@ -312,6 +313,10 @@ class Leaderboard(Columns):
         is_scored = ~np.isnan(self[metric])
         if self._directions[metric] is None:
             raise ranks_nothing(metric)
+        if doubt := next((x for x in self._errors.items() if LOOKS_LIKE_NOISE in x[1]), None):
+            raise ValueError(
+                f"The best run may be {doubt[0]!r}, which has no score yet. {doubt[1]}"
+            )
         if not is_scored.any():
             raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
         best, coverage = int(self._ranking(metric, 1, min_coverage)[0]), self.coverage

@@ -64,7 +64,8 @@ def scorer(
         that takes precomputed distances.
     noise, noise_pred : label or list of labels, optional
         What means "no cluster" in the estimator's labels, such as -1. Give either name. By default,
-        if -1 is their only negative label, its items are singletons. None makes -1 a cluster.
+        if -1 is their only negative label, its items are singletons, or are dropped under "drop"
+        with a `min_coverage`. None makes -1 a cluster.
     noise_true : label or list of labels, optional
         The same for y.
     unassigned : {"raise", "drop", "singletons", "cluster"} or a pair of them, default="raise"
@@ -131,7 +132,8 @@ class _Scorer:
     def _gains_by_noise(self, policy: Policy) -> bool:
         """A label metric that favours singletons does so whether or not they were noise."""
         is_unfair = self._metric in INDICES or policy.rule == "drop"
-        has_noise = policy.noise is not None
+        # An index has no truth, so there "drop" can only be meant for noise.
+        has_noise = policy.noise is not None or (self._metric in INDICES and policy.rule == "drop")
         return has_noise and is_unfair and rewards_leaving_out(self._metric, policy.rule)
 
     def __call__(self, estimator: Any, X: Any, y: Any = None) -> float:
@@ -161,12 +163,18 @@ class _Scorer:
         return scores[self._metric] if scores.coverage >= (self._min_coverage or 0) else math.nan
 
     def _with_default_noise(self, labels: Any, context: Context) -> Request:
-        """Elsewhere an unexplained -1 is refused, but a search would hide that error."""
+        """Elsewhere an unexplained -1 is refused, but a search would hide that error.
+
+        Without `min_coverage`, "drop" is meant for the truth's unassigned items.
+        """
         *others, policy = self._request.policies
         if policy.asks_about_noise:
             axis = by_position(encode(labels, policy.name, context), context)[1]
             if (noise := likely_noise(axis)) is not None:
-                policy = Policy.of(policy.name, policy.option, noise, "singletons")
+                drops = policy.rule == "drop" and self._min_coverage is not None
+                policy = Policy.of(
+                    policy.name, policy.option, noise, "drop" if drops else "singletons"
+                )
         return self._request._replace(policies=[*others, policy])
 
     def _accept_sample_weight(self) -> bool:

@@ -6,7 +6,7 @@ import sys
 from collections import Counter, defaultdict
 from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
-from typing import IO, Any, cast
+from typing import IO, Any
 
 from fastcluster_metrics._api.error_bars import Contenders, Interval, Intervals
 from fastcluster_metrics._api.results import Scores
@@ -63,13 +63,13 @@ class Report:
 
     def check_winner(self, outcomes: Sequence[Outcome]) -> None:
         """Refuse, in each group, a best run that `Leaderboard.best` would."""
-        arguments, by_group = self.arguments, defaultdict[Any, dict[Any, Scores]](dict)
+        arguments, by_group = self.arguments, defaultdict[Any, dict[Any, Any]](dict)
         if not arguments.leading or not (arguments.sort or arguments.intervals):
             return
-        for name, scores in _named_apart([x for x in outcomes if isinstance(x[1], Scores)]):
-            by_group[name.group][name.run] = cast(Scores, scores)
+        for name, scores in _named_apart(outcomes):
+            by_group[name.group][name.run] = scores
         for runs in by_group.values():
-            if len(runs) > 1:
+            if len(runs) > 1 and any(isinstance(x, Scores) for x in runs.values()):
                 board = self.request.leaderboard(runs)
                 board.best(arguments.leading, min_coverage=arguments.min_coverage)
 

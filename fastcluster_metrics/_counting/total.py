@@ -5,7 +5,9 @@ from typing import NamedTuple, TypeAlias
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._labels.findings import CLEAN, Findings
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import WEIGHTS
+from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS
+from fastcluster_metrics._labels.stacks import check_rows, row_of
+from fastcluster_metrics._labels.values import label_array
 from fastcluster_metrics._table.cells import Axis, check_total
 from fastcluster_metrics._table.contingency import Contingency, add
 from fastcluster_metrics._table.counts import whole_counts
@@ -19,6 +21,7 @@ LEAST_CAPACITY, MOST_CAPACITY = 2**17, 2**23  # items
 _CAPACITY_PER_CELL = 64
 _CHUNK_OVERHEAD = 32  # the memory of a buffered chunk's objects, in items
 _TABLE_OVERHEAD = 1024  # the fixed cost of adding a table, in cells
+_ROWS_TO_CHECK = 4, 8, 16  # images so far
 
 Codings: TypeAlias = tuple[Coding, Coding]
 
@@ -55,7 +58,7 @@ class Total(NamedTuple):
         if not true or not pred:
             return as_part(count(chunk, context), context)
         items, codings = Items(true.codes, pred.codes, chunk.weights), (true.coding, pred.coding)
-        findings = chunk.findings
+        findings = chunk.findings if chunk.true.layouts is None else self._with_row(chunk)
         if not is_long or n_items <= self.capacity:
             return Part(items, findings, codings)
         window = self.matrix.window if self.matrix else guess_window(items)
@@ -64,6 +67,16 @@ class Total(NamedTuple):
             if result and not result[1]:
                 return Part(result[0], findings, codings)
         return Part(_count_codes(items, context), findings, codings)
+
+    def _with_row(self, chunk: Paired) -> Findings:
+        """Images that come one by one are a stack too. Integers alone compare across chunks."""
+        n_rows, sides = len(self.findings.rows), (chunk.true, chunk.pred)
+        if n_rows >= _ROWS_TO_CHECK[-1] or any(side.decode is not label_array for side in sides):
+            return chunk.findings
+        row = [row_of(side.codes) for side in sides]
+        if n_rows + 1 in _ROWS_TO_CHECK:
+            check_rows([*self.findings.rows, row], NAMES)
+        return chunk.findings._replace(rows=(row,))
 
     def plus(self, part: Part, context: Context) -> "Total":
         counts, findings, total = part.counts, self.findings.plus(part.findings), self

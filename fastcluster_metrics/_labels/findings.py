@@ -28,6 +28,7 @@ class Findings(NamedTuple):
     fractional: Mapping[str, int] = {}
     # By its sentence and the two names in it: how many ids a finding concerns, and some of them.
     ids: Mapping[tuple[str, str, str], tuple[int, list[str]]] = {}
+    rows: tuple[Any, ...] = ()  # a sample of both sides of each of a stream's first images
 
     def plus(self, other: "Findings") -> "Findings":
         if other is CLEAN or other is self:
@@ -38,7 +39,8 @@ class Findings(NamedTuple):
         for key, (count, examples) in other.ids.items():
             n_before, earlier = ids.get(key, (0, []))
             ids[key] = n_before + count, [*earlier, *examples][:N_EXAMPLES]
-        return Findings(Counter(self.fractional) + Counter(other.fractional), ids)
+        fractional = Counter(self.fractional) + Counter(other.fractional)
+        return Findings(fractional, ids, self.rows + other.rows)
 
     def most_fractional(self, n_items: int) -> int:
         """At most how many items of a side have a fraction. Unlike `n_items`, it has no weights."""

@@ -208,7 +208,7 @@ def _check_twin_ids(sides: Sequence[Labelling], places: Sequence[Array], present
         raise ValueError(
             f"{sides[0].name} and {sides[1].name} have the ids {twins}, which could be one item or "
             "two. If one, give all ids one type: for pandas.read_csv, pass dtype=str. If two, "
-            "pass the repr of each id."
+            "rename one of them."
         )
 
 

@@ -24,7 +24,7 @@ _MOST_COLUMNS = 16  # of a table that has a column of ids
 _WORDS = {
     "classes": (
         "one-hot or probability arrays, with the classes along axis {axis}",
-        "To score the classes, pass .argmax(axis={axis}) of each.",
+        "To score the classes, pass .argmax(axis={axis}) of each, masked where an item has none.",
     ),
     "colours": (
         "colour images, with the channels along axis {axis}",
@@ -33,7 +33,7 @@ _WORDS = {
     ),
     "ids": (
         "tables of ids and labels, with the columns along axis {axis}",
-        "To join them by id, pass a mapping from id to label for each, such as dict(rows).",
+        "To join them by id, pass a mapping from id to label for each, as dict(zip(ids, labels)).",
     ),
 }
 
@@ -43,7 +43,7 @@ def layouts_of(sample: Sample) -> Layouts:
     for axis in line_axes(sample.shape):
         lines, is_last = sample.lines(axis), axis == axes[-1]
         if lines.dtype.kind in "biuf":
-            found["classes", axis] = _as_classes(lines)
+            found["classes", axis] = _as_classes(lines, _least_filled(sample.shape, axis))
             if lines.shape[1] in (3, 4) and (is_last or len(axes) > 2):
                 found["colours", axis] = _as_colours(lines[:, :3], is_last and len(axes) > 2)
         if len(axes) == 2 and lines.shape[1] <= min(_MOST_COLUMNS, len(lines) // 2):
@@ -59,17 +59,30 @@ def check_layouts(layouts: Sequence[Layouts], names: Sequence[str]) -> None:
             raise LayoutError(f"{' and '.join(names)} look like {looks}.", remedy)
 
 
-def _as_classes(lines: Array) -> int:
-    """Nearly every line adds up to 1, and the others, which are unassigned, to 0."""
+def _least_filled(shape: tuple[int, ...], axis: int) -> float:
+    """The share of items with a class that it takes, where the background may have none.
+
+    A few binary masks of a batch often do not overlap, and nor do the rows of a sparse image.
+    """
+    first, *others = long_axes(shape)
+    if shape[axis] > _MOST_COLUMNS or shape[axis] == max(shape):
+        return 0.75
+    return 0.05 if axis != first or not others[1:] else 0.75 if shape[axis] < 5 else 0.4
+
+
+def _as_classes(lines: Array, least_filled: float) -> int:
+    """Each line adds up to 1, or to 0 for an item that has no class."""
     if lines.size < 8 or not 0 < lines.max() <= 1 or lines.min() < 0:
         return 0
     totals = lines.sum(axis=1, dtype=float)
     is_whole = abs(totals - 1) <= 0.05
-    if is_whole.mean() < 0.75 or totals[~is_whole].any():
+    is_nearly_full = is_whole.mean() >= 0.75
+    has_enough = is_whole.mean() >= least_filled and np.count_nonzero(is_whole) >= 8
+    if not (is_nearly_full or has_enough) or totals[~is_whole].any():
         return 0
     if not np.ptp(lines[is_whole].argmax(axis=1)):  # A full mask beside an empty one is like this.
         return _SLIGHT
-    return _STRONG if len(lines) >= 64 else _SOME
+    return _STRONG if is_nearly_full and len(lines) >= 64 else _SOME
 
 
 def _as_colours(pixels: Array, are_channels_last: bool) -> int:
@@ -88,7 +101,8 @@ def _as_colours(pixels: Array, are_channels_last: bool) -> int:
         return 0
     # Three masks of a batch combine into many more colours than one of them has labels.
     n_values = min(len(np.unique(channel)) for channel in pixels.T)
-    if (are_channels_last and is_large) or (n_values >= 3 and n_colours <= 2 * n_values):
+    is_palette = are_channels_last or not (pixels % 32).any()  # as that of Pascal VOC
+    if (is_palette and is_large) or (n_values >= 3 and n_colours <= 2 * n_values):
         return _STRONG if is_large else _SOME
     return 0
 

@@ -91,7 +91,7 @@ def pair(
     """Line up the items by id or by position, and refuse where that is unclear or impossible.
 
     A stack is not checked where each image is scored by itself. Nor is it in a stream's later
-    chunks, one of which would look like instance masks by chance.
+    chunks, of which one in very many would look like instance masks by chance.
     """
     sides = [true, pred] if weights is None else [true, pred, weights]
     findings = true.findings if pred.findings is CLEAN else true.findings.plus(pred.findings)

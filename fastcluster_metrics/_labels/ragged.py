@@ -11,8 +11,10 @@ from fastcluster_metrics._errors import ArgumentError
 from .containers import as_array, as_container, library_of
 from .ids import Align, check_same_order, ids_of
 from .layouts import check_layouts, layouts_of
-from .samples import MANY_PLACES, Sample, neighbours, spread_shares
+from .pairing import NAMES
+from .samples import Sample, neighbours
 from .shapes import common_shape
+from .stacks import check_rows, row_of
 
 _N_INSPECTED = 4  # entries of a list
 
@@ -45,13 +47,11 @@ def end_to_end(arguments: Mapping[str, Any], align: Align) -> tuple[dict[str, Ar
     return dict(zip(given, flat, strict=True)), [len(row[0]) for row in rows]
 
 
-def stacked_sample(flat: Array, lengths: list[int]) -> Sample:
-    """Items from all over some labellings that were put `end_to_end`, as a stack of rows."""
-    sizes = np.array(lengths)
-    starts, filled = sizes.cumsum() - sizes, np.flatnonzero(sizes)
-    chosen = filled[neighbours(len(filled))]
-    shares = spread_shares(min(MANY_PLACES, sizes[chosen].min(initial=MANY_PLACES)))
-    return Sample.of(flat[starts[chosen, None] + (sizes[chosen, None] * shares).astype(np.int64)])
+def check_entries(flat: Mapping[str, Array], lengths: list[int]) -> None:
+    """Refuse labellings that were put `end_to_end` to be pooled, if each has its own numbering."""
+    ends, filled = np.cumsum(lengths), np.flatnonzero(lengths)
+    spans = [slice(ends[x] - lengths[x], ends[x]) for x in filled[neighbours(len(filled))]]
+    check_rows([[row_of(flat[name][span]) for name in NAMES] for span in spans], NAMES)
 
 
 def _exactly(labels: Any, name: str) -> Array:

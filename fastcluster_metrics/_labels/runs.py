@@ -13,9 +13,11 @@ from .samples import spread
 from .stacks import PairCounts, small_codes
 from .values import label_array
 
+_ITEMS = "item|node|vertex|row|record|sample|cell|patient|subject|user|gene|contig|read|doc|image"
 _ID_NAME = re.compile(
     r"(?!.*(?i:clust|label|group|communit|entit))"
-    r"((?i:(.*[\W_])?(id|ids|idx|index|barcode|key)|node|item|row|unnamed: 0|)|.*[a-z]I[dD])"
+    rf"((?i:(.*[\W_])?(ids?|idx|index|barcode|key)(_[xy])?|({_ITEMS})(id)?|unnamed: 0|)"
+    r"|.*[a-z]I[dD])"
 )
 _FEWEST_UNNAMED_IDS, _N_FIRST = 8, 64
 _N_SAMPLED = 64  # runs, and items of each

@@ -56,7 +56,7 @@ def neighbours(length: int) -> Integers:
 
 
 def long_axes(shape: Sequence[int]) -> list[int]:
-    """Those longer than 1, if there are several: a column vector is no image."""
+    """The axes longer than 1, if there are several: a column vector is no image."""
     axes = [axis for axis, length in enumerate(shape) if length > 1]
     return axes if len(axes) > 1 and all(shape) else []
 

@@ -10,7 +10,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import LayoutError
 
 from .arrays import encode_array
-from .samples import FEW_PLACES, MANY_PLACES, Sample, stack_axes
+from .samples import FEW_PLACES, MANY_PLACES, Sample, spread_shares, stack_axes
 
 _FEWEST_OBJECT_ITEMS = 2**9  # in a sample. With fewer, a larger one is taken.
 _MOST_CODES = 2**12
@@ -82,8 +82,8 @@ def small_codes(labels: Array) -> Integers:
     return np.unique(labels, return_inverse=True)[1].reshape(labels.shape)
 
 
-def check_stack(true: Sample, pred: Sample, names: Sequence[str]) -> None:
-    for axis in stack_axes(true.shape):
+def check_stack(true: Sample, pred: Sample, names: Sequence[str], axes: Sequence[int] = ()) -> None:
+    for axis in axes or stack_axes(true.shape):
         for n_places in FEW_PLACES, MANY_PLACES:
             if (ours := _Slices.of(true.slices(axis, n_places))).is_volume():
                 break
@@ -94,8 +94,23 @@ def check_stack(true: Sample, pred: Sample, names: Sequence[str]) -> None:
                 break
 
 
+def row_of(codes: Array) -> Array:
+    """What `check_rows` needs of one image, which is flat."""
+    return codes.take((spread_shares(min(len(codes), MANY_PLACES)) * len(codes)).astype(np.int64))
+
+
+def check_rows(rows: Sequence[Sequence[Array]], names: Sequence[str]) -> None:
+    """For images that come one by one, in any sizes: each has a `row_of` its two sides."""
+    width = min((len(true) for true, _ in rows), default=0)
+    if width and len(rows) > 1:
+        true, pred = (Sample.of(np.array([x[side][:width] for x in rows])) for side in (0, 1))
+        check_stack(true, pred, names, axes=[0])
+
+
 def _check_slices(true: _Slices, pred: _Slices, names: Sequence[str], axis: int) -> None:
-    if _share_partners(true, pred) or pred.is_volume() or not _agree_only_one_by_one(true, pred):
+    if _share_partners(true, pred) and not _are_numbered_in_order(true, pred):
+        return
+    if pred.is_volume() or not _agree_only_one_by_one(true, pred):
         return
     moved = f", with axis {axis} moved first" if axis else ""
     raise LayoutError(
@@ -103,6 +118,23 @@ def _check_slices(true: _Slices, pred: _Slices, names: Sequence[str], axis: int)
         "objects anew: they agree image by image, but a label does not mean one cluster in all.",
         f"To score each image by itself, use evaluate_groups{moved}.",
     )
+
+
+def _are_numbered_in_order(true: _Slices, pred: _Slices) -> bool:
+    """Whether slices count their objects from 1, each as far as it needs, as `ndimage.label` does.
+
+    Most labels then agree on the two sides, but one missed object shifts all later ones.
+    """
+    tops = [side.codes.max(axis=1) for side in (true, pred)]
+    if np.count_nonzero(tops[0] != tops[1]) < max(2, len(tops[0]) / 8):
+        return False
+    rows = np.arange(len(true.codes))[:, None]
+    for side, top in zip((true, pred), tops, strict=True):
+        is_seen = np.zeros((len(rows), top.max() + 1), bool)
+        is_seen[rows, side.codes] = True
+        if np.count_nonzero(is_seen[:, 1:]) < 0.8 * top.sum():
+            return False
+    return True
 
 
 def _share_partners(true: _Slices, pred: _Slices) -> bool:
@@ -137,6 +169,8 @@ def _agree_only_one_by_one(true: _Slices, pred: _Slices) -> bool:
     if not is_nearly_perfect and len(objects) < _FEWEST_OBJECTS:
         return False
     most = 0.4 if is_nearly_perfect else 0.15
+    if is_nearly_perfect and len(objects) >= _FEWEST_OBJECTS and _are_numbered_in_order(true, pred):
+        most = 0.9
     if _equal_beyond_chance(are_equal, ours) >= most:
         return False
     return _agreement_across(slices, ours, theirs) < most

@@ -16,7 +16,7 @@ from .labelling import Labelling
 from .values import label_array
 
 MOST_LEAVES = 2**30  # so that every node has an int32
-_FEW_MERGES = 16
+_FEW_MERGES = 8
 
 _TREES = "a SciPy linkage matrix of shape (n - 1, 4) or scikit-learn's children_ of (n - 1, 2)"
 

@@ -8,6 +8,7 @@ from .cells import Axis
 
 _FEWEST_MEASUREMENTS = 4
 _MOST_SHARES = 32  # More distinct fractions between 0 and 1 than this are rounded probabilities.
+_MOST_NAMES, _MOST_ENDINGS = 100, 16
 _CLASSES = {-1, 1, "-1", "1", "-1.0", "1.0", b"-1", b"1"}  # as in an SVM
 
 
@@ -18,11 +19,18 @@ def check_names(labels: Array, name: str, n_items: int) -> None:
     if float in types:
         fractions = [label for label in labels if type(label) is float]
         are_shares = len(fractions) > _MOST_SHARES and 0 < min(fractions) < max(fractions) < 1
-        if are_shares or len(fractions) >= max(_FEWEST_MEASUREMENTS, 1 + n_items // 2):
+        # Names such as 2.5 have few endings, and measurements many, even if they were rounded.
+        n_endings = len({round(x % 1, 6) for x in fractions})
+        are_rounded = len(fractions) > _MOST_NAMES and n_endings > _MOST_ENDINGS
+        if (
+            are_shares
+            or are_rounded
+            or len(fractions) >= max(_FEWEST_MEASUREMENTS, 1 + n_items // 2)
+        ):
             raise ValueError(
                 f"{name} has {len(fractions):,} different fractional values, so it looks like "
                 "measurements or probabilities, not labels. Threshold, round or bin them. If each "
-                "value names a cluster, convert them to text, as .astype(str) does."
+                "value names a cluster, convert all but the nulls to text."
             )
     check_twins(labels, name)
 
@@ -31,7 +39,7 @@ def check_twins(labels: Array, name: str) -> None:
     if len(kinds(labels)) > 1 and (twins := twins_among(labels)):
         raise ValueError(
             f"{name} has both {twins}, which could be one label or two. If one, give all labels "
-            "one type: for pandas.read_csv, pass dtype=str. If two, pass the repr of each label."
+            "one type: for pandas.read_csv, pass dtype=str. If two, rename one of them."
         )
 
 

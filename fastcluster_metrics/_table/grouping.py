@@ -19,9 +19,8 @@ from fastcluster_metrics._labels.pairing import (
     encode_weights,
     pair,
 )
-from fastcluster_metrics._labels.ragged import end_to_end, is_listed, stacked_sample
+from fastcluster_metrics._labels.ragged import check_entries, end_to_end, is_listed
 from fastcluster_metrics._labels.shapes import common_shape
-from fastcluster_metrics._labels.stacks import check_stack
 
 from .contingency import by_position
 from .doubts import check_twins
@@ -50,8 +49,7 @@ def pair_with_groups(
         by_item = is_listed(groups) or getattr(groups, "ndim", 1) > 1
         flat, lengths = end_to_end(given | ({GROUPS: groups} if by_item else {}), align)
         if is_pooled:
-            ours, theirs = (stacked_sample(flat[name], lengths) for name in NAMES)
-            check_stack(ours, theirs, NAMES)
+            check_entries(flat, lengths)
         true, pred, weights = flat["true"], flat["pred"], flat.get(WEIGHTS)
         groups, lengths = (flat[GROUPS], None) if by_item else (groups, lengths)
     true, pred = encode_both(true, pred, NAMES, context)

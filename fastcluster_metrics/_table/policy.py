@@ -32,6 +32,10 @@ Noise: TypeAlias = Label | Collection[Label] | None
 RunNoise: TypeAlias = Noise | Unstated
 
 RULES = get_args(Rule)
+LOOKS_LIKE_NOISE = (
+    "and no other negative one, which is how DBSCAN and others mark the items that are in no "
+    "cluster."
+)
 _MOST_LISTED = 5  # noise labels in a message
 
 
@@ -63,8 +67,7 @@ class Policy(NamedTuple):
             options = self.option.split()
             rule = {"unassigned": "singletons"} if self.rule == "raise" else {}
             raise AmbiguityError(
-                f"{self.name} has the label {noise!r} and no other negative one, which is how "
-                "DBSCAN and others mark the items that are in no cluster.",
+                f"{self.name} has the label {noise!r} {LOOKS_LIKE_NOISE}",
                 {
                     "If it is noise": dict.fromkeys(options, noise) | rule,
                     "If it is a cluster": dict.fromkeys(options),

@@ -107,9 +107,9 @@ def _if_ids(points: Points, X: Any) -> str:
         for place, name in enumerate(names if points.n_features > 1 else ())
         if is_id_name(name) and _are_ids(matrix[:, place])
     ]
-    if n_points >= _FEWEST_COUNTED and points.n_features > 2 and matrix[0, 0] in (0, 1):
+    if n_points >= _FEWEST_COUNTED and points.n_features > 2 and matrix[0, 0] % 1 == 0:
         rows = spread(n_points, 64)
-        found += ["0"] if (matrix[rows, 0] == rows + matrix[0, 0]).all() else []
+        found += ["0"] if (matrix[rows, 0] == rows + float(matrix[0, 0])).all() else []
     if not found:
         return ""
     return (
@@ -128,11 +128,16 @@ def _if_distances(points: Points) -> str:
         return ""
     rows = spread(points.n_points, _N_ROWS)
     corner = points.matrix[np.ix_(rows, rows)]
-    if corner.diagonal().any() or np.mean(corner > 0) < 0.75 or not np.allclose(corner, corner.T):
+    corner = corner.astype(float)
+    if not (np.triu(corner, 1).any() and np.tril(corner, -1).any()):  # one triangle
+        corner = corner + corner.T
+    rounding = 1e-6 * abs(corner).max()
+    is_symmetric = abs(corner - corner.T).max() <= rounding
+    if not is_symmetric or abs(corner.diagonal()).max() > rounding or np.mean(corner > 0) < 0.75:
         return ""
     return (
-        "X is square and symmetric, with zeros on its diagonal, so it looks like distances, not "
-        "points. Pass distance='precomputed'. If its rows are points, pass X[:, ::-1]."
+        "X is square, with zeros on its diagonal, and looks like distances, not points. Pass "
+        "distance='precomputed'. If its rows are points, pass np.fliplr(X)."
     )
 
 

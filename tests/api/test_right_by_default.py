@@ -135,6 +135,12 @@ def test_look_alikes_are_scored(pred):
     assert score(TRUE - 1, pred) == score(TRUE, pred)
 
 
+def test_no_run_is_best_while_another_s_noise_is_unexplained():
+    board = fcm.evaluate_many(TRUE, {"noisy": NOISY, "poor": PRED}, on_error="nan")
+    with pytest.raises(ValueError, match=r"may be 'noisy'.*noise_pred=-1"):
+        board.best("ari")
+
+
 def test_a_group_is_not_judged_by_itself():
     pred = [[-1, -1, 0, 0], [-2, -2, 0, 0]]
     assert fcm.evaluate_groups(pred, pred, metrics="all")["best_iou"].tolist() == [1, 1]
@@ -154,7 +160,7 @@ def test_each_run_of_a_square_matrix_is_a_truth_too():
 def test_many_fractions():
     rng, true = np.random.default_rng(0), np.arange(20_000) % 300
     blurred = np.where(rng.random(len(true)) < 0.1, rng.random(len(true)) * 300, true)
-    for measured in blurred, rng.random(len(true)).round(2):
+    for measured in blurred, rng.random(len(true)).round(2), rng.normal(size=len(true)).round(2):
         with pytest.raises(ValueError, match="measurements"):
             score(true, measured)
     assert score(true, blurred.astype(str)) == pytest.approx(ari(true, blurred.astype(str)))
@@ -167,7 +173,7 @@ def test_many_fractions():
 )
 def test_one_value_in_two_forms(one, other):
     labels = [one, one, other, other]
-    with pytest.raises(ValueError, match=r"dtype=str.*repr"):
+    with pytest.raises(ValueError, match=r"dtype=str.*rename"):
         score(labels, [0, 0, 1, 1])
     with pytest.raises(ValueError, match="groups has both"):
         fcm.evaluate_groups([0] * 4, [0] * 4, groups=labels)
@@ -199,7 +205,7 @@ each_of_runs = pytest.mark.parametrize("entry", OF_RUNS.values(), ids=list(OF_RU
 @each_of_runs
 @pytest.mark.parametrize("frame", [pd.DataFrame, pa.table, pl.DataFrame])
 @pytest.mark.parametrize(
-    ("name", "ids"), [("gene", IDS), ("cell_id", ORDER), ("Unnamed: 0", ORDER)]
+    ("name", "ids"), [("gene", IDS), ("cell_id", ORDER), ("sample", ORDER), ("Unnamed: 0", ORDER)]
 )
 def test_a_column_of_ids_is_no_run(entry, frame, name, ids):
     with pytest.raises(ValueError, match=f"{name}.*looks like ids.*dict"):

@@ -6,10 +6,11 @@ import numpy as np
 import pytest
 import scipy.sparse
 from scipy.spatial.distance import cdist
+from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.cluster import DBSCAN, HDBSCAN, AgglomerativeClustering, KMeans, SpectralClustering
 from sklearn.metrics import silhouette_samples
 from sklearn.model_selection import GridSearchCV, cross_val_score
-from sklearn.neighbors import kneighbors_graph
+from sklearn.neighbors import RadiusNeighborsTransformer, kneighbors_graph
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import FunctionTransformer, OneHotEncoder, StandardScaler
 
@@ -57,7 +58,7 @@ def test_a_label_metric_is_nan_for_a_collapse_that_the_truth_lacks():
 NOISY = DBSCAN(0.55, min_samples=4)  # It calls a third of the points noise.
 
 
-@pytest.mark.parametrize("options", [{}, {"unassigned": "drop"}, {"unassigned": "singletons"}])
+@pytest.mark.parametrize("options", [{}, {"unassigned": "singletons"}])
 def test_an_unexplained_minus_one_is_scored_as_singletons(options):
     labels, policy = NOISY.fit_predict(X), {"unassigned": "singletons"}
     assert 0.2 < np.mean(labels == -1) < 0.8
@@ -91,6 +92,33 @@ def test_an_index_that_rewards_noise_has_no_default_score_for_much_of_it():
         X, NOISY.fit_predict(X), metrics="inertia", noise=-1, unassigned="singletons"
     )
     assert fcm.scorer("inertia", min_coverage=0.1)(NOISY, X) == -right["inertia"]
+
+
+def test_an_unexplained_minus_one_is_dropped_only_with_a_least_coverage():
+    named = fcm.scorer("ari", noise=-1, unassigned="drop", min_coverage=0.1)
+    assert fcm.scorer("ari", unassigned="drop", min_coverage=0.1)(NOISY, X, TRUE) == named(
+        NOISY, X, TRUE
+    )
+    assert fcm.scorer("ari", unassigned="drop")(NOISY, X, TRUE) == fcm.scorer("ari")(NOISY, X, TRUE)
+    with pytest.raises(ValueError, match="min_coverage"):
+        fcm.scorer("silhouette", unassigned="drop")
+
+
+def test_a_step_that_learns_nothing():
+    class Doubling(TransformerMixin, BaseEstimator):
+        def fit(self, X, y=None):
+            return self
+
+        def transform(self, X):
+            return 2 * X
+
+    model = make_pipeline(Doubling(), "passthrough", KMeans(3, n_init=3, random_state=0)).fit(X)
+    assert fcm.scorer("inertia")(model, X) == pytest.approx(-model[-1].inertia_)
+
+
+def test_a_pipeline_s_neighbour_graph_is_scored_by_its_points():
+    model = make_pipeline(RadiusNeighborsTransformer(radius=3), DBSCAN(2, metric="precomputed"))
+    assert fcm.scorer("silhouette")(model, X) == pytest.approx(fcm.silhouette_score(X, TRUE))
 
 
 def test_the_truth_s_background_may_be_dropped():

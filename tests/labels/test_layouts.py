@@ -4,6 +4,7 @@ import dask.array as da
 import h5py
 import numpy as np
 import pytest
+from scipy import ndimage
 
 import fastcluster_metrics as fcm
 
@@ -37,6 +38,7 @@ def both(form):
 
 
 MASKS, CELLS = discs(16, 32, 4, 6), discs(8, 256, 40, 4)
+FEW = discs(16, 64, 8, 4)
 SHARES = np.array([[0.8, 0.2, 0], [0.2, 0.6, 0.2], [0, 0.4, 0.6]])
 REFUSED = {
     "one-hot rows": (both(EYE.__getitem__), "one-hot.*axis=1"),
@@ -44,11 +46,16 @@ REFUSED = {
     "one-hot columns": (both(lambda x: EYE[x].T), "axis=0"),
     "a middle axis": (both(lambda x: EYE[x.reshape(2, 6, 10)].swapaxes(2, 3)), "axis=2"),
     "some rows of zeros": (both(lambda x: EYE[x] * (np.arange(120) % 9 > 0)[:, None]), "one-hot"),
+    "no channel for the background": (
+        [np.eye(5, dtype=int)[x][..., 1:] for x in (MASKS[0], renumbered(MASKS)[0])],
+        "one-hot",
+    ),
     "votes": ((EYE[TRUE], SHARES[PRED]), "probability"),
     "a collapsed prediction": ((EYE[TRUE], EYE[0 * PRED]), "one-hot"),
     "colours": (both(lambda x: PALETTE[x.reshape(10, 12)]), "colour.*axis 2"),
     "colours from 0 to 1": (both(lambda x: PALETTE[x.reshape(10, 12)] / 255), "colour"),
     "channels first": (both(lambda x: PALETTE[x.reshape(10, 12)].T), "colour.*axis 0"),
+    "a palette of few values": (both(lambda x: 128 * EYE[x.reshape(10, 12)].T), "colour"),
     "grey in three channels": (both(lambda x: x.reshape(10, 12, 1).repeat(3, 2)), "colour"),
     "ids and labels": (both(lambda x: np.c_[np.arange(120), x]), "dict"),
     "ids and labels as text": (both(lambda x: np.c_[np.arange(120), x].astype("S")), "dict"),
@@ -57,6 +64,10 @@ REFUSED = {
     "flattened masks": ([x.reshape(16, -1) for x in (MASKS, renumbered(MASKS))], "evaluate_groups"),
     "masks with a channel": ((MASKS[:, None], renumbered(MASKS)[:, None]), "evaluate_groups"),
     "masks stacked last": ((MASKS.T, renumbered(MASKS).T), "axis 2 moved first"),
+    "objects numbered in order, of which some are missed": (
+        [np.array([ndimage.label(x)[0] for x in y]) for y in (FEW, FEW * (FEW > 1))],
+        "evaluate_groups",
+    ),
     "a few small cells": ((CELLS, renumbered(np.roll(CELLS, 1, 2))), "evaluate_groups"),
     "ids unique over the stack": (
         (MASKS + 9 * np.arange(16)[:, None, None] * (MASKS > 0), MASKS),
@@ -139,6 +150,17 @@ def test_the_ways_through():
     pooled = fcm.adjusted_rand_score(true.ravel(), pred.ravel())
     assert in_memory(true.ravel(), pred.ravel()) == pooled
     assert in_memory(map(np.ravel, true), map(np.ravel, pred)) == pooled
+
+
+def test_images_that_come_one_by_one():
+    with pytest.raises(ValueError, match="evaluate_groups"):
+        in_memory(*map(iter, REFUSED["instance masks"][0]))
+    stream = fcm.Accumulator()
+    with pytest.raises(ValueError, match="evaluate_groups"):
+        for images in zip(*REFUSED["instance masks"][0], strict=True):
+            stream.update(*images)
+    for case in "a volume", "fragments of each slice", "the same, with other names":
+        assert in_memory(zip(*SCORED[case], strict=True), None) == in_memory(*SCORED[case])
 
 
 def test_groups_and_lists():

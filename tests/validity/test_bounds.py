@@ -169,6 +169,9 @@ def test_a_blas_whose_limit_is_per_thread_is_limited_in_each_worker(monkeypatch)
         def select(self, filepath):
             return self
 
+        def set_num_threads(self, count):
+            self.num_threads = count
+
         @contextlib.contextmanager
         def limit(self, limits):
             self.num_threads = limits

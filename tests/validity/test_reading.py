@@ -54,10 +54,13 @@ def test_true_zeros_among_the_distances(distances, held_as):
 
 @each_entry
 def test_distances_in_place_of_points(entry):
-    with pytest.raises(ValueError, match="distance='precomputed'"):
-        entry(DISTANCES)
+    for distances in DISTANCES, DISTANCES + 1e-15, np.triu(DISTANCES), pd.DataFrame(DISTANCES):
+        with pytest.raises(ValueError, match="distance='precomputed'"):
+            entry(distances)
     assert entry(DISTANCES, distance="precomputed") == RIGHT
-    assert entry(DISTANCES[:, ::-1]) == pytest.approx(silhouette_score(DISTANCES, LABELS))
+    assert entry(np.fliplr(pd.DataFrame(DISTANCES))) == pytest.approx(
+        silhouette_score(DISTANCES, LABELS)
+    )
 
 
 @each_entry
@@ -70,7 +73,7 @@ def test_a_column_of_ids(entry, frame):
     right = pytest.approx(silhouette_score(np.c_[X, ids], LABELS))
     assert [entry(np.c_[X, ids]), entry(frame({**columns, "lipid": ids}))] == [right, right]
     with pytest.raises(ValueError, match="looks like ids"):
-        entry(np.c_[np.arange(90), X])
+        entry(np.c_[1000 + np.arange(90), X])
     assert entry(frame({"id": LABELS, "index": X[:, 0]})) > 0
 
 
