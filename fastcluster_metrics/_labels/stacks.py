@@ -123,12 +123,18 @@ def _check_slices(true: _Slices, pred: _Slices, names: Sequence[str], axis: int)
 def _are_numbered_in_order(true: _Slices, pred: _Slices) -> bool:
     """Whether slices count their objects from 1, each as far as it needs, as `ndimage.label` does.
 
-    Most labels then agree on the two sides, but one missed object shifts all later ones.
+    Each object then has one partner, and most have one label on both sides. But a missed object
+    shifts all later ones.
     """
     tops = [side.codes.max(axis=1) for side in (true, pred)]
     if np.count_nonzero(tops[0] != tops[1]) < max(2, len(tops[0]) / 8):
         return False
-    rows = np.arange(len(true.codes))[:, None]
+    rows, is_object = np.arange(len(true.codes))[:, None], true.is_object & pred.is_object
+    partners = np.zeros((len(rows), tops[0].max() + 1), np.int64)
+    partners[is_object.nonzero()[0], true.codes[is_object]] = pred.codes[is_object]
+    n_split = np.count_nonzero(is_object & (partners[rows, true.codes] != pred.codes))
+    if n_split > 0.15 * np.count_nonzero(is_object):
+        return False
     for side, top in zip((true, pred), tops, strict=True):
         is_seen = np.zeros((len(rows), top.max() + 1), bool)
         is_seen[rows, side.codes] = True
