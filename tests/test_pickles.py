@@ -69,8 +69,8 @@ def contents(result):
             parts = result.tolist()
         case list() | tuple():
             parts = result
-        case _:
-            return f"{result:.12f}" if isinstance(result, float) else result
+        case _:  # SciPy's releases differ in the 12th digit of a quantile of t.
+            return f"{result:.10f}" if isinstance(result, float) else result
     return list(map(contents, parts))
 
 

@@ -95,9 +95,9 @@ def _encode_polars_categories(column: Any, kind: Any) -> Labelling:
         return np.array([names[code] for code in used.tolist()], dtype=object)
 
     def may_have_noise() -> bool:
-        names = categories()
-        names = names if isinstance(names, pl.Series) else names.to_series()
-        return bool(names.is_in(NOISE_TEXTS).any())
+        if isinstance(names := categories(), pl.Series):
+            return bool(names.is_in(NOISE_TEXTS).any())
+        return any(names[text] is not None for text in NOISE_TEXTS)
 
     codes, decode = column.to_physical(), TextDecoder(names_of, may_have_noise)
     if codes.has_nulls():

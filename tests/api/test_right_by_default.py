@@ -281,7 +281,7 @@ def test_equal_indexes_of_two_dtypes_pair(ids, dtype):
             score(pd.Series(TRUE, one), pd.Series(PRED, other[::-1]))
 
 
-DAYS = np.datetime64("2020-01-01") + np.arange(14)
+DAYS = (np.datetime64("2020-01-01") + np.arange(14)).astype("datetime64[ns]")
 
 
 @pytest.mark.parametrize(

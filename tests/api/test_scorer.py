@@ -168,6 +168,7 @@ def test_a_fold_without_distances_of_its_own_gets_nan(metric, n_folds):
     assert np.isnan(found).all()
 
 
+@pytest.mark.filterwarnings("ignore:Precomputed sparse input was not sorted")
 def test_what_an_estimator_s_matrix_cannot_give():
     graph = kneighbors_graph(X, 12, mode="distance")
     by_distance = DBSCAN(2, metric="precomputed")
