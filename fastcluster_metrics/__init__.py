@@ -32,7 +32,6 @@ from ._api.dropins import (
     rand_score,
     v_measure_score,
 )
-from ._api.error_bars import Contenders, Difference, Interval, Intervals
 from ._api.evaluate import best_match, contingency, evaluate
 from ._api.groups import evaluate_groups
 from ._api.internal import (
@@ -52,11 +51,15 @@ from ._api.many import evaluate_many
 from ._api.overlapping import evaluate_overlapping
 from ._api.pairwise import pairwise_scores
 from ._api.relabel import relabel
-from ._api.results import ClusterReport, Leaderboard, Scores
 from ._api.search import scorer
-from ._api.stability import Stability, stability
+from ._api.stability import stability
 from ._labels.members import from_clusters
-from ._table.contingency import Contingency
+from ._results.columns import ClusterReport
+from ._results.contingency import Contingency
+from ._results.error_bars import Contenders, Difference, Interval, Intervals
+from ._results.leaderboard import Leaderboard
+from ._results.scores import Scores
+from ._results.stability import Stability
 from ._validity.estimate import SilhouetteEstimate
 
 __version__ = "0.6.0"

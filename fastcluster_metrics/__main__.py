@@ -1,5 +1,5 @@
 """`python -m fastcluster_metrics`."""
 
-from fastcluster_metrics._cli.main import main
+from ._cli.main import main
 
 raise SystemExit(main())

@@ -5,11 +5,12 @@ from typing import Any
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.dispatch import count_anywhere, is_in_memory
+from fastcluster_metrics._counting.table import Table, check_comparable
 from fastcluster_metrics._counting.total import Part, Total, as_part
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.pairing import encode_and_pair
-from fastcluster_metrics._table.contingency import Contingency, check_comparable
+from fastcluster_metrics._results.contingency import Contingency, unwrapped
 
 
 class Accumulator:
@@ -115,17 +116,17 @@ class Accumulator:
         >>> stream.n_items
         4
         """
-        other = counted(other)
-        if not isinstance(other, Contingency):
+        table = counted(other)
+        if not isinstance(table, Table):
             raise TypeError(
                 f"merge takes a Contingency or an Accumulator, not a {type(other).__name__}. "
                 "Add labels with update, and open a saved table with Contingency.load."
             )
-        other._ordered(self._context)  # Sorting its labels needs no lock.
+        table.ordered(self._context)  # Sorting its labels needs no lock.
         with self._lock:
             total = self._total.in_labels(self._context) if self._total.codings else self._total
-            check_comparable(total.labelled, other)
-            part = Part(other, Findings(other._findings.fractional))
+            check_comparable(total.labelled, table)
+            part = Part(table, Findings(table.findings.fractional))
             self._total = total.plus(part, self._context)
 
     def reset(self) -> None:
@@ -159,7 +160,7 @@ class Accumulator:
         """
         with self._lock:
             self._total = self._total.summed(self._context)
-            return self._total.table(self._context)
+            return Contingency(self._total.table(self._context))
 
     def __getstate__(self) -> dict[str, Any]:
         return {"table": self.contingency(), "n_threads": self._context.chosen_threads}
@@ -173,5 +174,5 @@ class Accumulator:
 
 
 def counted(source: Any) -> Any:
-    """An accumulator stands for its table."""
-    return source.contingency() if isinstance(source, Accumulator) else source
+    """The `Table` of a `Contingency` or an `Accumulator`. Anything else comes back as it is."""
+    return unwrapped(source.contingency() if isinstance(source, Accumulator) else source)

@@ -8,12 +8,12 @@ from fastcluster_metrics._errors import check_choice
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._results.columns import ClusterReport
+from fastcluster_metrics._results.contingency import Contingency, unwrapped
+from fastcluster_metrics._scoring.request import Request, policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .evaluate import takes_a_table
-from .request import Request, policies_of
-from .results import ClusterReport
 
 
 @takes_a_table
@@ -77,10 +77,12 @@ def per_cluster(
     >>> per_cluster(contingency(["cat", "cat", "dog", "dog"], [0, 0, 1, 2]))["cluster"].tolist()
     ['dog', 'cat']
     """
+    counts = unwrapped(table)
     check_choice("side", side, NAMES)
     policies, context = policies_of(noise_true, noise_pred, unassigned), Context(n_threads)
     base = Request.of("vi", policies, "arithmetic", base).base
     columns = pool.interruptibly(
-        lambda: describe_clusters(table, policies, NAMES.index(side), base, context), table._n_cells
+        lambda: describe_clusters(counts, policies, NAMES.index(side), base, context),
+        counts.n_cells,
     )
     return ClusterReport(columns)

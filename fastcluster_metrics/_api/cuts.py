@@ -2,33 +2,36 @@
 
 import math
 from collections.abc import Iterable
-from dataclasses import replace
 from numbers import Integral, Real
 from typing import Any
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.batch import count
+from fastcluster_metrics._counting.cells import PRED
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels import trees
 from fastcluster_metrics._labels.containers import as_array, computed, library_of
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align, ids_of
 from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
-from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
+from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import METRICS
-from fastcluster_metrics._table.cells import PRED
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._results.leaderboard import Leaderboard
+from fastcluster_metrics._scoring.cuts import count_by_leaf, score_cuts
+from fastcluster_metrics._scoring.request import (
+    COUNTED_ALREADY,
+    Request,
+    nothing_to_score,
+    policies_of,
+)
 from fastcluster_metrics._table.hierarchy import Hierarchy
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import counted
-from .request import COUNTED_ALREADY, Request, nothing_to_score, policies_of
-from .results import Leaderboard, Rows
 
 DEFAULT_METRICS = ("ari", "ami", "nmi")
 
@@ -115,8 +118,11 @@ def evaluate_cuts(
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request)
-    if isinstance(true, Contingency):
-        n_leaves, noun = len(true.pred_clusters), "predicted clusters that have items in the table"
+    if isinstance(true, Table):
+        n_leaves, noun = (
+            len(true.ordered()[2].labels),
+            "predicted clusters that have items in the table",
+        )
         table, leaves = true, np.arange(n_leaves)
     else:
         if asks_for_join(ids_of(true), align):
@@ -125,7 +131,7 @@ def evaluate_cuts(
             )
         labelling = _flat(true, context)
         n_leaves, noun = len(labelling.codes), "items of true"
-        table, leaves = _by_leaf(labelling, None, weights, align, context)
+        table, leaves = count_by_leaf(labelling, None, weights, align, context)
     if not table.n_items:
         raise nothing_to_score(0)
     children = trees.read_tree(tree, n_leaves, noun)
@@ -139,7 +145,7 @@ def evaluate_cuts(
         )
     cuts = range(len(children) + 1)[::-1] if at is None else n_leaves - names
     hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
-    return _score(request, hierarchy, cuts, names, "n_clusters")
+    return score_cuts(request, hierarchy, cuts, names, "n_clusters")
 
 
 def evaluate_thresholds(
@@ -229,9 +235,11 @@ def evaluate_thresholds(
     context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request)
     pairs, similarities = computed([pairs, similarities])
-    if isinstance(true, Contingency):
+    if isinstance(true, Table):
         missing, table = "not among the table's pred_clusters.", true
-        ends, leaves, n_leaves = trees.pairs_by_id(pairs, true.pred_clusters, missing, context)
+        ends, leaves, n_leaves = trees.pairs_by_id(
+            pairs, true.ordered()[2].labels, missing, context
+        )
     else:
         labelling, numbers = _flat(true, context), None
         if align == "position" or labelling.ids is None or library_of(labelling.ids) == "xarray":
@@ -239,7 +247,7 @@ def evaluate_thresholds(
             ends = trees.pairs_by_position(pairs, n_leaves)
         else:
             ends, numbers, n_leaves = trees.pairs_by_id(pairs, labelling.ids, _UNKNOWN, context)
-        table, leaves = _by_leaf(labelling, numbers, weights, align, context)
+        table, leaves = count_by_leaf(labelling, numbers, weights, align, context)
     trees.check_same_rows(pairs, similarities)
     values = trees.read_similarities(similarities, len(ends))
     order = pool.interruptibly(values.argsort, len(values))
@@ -255,33 +263,7 @@ def evaluate_thresholds(
     children, causes = trees.single_linkage(ends, order[::-1], n_leaves)
     cuts = causes.searchsorted(len(values) - values.searchsorted(limits))
     hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
-    return _score(request, hierarchy, cuts, names, "threshold")
-
-
-def _score(
-    request: Request, tree: Hierarchy, cuts: range | Integers, names: Array, level: str
-) -> Leaderboard:
-    """Each of the `cuts` is a number of merges."""
-    first, context, memo = tree.first, tree.context, dict[Any, Any]()
-    if not first.n_items:
-        raise nothing_to_score(tree.n_counted)
-    at_once = [name for name in request.metrics if METRICS[name].reads == "sums"]
-    columns = {name: np.empty(len(cuts)) for name in at_once}
-
-    def fill(span: slice) -> None:
-        for name, values in request.of_sums(at_once, CutSums(tree, cuts[span], memo)).items():
-            columns[name][span] = values
-        advance(span.stop - span.start)
-
-    with context.bar(len(cuts), "cuts") as advance:
-        spans = pool.spans(len(cuts), BLOCK)
-        # The first block computes the running totals, which the others only read.
-        pool.interruptibly(lambda: fill(spans[0]), tree.n_nodes)
-        context.map(fill, spans[1:])
-    columns |= request.one_by_one(
-        at_once, lambda x: tree.after(cuts[x]), len(cuts), "cuts", context
-    )
-    return request.board(Rows(names, columns, first.n_items, first.coverage), level)
+    return score_cuts(request, hierarchy, cuts, names, "threshold")
 
 
 _UNKNOWN = (
@@ -299,9 +281,9 @@ def _checked(true: Any, weights: Any, at: Any, align: Align, request: Request) -
             "cuts with at=, or choose other metrics."
         )
     true = counted(true)
-    if isinstance(true, Contingency) and weights is not None:
+    if isinstance(true, Table) and weights is not None:
         raise ValueError(COUNTED_ALREADY)
-    if not isinstance(true, Contingency) and request.policies[PRED].noise is not None:
+    if not isinstance(true, Table) and request.policies[PRED].noise is not None:
         raise ArgumentError("noise_pred names leaves of a table, but true is not a Contingency.")
     return computed([true, weights])
 
@@ -313,26 +295,6 @@ def _flat(true: Any, context: Context) -> Labelling:
             f"true must be 1-D, not {shape}. Use .ravel(), in the order of the leaves."
         )
     return labelling
-
-
-def _by_leaf(
-    true: Labelling, numbers: Array | None, weights: Any, align: Align, context: Context
-) -> tuple[Contingency, Array]:
-    """The truth against the leaves, and the leaf of each column. `numbers` are those of its ids."""
-    weights = None if weights is None else encode_weights(weights)
-    if numbers is None:
-        leaves = Labelling(np.arange(len(true.codes), dtype=np.int32), name="true")
-    else:
-        leaves = Labelling(numbers, name="true", ids=true.ids)
-        if weights and not asks_for_join(true.ids, align) and not isinstance(weights.ids, list):
-            pair(true, true, weights, align, context)  # They pair by position, so must fit.
-            weights.ids = true.ids
-        if not weights:
-            true, leaves = (replace(x, id_numbers=numbers) for x in (true, leaves))
-        align = "id"
-    table = count(pair(true, leaves, weights, align, context), context)
-    table._findings.warn()
-    return table, table._parts[2].labels
 
 
 def _wanted(at: Any, kind: type, noun: str) -> Array:

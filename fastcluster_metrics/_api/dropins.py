@@ -10,17 +10,18 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._counting.counts import read_counts
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice, warn
 from fastcluster_metrics._labels.findings import FRACTIONAL, Findings
 from fastcluster_metrics._labels.pairing import encode_both, encode_sortable, pair
 from fastcluster_metrics._metrics import information, pairs, set_matching
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS, AverageMethod
 from fastcluster_metrics._metrics.table_sums import TableSums
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.counts import read_counts
-from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._results.contingency import Contingency
 from fastcluster_metrics._table.policy import Policy
+from fastcluster_metrics._table.scored import ScoredTable
 
 _NAMES = "labels_true", "labels_pred"
 _POLICIES = tuple(map(Policy, _NAMES))
@@ -32,7 +33,7 @@ def warn_of_fractions(findings: Findings) -> None:
         warn(FRACTIONAL.format(name=name))
 
 
-def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
+def _count(labels_true: Any, labels_pred: Any) -> tuple[Table, ScoredTable]:
     context = Context()
     true, pred = encode_both(labels_true, labels_pred, _NAMES, context, encode_sortable)
     for side in true, pred:
@@ -41,10 +42,10 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Contingency, Overlaps]:
             other = ", or use evaluate" if true.codes.shape == pred.codes.shape else ""
             raise ValueError(f"{side.name} must be 1-D, not {shape}. Use .ravel(){other}.")
     table = count(pair(true, pred, None, None, context), context)
-    if table._findings.fractional:
-        warn_of_fractions(table._findings)
+    if table.findings.fractional:
+        warn_of_fractions(table.findings)
     try:
-        return table, Overlaps.of(table, _POLICIES, context)
+        return table, ScoredTable.of(table, _POLICIES, context)
     except OptionError as error:
         raise ArgumentError(error.worded(f"evaluate with {error.option}")) from None
 
@@ -56,8 +57,8 @@ def _sums(labels_true: Any, labels_pred: Any) -> TableSums:
 def _sums_of_counts(contingency: Any) -> TableSums:
     if isinstance(contingency, Contingency):
         raise ArgumentError("contingency must be a matrix. Score a Contingency with evaluate.")
-    table = Contingency(*read_counts(contingency, "contingency"))
-    return TableSums(Overlaps.of(table, _POLICIES, Context()))
+    table = Table(*read_counts(contingency, "contingency"))
+    return TableSums(ScoredTable.of(table, _POLICIES, Context()))
 
 
 def _non_negative(argument: str, value: Any) -> float:
@@ -548,8 +549,8 @@ def contingency_matrix(
         _non_negative("eps", eps)
         if sparse:
             raise ValueError("eps would fill every cell of a sparse matrix. Pass sparse=False.")
-    table, overlaps = _count(labels_true, labels_pred)
-    largest = overlaps.counts.max(initial=0)
+    table, scored = _count(labels_true, labels_pred)
+    largest = scored.counts.max(initial=0)
     if np.issubdtype(dtype, np.integer) and largest > np.iinfo(dtype).max:
         raise ValueError(
             f"dtype {np.dtype(dtype)} cannot hold the count {largest:,}. Choose a wider one."

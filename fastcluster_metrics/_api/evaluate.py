@@ -7,18 +7,19 @@ from typing import Any, cast
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.dispatch import Mode, check_counting, count_anywhere
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.per_cluster import partners
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
 from fastcluster_metrics._metrics.sums import Function
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._results.contingency import Contingency, unwrapped
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.request import COUNTED_ALREADY, Request, policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import Accumulator, counted
-from .request import COUNTED_ALREADY, Request, policies_of
-from .results import Scores
 
 
 def takes_a_table(function: Function) -> Function:
@@ -26,7 +27,7 @@ def takes_a_table(function: Function) -> Function:
 
     @wraps(function)
     def checked(*tables: Any, **options: Any) -> Any:
-        tables = tuple(map(counted, tables))
+        tables = tuple(x.contingency() if isinstance(x, Accumulator) else x for x in tables)
         if tables and not isinstance(tables[0], Contingency):
             raise TypeError(
                 f"{function.__name__} takes one Contingency, not a {type(tables[0]).__name__}. "
@@ -37,8 +38,8 @@ def takes_a_table(function: Function) -> Function:
     return cast(Function, checked)
 
 
-def _count(true: Any, pred: Any, *options: Any) -> Contingency:
-    is_counted = isinstance(true, Contingency | Accumulator)
+def _count(true: Any, pred: Any, *options: Any) -> Table:
+    is_counted = isinstance(true, Table | Contingency | Accumulator)
     if is_counted or (pred is None and not isinstance(true, Iterator)):
         raise TypeError(
             "Pass two labellings, true and pred, or one iterator of (true, pred) chunks, such as "
@@ -46,14 +47,14 @@ def _count(true: Any, pred: Any, *options: Any) -> Contingency:
             "such as Contingency.from_counts(counts). Options are keyword-only."
         )
     table = count_anywhere(true, pred, *options)
-    table._findings.warn()
+    table.findings.warn()
     return table
 
 
-def table_of(true: Any, pred: Any, weights: Any, *options: Any) -> Contingency:
+def table_of(true: Any, pred: Any, weights: Any, *options: Any) -> Table:
     """The table that was passed, or else that of the labels."""
     true = counted(true)
-    if not isinstance(true, Contingency) or pred is not None:
+    if not isinstance(true, Table) or pred is not None:
         return _count(true, pred, weights, *options)
     if weights is not None:
         raise ValueError(COUNTED_ALREADY)
@@ -130,7 +131,7 @@ def contingency(
     """
     check_counting(align, mode, chunk_size)
     context = Context(n_threads, progress)
-    return _count(true, pred, sample_weight, align, context, mode, chunk_size)._decoded()
+    return Contingency(_count(true, pred, sample_weight, align, context, mode, chunk_size))
 
 
 def evaluate(
@@ -308,4 +309,4 @@ def best_match(
     {0: 'dog', 1: 'cat'}
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
-    return partners(table, policies, False, Context(n_threads))
+    return partners(unwrapped(table), policies, False, Context(n_threads))

@@ -7,25 +7,31 @@ from typing import Any
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.dispatch import Mode, check_counting
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import ArgumentError, OptionError, warn
+from fastcluster_metrics._inference.by_folds import by_clusters, by_groups
+from fastcluster_metrics._inference.by_items import ByItems
+from fastcluster_metrics._inference.comparison import Comparison
+from fastcluster_metrics._inference.jackknife import Jackknife
+from fastcluster_metrics._inference.units import Unit, checked_level, checked_unit, for_unit
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, FAVOUR_SINGLETONS, better_end
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._results.coverage import checked_min_coverage
+from fastcluster_metrics._results.error_bars import (
+    Contenders,
+    Difference,
+    Interval,
+    Intervals,
+    is_contender,
+)
+from fastcluster_metrics._results.leaderboard import Leaderboard, direction_of
+from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
+from fastcluster_metrics._scoring.runner import Runner
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import counted
-from .by_folds import by_clusters, by_groups
-from .by_items import ByItems
-from .comparison import Comparison
-from .coverage import checked_min_coverage
-from .error_bars import Contenders, Difference, Interval, Intervals, is_contender
 from .evaluate import table_of
-from .jackknife import Jackknife
-from .request import Request, direction_of, one_metric, policies_of
-from .results import Leaderboard
-from .runner import Runner
-from .units import Unit, checked_level, checked_unit, for_unit
 
 
 def intervals(
@@ -134,7 +140,7 @@ def intervals(
             run = by_clusters(request, table, context)
         else:
             run = ByItems(request, table, context)
-    elif pred is None or isinstance(counted(true), Contingency):
+    elif pred is None or isinstance(counted(true), Table):
         raise ArgumentError("Groups need the labels, true and pred: a table or chunks have none.")
     else:
         run = by_groups(request, (true, pred, sample_weight, groups), align, context)

@@ -17,11 +17,11 @@ from fastcluster_metrics._labels.pairing import (
 )
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._results.leaderboard import Leaderboard
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.request import Request, policies_of
+from fastcluster_metrics._scoring.runner import OnError, Run, Runner, levels_of, named_runs
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
-
-from .request import Request, policies_of
-from .results import Leaderboard, Scores
-from .runner import OnError, Run, Runner, levels_of, named_runs
 
 
 def evaluate_many(

@@ -9,9 +9,8 @@ from fastcluster_metrics._errors import AmbiguityError, check_choice, check_posi
 from fastcluster_metrics._labels.containers import library_of
 from fastcluster_metrics._labels.covers import Listed, ListedBy, count_if_by_item, listing_of
 from fastcluster_metrics._labels.pairing import NAMES
-
-from .request import DEFAULT_COVER_METRICS, Request, for_both_sides
-from .results import Scores
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.request import DEFAULT_COVER_METRICS, Request, for_both_sides
 
 
 def evaluate_overlapping(

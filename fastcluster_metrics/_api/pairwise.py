@@ -1,33 +1,18 @@
 """One metric for every pair of labellings."""
 
 import math
-from collections.abc import Callable
 from typing import Any
-
-import numpy as np
 
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.batch import count, for_reuse, table_of
-from fastcluster_metrics._counting.dense import Stack
-from fastcluster_metrics._errors import warn
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import computed, is_dask, named_columns
-from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align
-from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import encode_weights, pair
-from fastcluster_metrics._labels.runs import may_be_transposed
+from fastcluster_metrics._labels.ids import Align, check_align
+from fastcluster_metrics._labels.labelling import Paired
+from fastcluster_metrics._labels.pairing import pair
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import METRICS
-from fastcluster_metrics._table.cells import Cells
-from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._scoring.pairwise import all_pair_by_position, read_runs, score_pairs
+from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
+from fastcluster_metrics._scoring.runner import OnError, Runner
 from fastcluster_metrics._table.policy import UNSTATED, Policy, RunNoise, Unassigned
-
-from .request import Request, one_metric, policies_of
-from .runner import OnError, Run, Runner
-
-_ROW_PIECE = 64  # pairs in one task
 
 
 def pairwise_scores(
@@ -112,7 +97,7 @@ def pairwise_scores(
     def paired(row: int, column: int, context: Context) -> Paired:
         return pair(rows[row].labels, (columns or rows)[column].labels, weights, align, context)
 
-    is_plain = weights is None and _pair_by_position(every, align)
+    is_plain = weights is None and all_pair_by_position(every, align)
     return score_pairs(request, rows, columns, paired, is_plain, runner)
 
 
@@ -126,133 +111,3 @@ def _policies(
         both = f"{true.option} {pred.option}"
         return true._replace(option=both), pred._replace(option=both)
     return true, pred
-
-
-def read_runs(
-    truths: Any, runs: Any, weights: Any, align: Align, runner: Runner
-) -> tuple[list[Run], list[Run] | None, Labelling | None]:
-    truths, runs, weights = computed([truths, runs, weights], holds_dask)
-    weights = None if weights is None else runner.keep(encode_weights(weights), align)
-    rows = _read(truths, "run" if runs is None else "truth", align, runner)
-    columns = None if runs is None else _read(runs, "run", align, runner)
-    # Either argument would tell the number of items, so only all of them can mislead.
-    if _seems_transposed(truths, rows) and (not columns or _seems_transposed(runs, columns)):
-        raise _transposed(truths)
-    for own, others in [(rows, columns), (columns, rows)] if columns else ():
-        _check_order(own, others, align, runner)
-    return rows, columns, weights
-
-
-def _seems_transposed(table: Any, runs: list[Run]) -> bool:
-    is_table = len(getattr(table, "shape", ())) == 2
-    good = [run.labels for run in runs if isinstance(run.labels, Labelling)]
-    return is_table and bool(good) and good[0].codes.ndim == 1 and may_be_transposed(good)
-
-
-def _transposed(table: Any) -> ValueError:
-    (height, width), kind = table.shape, type(table).__name__
-    is_frame = named_columns(table) is not None
-    run, other = ("column", "row") if is_frame else ("row", "column")
-    n_runs, n_items = (width, height) if is_frame else (height, width)
-    return ValueError(
-        f"A run of this {kind} is a {run}, so it has {n_runs:,} runs of {n_items:,} items, but it "
-        f"looks as if each {other} were one. If so, pass its transpose. If not, pass a "
-        f"{'dict' if is_frame else 'list'} of its {run}s."
-    )
-
-
-def _check_order(own: list[Run], others: list[Run], align: Align, runner: Runner) -> None:
-    """Runs that pair with one labelling that has no index must agree in their own."""
-    good = [x.labels for x in others if isinstance(x.labels, Labelling)]
-    shapes = {labelling.codes.shape for labelling in good if labelling.ids is None}
-    runner.forget_order()
-    for run in own:
-        if isinstance(run.labels, Labelling) and run.labels.codes.shape in shapes:
-            runner.check_order(run.title, run.labels.ids, align)
-
-
-def score_pairs(
-    request: Request,
-    rows: list[Run],
-    others: list[Run] | None,
-    paired: Callable[[int, int, Context], Paired],
-    is_plain: bool,
-    runner: Runner,
-    observe: Callable[[int, int, Contingency, Overlaps], None] = lambda *_: None,
-) -> Floats:
-    """The matrix of the rows against the others, or against themselves.
-
-    If it `is_plain`, all pair by position with no weights, and can be counted many at a time.
-    """
-    (metric,), columns = request.metrics, others or rows
-    every = [run.labels for run in (others or []) + rows]
-    stack = Stack.of([x.codes.reshape(-1) for x in every], runner.context) if is_plain else None
-    treats_sides_alike = len({(x.noise, x.rule, x.asks_about_noise) for x in request.policies}) == 1
-    is_mirrored = not others and METRICS[metric].symmetric and treats_sides_alike
-    matrix, reasons = np.empty((len(rows), len(columns))), {}
-
-    def score(
-        true: Labelling,
-        pred: Labelling,
-        place: tuple[int, int],
-        cells: Cells | None,
-        context: Context,
-    ) -> float:
-        if cells:
-            table = table_of(cells, Paired(true, pred, None, true.findings.plus(pred.findings)))
-        else:
-            table = count(paired(*place, context), context)
-        runner.note(table._findings)
-        values, overlaps = request.values(table, context)
-        observe(*place, table, overlaps)
-        return values[metric]
-
-    def fill(context: Context, task: tuple[int, range]) -> None:
-        row, span = task
-        counted = stack.cells(len(every) - len(rows) + row, span) if stack else iter(())
-        for column in pool.while_wanted(span):
-            true, pred, cells = rows[row], columns[column], next(counted, None)
-            title, place = f"{pred.title} against {true.title}", (row, column)
-            value = runner.attempt(title, score, true.labels, pred.labels, place, cells, context)
-            if isinstance(value, Exception):
-                reasons[place], value = f"In {title}: {value}", math.nan
-            matrix[place] = value
-        advance(len(span))
-
-    tasks = [
-        (row, range(start, min(start + _ROW_PIECE, len(columns))))
-        for row in range(len(rows))
-        for start in range(row if is_mirrored else 0, len(columns), _ROW_PIECE)
-    ]
-    n_items = max((x.codes.size for x in every if isinstance(x, Labelling)), default=0)
-    with runner.context.bar(sum(len(span) for _, span in tasks), "pairs") as advance:
-        runner.map(fill, tasks, n_items)
-    matrix = np.where(np.tri(len(rows), dtype=bool), matrix.T, matrix) if is_mirrored else matrix
-    runner.warn()
-    if reasons:
-        warn(f"{np.isnan(matrix).sum():,} scores are NaN. {reasons[min(reasons)]}")
-    return matrix
-
-
-def holds_dask(runs: Any) -> bool:
-    entries = runs.values() if isinstance(runs, dict) else runs
-    return is_dask(runs) or (isinstance(runs, dict | list | tuple) and any(map(is_dask, entries)))
-
-
-def _read(runs: Any, noun: str, align: Align, runner: Runner) -> list[Run]:
-    def prepare(labels: Any, title: str) -> Labelling:
-        labelling = for_reuse(runner.encode(labels, title), runner.context)
-        return runner.keep(labelling, align, runs)
-
-    return list(runner.read(runs, noun, prepare))
-
-
-def _pair_by_position(every: list[Any], align: Align) -> bool:
-    """Whether all are good labellings, of which any two pair by position without complaint."""
-    if any(isinstance(x, Exception) or asks_for_join(x.ids, align) for x in every):
-        return False
-    first = next((x for x in every if x.ids is not None), every[0])
-    try:
-        return not any(pair(first, x, None, align, Context(1)).findings.ids for x in every)
-    except ValueError:
-        return False

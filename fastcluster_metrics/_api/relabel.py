@@ -9,16 +9,15 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.pairing import NAMES, encode_both, encode_weights, pair
 from fastcluster_metrics._labels.values import Label, label_array
 from fastcluster_metrics._metrics.per_cluster import partners
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.contingency import by_position
+from fastcluster_metrics._scoring.request import policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned, Unstated
-
-from .request import policies_of
 
 
 def relabel(
@@ -86,7 +85,7 @@ def relabel(
     true, pred = encode_both(true, pred, NAMES, context)
     weights = None if weights is None else encode_weights(weights)
     table = count(pair(true, pred, weights, align, context), context)
-    table._findings.warn()
+    table.findings.warn()
     partner = partners(table, policies, many_to_one, context)
     positions, axis = by_position(pred, context)
     found: list[Any] = [None] * axis.has_nulls + list(map(partner.get, axis.labels.tolist()))

@@ -13,22 +13,28 @@ from fastcluster_metrics._errors import (
     OptionError,
     warn,
 )
+from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.registry import INDICES, METRICS, metric_names
-from fastcluster_metrics._table.contingency import by_position
+from fastcluster_metrics._results.coverage import (
+    TOLERANCE,
+    checked_min_coverage,
+    fair_reading,
+    rewards_leaving_out,
+)
+from fastcluster_metrics._results.leaderboard import direction_of
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
 from fastcluster_metrics._table.doubts import likely_noise
 from fastcluster_metrics._table.policy import RULES, UNSTATED, Noise, Policy, RunNoise, Unassigned
 from fastcluster_metrics._validity.distances import Distance
 from fastcluster_metrics._validity.reading import points_and_doubt
 
 from . import scorer as pickled
-from .coverage import TOLERANCE, checked_min_coverage, fair_reading, rewards_leaving_out
 from .estimators import Clustered, NoScoreError, cluster, is_among_own_points, other_points
 from .evaluate import table_of
 from .internal import DistanceArgument, read_partition
-from .request import Request, direction_of, one_metric, policies_of
-from .results import Scores
 
 
 def scorer(

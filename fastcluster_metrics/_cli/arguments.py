@@ -11,21 +11,20 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
-from fastcluster_metrics._api.coverage import checked_min_coverage
-from fastcluster_metrics._api.request import (
+from fastcluster_metrics._inference.units import UNITS, checked_level, for_unit
+from fastcluster_metrics._io.errors import blaming, printable
+from fastcluster_metrics._io.formats import FORMATS
+from fastcluster_metrics._io.options import STANDARD_INPUT, FileArgument
+from fastcluster_metrics._metrics.information import AVERAGE_METHODS
+from fastcluster_metrics._metrics.registry import COVER_METRICS, DEFAULT_METRICS, INDICES, METRICS
+from fastcluster_metrics._results.coverage import checked_min_coverage
+from fastcluster_metrics._scoring.request import (
     DEFAULT_COVER_METRICS,
     DEFAULT_INDICES,
     Request,
     policies_of,
 )
-from fastcluster_metrics._api.units import UNITS, checked_level, for_unit
-from fastcluster_metrics._metrics.information import AVERAGE_METHODS
-from fastcluster_metrics._metrics.registry import COVER_METRICS, DEFAULT_METRICS, INDICES, METRICS
 from fastcluster_metrics._table.policy import UNSTATED
-
-from .errors import blaming, printable
-from .formats import FORMATS
-from .options import STANDARD_INPUT, FileArgument
 
 COMMAND = "fastcluster-metrics"
 STYLES = "table", "json", "csv", "tsv"

@@ -9,26 +9,28 @@ from typing import Any
 
 import pyarrow as pa
 
-from fastcluster_metrics._api.groups import score_groups
-from fastcluster_metrics._api.request import Request
-from fastcluster_metrics._api.results import Leaderboard, Scores
-from fastcluster_metrics._api.runner import Runner
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import warn
-from fastcluster_metrics._table.cells import Axis
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._io.covers import CoverPairing
+from fastcluster_metrics._io.errors import FatalError, blaming, explained
+from fastcluster_metrics._io.files import File
+from fastcluster_metrics._io.grouping import GroupedPairing, pairing_of
+from fastcluster_metrics._io.joining import Pairing
+from fastcluster_metrics._io.meanings import with_noise
+from fastcluster_metrics._io.options import FileArgument, Options, Role
+from fastcluster_metrics._io.source import Source, rereadable
+from fastcluster_metrics._labels.axis import Axis
+from fastcluster_metrics._results.contingency import Contingency
+from fastcluster_metrics._results.leaderboard import Leaderboard
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.groups import score_groups
+from fastcluster_metrics._scoring.request import Request
+from fastcluster_metrics._scoring.runner import Runner
 from fastcluster_metrics._table.groups import Grouped
 
-from .covers import CoverPairing
-from .errors import FatalError, blaming, explained
-from .files import File
-from .grouping import GroupedPairing, pairing_of
-from .joining import Pairing
-from .meanings import with_noise
-from .options import FileArgument, Options, Role
 from .output import Messages, Outcome, RowName
 from .points import PointsFile
 from .report import Report
-from .source import Source, rereadable
 from .uncertainty import Counted, Uncertainty
 
 _JOIN_OVERHEAD = 6  # A join needs about this many times the memory of one file's rows.
@@ -85,7 +87,7 @@ class _Job:
                 self.messages.note(f"{path}: a table of {table.n_items:,} items")
                 total += table
         name = " + ".join(self.arguments.tables)
-        yield RowName(name), self._attempt(name, self._score, name, total)
+        yield RowName(name), self._attempt(name, self._score, name, total._table)
 
     def _score_files(self) -> Iterator[Outcome]:
         argument, *others = self.arguments.files
@@ -107,7 +109,7 @@ class _Job:
             if isinstance(pairing, GroupedPairing):
                 return self._score_groups(name, pairing.grouped(run), pairing)
             counted = pairing.counted(run)
-            source = Counted(pairing, run, counted._parts[1:])
+            source = Counted(pairing, run, counted.parts[1:])
             return self._score(name, pairing.labelled(counted, run), source)
 
         if self.arguments.overlap == "keep":
@@ -173,20 +175,20 @@ class _Job:
             policies=list(map(with_noise, self.request.policies, typed, axes))
         )
 
-    def _score(self, name: str, table: Contingency, source: Counted | None = None) -> Scores:
-        table._findings.warn()
-        request = self._with_noise(table._parts[1:])
+    def _score(self, name: str, table: Table, source: Counted | None = None) -> Scores:
+        table.findings.warn()
+        request = self._with_noise(table.parts[1:])
         # A table serves every policy, so it is saved even if scoring fails.
         if path := self.arguments.save_table:
             with blaming(path, is_fatal=True):
-                table.save(path)
+                Contingency(table).save(path)
         scores: Scores
         if self.arguments.intervals:
             scores = self.uncertainty.of_table(name, request, table, source)
         else:
             scores = request.score(table, self.context)
-        if table._findings.unmatched:
-            warn(table._findings.unmatched)
+        if table.findings.unmatched:
+            warn(table.findings.unmatched)
         self.report.add(RowName(name), table, request.policies)
         return scores
 

@@ -11,10 +11,10 @@ from contextlib import ExitStack
 from importlib.abc import MetaPathFinder
 from importlib.util import find_spec
 
+from fastcluster_metrics._io.errors import missing
 from fastcluster_metrics._metrics.registry import COVER_METRICS, METRICS, better_end
 
 from .arguments import parse
-from .errors import missing
 
 _BETTER = {
     "max": "higher is better",

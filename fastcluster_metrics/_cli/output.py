@@ -11,13 +11,12 @@ from typing import IO, Any, NamedTuple
 
 from rich.cells import cell_len
 
-from fastcluster_metrics._api.error_bars import Interval, Intervals, rule_for_contenders, scopes
-from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._files import replacing
+from fastcluster_metrics._io.errors import printable
 from fastcluster_metrics._labels.values import Label
-
-from .errors import printable
+from fastcluster_metrics._results.error_bars import Interval, Intervals, rule_for_contenders, scopes
+from fastcluster_metrics._results.scores import Scores
 
 
 class RowName(NamedTuple):

@@ -8,26 +8,26 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
-from fastcluster_metrics._api.request import Request
-from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened, warn
+from fastcluster_metrics._io.files import File, read
+from fastcluster_metrics._io.formats import FORMATS
+from fastcluster_metrics._io.header import names_labels
+from fastcluster_metrics._io.joining import Pairing
+from fastcluster_metrics._io.meanings import as_stored, with_noise
+from fastcluster_metrics._io.options import Options
+from fastcluster_metrics._io.rows import Batch, Rows, Volume, as_text
+from fastcluster_metrics._io.source import Source
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._table.cells import Axis
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
 
-from .files import File, read
-from .formats import FORMATS
-from .header import names_labels
-from .joining import Pairing
-from .meanings import as_stored, with_noise
-from .options import Options
 from .output import Outcome, RowName
-from .rows import Batch, Rows, Volume, as_text
-from .source import Source
 
 
 class PointsFile(File):

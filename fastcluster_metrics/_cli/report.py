@@ -8,23 +8,24 @@ from collections.abc import Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import IO, Any
 
-from fastcluster_metrics._api.error_bars import Contenders, Interval, Intervals
-from fastcluster_metrics._api.results import Scores
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._io.errors import blaming
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._metrics.registry import METRICS
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._results.contingency import Contingency
+from fastcluster_metrics._results.error_bars import Contenders, Interval, Intervals
+from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._table.policy import Policy
 
-from .errors import blaming
 from .output import Bounded, Outcome, RowName, write_outcomes, write_rows, writing
 
 
 class Report:
     def __init__(self, arguments: argparse.Namespace, context: Context) -> None:
         self.arguments, self.request, self.context = arguments, arguments.request, context
-        self._first: tuple[Contingency, Sequence[Policy]] | None = None  # to be drawn
+        self._first: tuple[Table, Sequence[Policy]] | None = None  # to be drawn
         self._clusters: IO[str] | None = None
         self._has_groups = False  # in the report on clusters
         self._open_files = ExitStack()
@@ -37,9 +38,9 @@ class Report:
             with blaming(self.arguments.per_cluster, is_fatal=True):
                 self._open_files.close()
 
-    def add(self, name: RowName, table: Contingency, policies: Sequence[Policy]) -> None:
+    def add(self, name: RowName, table: Table, policies: Sequence[Policy]) -> None:
         if self.arguments.plot and not (self._first or self.arguments.intervals):
-            self._first = table._decoded(), policies
+            self._first = table.decoded(), policies
         if not (path := self.arguments.per_cluster):
             return
         style = "tsv" if path.lower().endswith(".tsv") else "csv"
@@ -101,7 +102,9 @@ class Report:
         elif len(scored) == 1 and self._first:
             table, (true, pred) = self._first
             noise, rules = (true.noise, pred.noise), (true.rule, pred.rule)
-            ax = plot.contingency(table, noise_true=noise[0], noise_pred=noise[1], unassigned=rules)
+            ax = plot.contingency(
+                Contingency(table), noise_true=noise[0], noise_pred=noise[1], unassigned=rules
+            )
         else:
             is_one_run = len({name.run for name, _ in scored}) == 1
             rows = {

@@ -9,28 +9,29 @@ from typing import Any, NamedTuple
 import numpy as np
 import pyarrow as pa
 
-from fastcluster_metrics._api.by_folds import ByFolds, by_clusters
-from fastcluster_metrics._api.by_items import ByItems, replicates_of
-from fastcluster_metrics._api.error_bars import is_contender
-from fastcluster_metrics._api.jackknife import Jackknife, Replicated
-from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import TRUE
 from fastcluster_metrics._counting.chunks import CHUNK_SIZE, of_iterators
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._inference.by_folds import ByFolds, by_clusters
+from fastcluster_metrics._inference.by_items import ByItems, replicates_of
+from fastcluster_metrics._inference.folds import Folds, deal_groups
+from fastcluster_metrics._inference.jackknife import Jackknife, Replicated
+from fastcluster_metrics._inference.replicates import PairedSums, Shared
+from fastcluster_metrics._io.grouping import GroupedPairing
+from fastcluster_metrics._io.joining import Pairing
+from fastcluster_metrics._io.store import ALL_SHARDS, IDS, WEIGHTS, Store
+from fastcluster_metrics._labels.axis import Axis, by_position
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.numbering import number
 from fastcluster_metrics._labels.text import arrow_keys
-from fastcluster_metrics._metrics.replicates import PairedSums, Shared
-from fastcluster_metrics._table.cells import TRUE, Axis
-from fastcluster_metrics._table.contingency import Contingency, by_position
-from fastcluster_metrics._table.folds import Folds, deal_groups
+from fastcluster_metrics._results.error_bars import is_contender
+from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.groups import Grouped
 
-from .grouping import GroupedPairing
-from .joining import Pairing
 from .output import Bounded, Verdict
-from .store import ALL_SHARDS, IDS, WEIGHTS, Store
 
 _REPLICATES = 0  # the name of that column
 _PART_ITEMS = 2**20  # About this many of a run's items are joined at a time.
@@ -127,7 +128,7 @@ class Uncertainty:
         self._store: Store | None = None
 
     def of_table(
-        self, name: str, request: Request, table: Contingency, source: Counted | None
+        self, name: str, request: Request, table: Table, source: Counted | None
     ) -> Bounded:
         unit = self._arguments.intervals
         if unit == "groups":

@@ -9,7 +9,8 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
-from fastcluster_metrics._table.cells import MOST_ITEMS, Cells, packed_length
+
+from .cells import MOST_ITEMS, Cells, packed_length
 
 BLOCK = 2**19
 MOST_CELLS = 2**21  # A larger matrix misses the cache so often that sorting is as fast.
@@ -18,7 +19,7 @@ MOST_STACKED_CODES = 2**7
 _INT64 = np.dtype(np.int64)
 
 
-class Items(NamedTuple):
+class Codes(NamedTuple):
     """Pairs of codes to be counted, each as often as its weight says, or once."""
 
     true: Array
@@ -27,8 +28,8 @@ class Items(NamedTuple):
 
     @classmethod
     def concatenate(
-        cls, parts: Sequence["Items"], context: Context, parallel: bool = False
-    ) -> "Items":
+        cls, parts: Sequence["Codes"], context: Context, parallel: bool = False
+    ) -> "Codes":
         *sides, weights = zip(*parts, strict=True)
         true, pred = context.map(np.concatenate, sides, parallel)
         if all(part is None for part in weights):
@@ -36,9 +37,9 @@ class Items(NamedTuple):
         filled = [np.ones(len(x.true), np.int64) if x.weights is None else x.weights for x in parts]
         return cls(true, pred, np.concatenate(filled))
 
-    def select(self, which: slice | Array) -> "Items":
+    def select(self, which: slice | Array) -> "Codes":
         weights = None if self.weights is None else self.weights[which]
-        return Items(self.true[which], self.pred[which], weights)
+        return Codes(self.true[which], self.pred[which], weights)
 
 
 class Window(NamedTuple):
@@ -81,7 +82,7 @@ def _most_cells(n_items: int) -> int:
 
 
 def count_dense(
-    items: Items, window: Window, context: Context, checked: bool = False
+    items: Codes, window: Window, context: Context, checked: bool = False
 ) -> tuple[Matrix, list[Integers]] | None:
     """Count the items within the window, and list the positions of the others, the strays.
 

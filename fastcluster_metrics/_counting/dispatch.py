@@ -18,11 +18,11 @@ from fastcluster_metrics._labels.ids import (
 )
 from fastcluster_metrics._labels.labelling import Paired
 from fastcluster_metrics._labels.pairing import WEIGHTS, encode_and_pair
-from fastcluster_metrics._table.contingency import Contingency
 
 from . import chunks
 from .batch import count
 from .distributed import count_with_dask
+from .table import Table
 from .total import Total
 
 Mode: TypeAlias = Literal["auto", "batch", "stream"]
@@ -49,7 +49,7 @@ def count_anywhere(
     context: Context,
     mode: Mode = "auto",
     chunk_size: int | None = None,
-) -> Contingency:
+) -> Table:
     """`pred` is None if `true` yields pairs. The caller warns of the table's findings."""
     sources = {"true": true, "pred": pred, **({} if weights is None else {WEIGHTS: weights})}
     size, streams = int(chunk_size or chunks.CHUNK_SIZE), chunk_size is not None
@@ -70,7 +70,7 @@ def count_anywhere(
         if not joins_by_id(ids, align):
             findings = check_same_order(ids, align)
             table = count_pieces(*chunks.of_arrays(sources, size, context), context)
-            table._findings = table._findings.plus(findings)
+            table.findings = table.findings.plus(findings)
             return table
 
     paired = encode_and_pair(true, pred, weights, align, context)
@@ -87,7 +87,7 @@ def _need_a_copy(sources: dict[str, Any]) -> bool:
     return len(large) > 1 and chunks.differ_in_layout(large)
 
 
-def count_pieces(n_items: int | None, pieces: Iterator[Paired], context: Context) -> Contingency:
+def count_pieces(n_items: int | None, pieces: Iterator[Paired], context: Context) -> Table:
     total = Total()
     with context.bar(n_items, "items") as advance:
         for piece in pool.while_wanted(pieces):

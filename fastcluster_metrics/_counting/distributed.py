@@ -17,11 +17,11 @@ from fastcluster_metrics._labels.ids import Align, check_same_order, ids_of
 from fastcluster_metrics._labels.pairing import check_samples, pair_blocks
 from fastcluster_metrics._labels.samples import Piece, Sample, pieces_in
 from fastcluster_metrics._labels.shapes import common_shape, shape_of
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.contingency import Contingency, add
 
 from .batch import count
+from .cells import PRED, TRUE
 from .chunks import CHUNK_SIZE, block_shape, is_stored, read, sliceable
+from .table import Table, add
 
 _FAN_IN = 4
 
@@ -29,12 +29,12 @@ _FAN_IN = 4
 class _Counted(NamedTuple):
     """What a task returns."""
 
-    table: Contingency
+    table: Table
     findings: Findings  # A pickled table has none of its own.
     pieces: list[list[Piece]]  # of each side's sample
 
 
-def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) -> Contingency:
+def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) -> Table:
     """Tasks change nothing, so running one twice is harmless."""
     if align == "id" or any(isinstance(x, Mapping) and not align for x in sources.values()):
         raise ArgumentError(
@@ -184,8 +184,8 @@ def _count_block(
 ) -> _Counted:
     """Flat sources have no sample, and come with an empty shape and origin."""
     table = count(pair_blocks(true, pred, weights, align, context), context)
-    table._ordered(context)  # The table then no longer depends on its block.
-    return _Counted(table, table._findings, pieces_in((true, pred), origin, shape))
+    table.ordered(context)  # The table then no longer depends on its block.
+    return _Counted(table, table.findings, pieces_in((true, pred), origin, shape))
 
 
 def _add_results(context: Context, *results: _Counted) -> _Counted:

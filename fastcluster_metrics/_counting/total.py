@@ -3,18 +3,19 @@
 from typing import NamedTuple, TypeAlias
 
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.findings import CLEAN, Findings
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS
 from fastcluster_metrics._labels.stacks import check_rows, row_of
 from fastcluster_metrics._labels.values import label_array
-from fastcluster_metrics._table.cells import Axis, check_total
-from fastcluster_metrics._table.contingency import Contingency, add
-from fastcluster_metrics._table.counts import whole_counts
 
 from .batch import count, guess_window
+from .cells import check_total
 from .coding import Coding, recode
-from .dense import Items, Matrix, count_dense
+from .counts import whole_counts
+from .dense import Codes, Matrix, count_dense
+from .table import Table, add
 
 # A short chunk is cheaper to copy than to count, so such chunks are buffered.
 LEAST_CAPACITY, MOST_CAPACITY = 2**17, 2**23  # items
@@ -29,7 +30,7 @@ Codings: TypeAlias = tuple[Coding, Coding]
 class Part(NamedTuple):
     """What one step adds. Without codings it is a table of labels, and else it holds codes."""
 
-    counts: Items | Matrix | Contingency
+    counts: Codes | Matrix | Table
     findings: Findings
     codings: Codings | None = None
 
@@ -40,14 +41,14 @@ class Total(NamedTuple):
     n_items: int = 0
     findings: Findings = CLEAN
     # Later totals append to the same list, so only its first `n_chunks` belong to this one.
-    buffer: list[Items] | None = None
+    buffer: list[Codes] | None = None
     n_chunks: int = 0
     n_buffered: int = 0
     capacity: int = 0
-    tables: tuple[Contingency, ...] = ()  # roughly from the largest to the smallest
+    tables: tuple[Table, ...] = ()  # roughly from the largest to the smallest
     matrix: Matrix | None = None  # the sum of long chunks with a small range
     codings: Codings | None = None
-    labelled: tuple[Contingency, ...] = ()  # what came in other codings, or as tables
+    labelled: tuple[Table, ...] = ()  # what came in other codings, or as tables
 
     def prepare(self, chunk: Paired, context: Context) -> Part:
         """Do the work that needs no lock. The result can be added to this or any later total."""
@@ -57,7 +58,7 @@ class Total(NamedTuple):
         pred = recode(chunk.pred, current[1], is_long, context) if true else None
         if not true or not pred:
             return as_part(count(chunk, context), context)
-        items, codings = Items(true.codes, pred.codes, chunk.weights), (true.coding, pred.coding)
+        items, codings = Codes(true.codes, pred.codes, chunk.weights), (true.coding, pred.coding)
         findings = chunk.findings if chunk.true.layouts is None else self._with_row(chunk)
         if not is_long or n_items <= self.capacity:
             return Part(items, findings, codings)
@@ -82,7 +83,7 @@ class Total(NamedTuple):
         counts, findings, total = part.counts, self.findings.plus(part.findings), self
         if part.codings and part.codings != self.codings:
             total = self.in_labels(context)._replace(codings=part.codings)
-        if isinstance(counts, Items):
+        if isinstance(counts, Codes):
             return total._buffering(counts, findings, context)
         check_total(self.n_items + counts.n_items, "Adding this")
         total = total._replace(n_items=self.n_items + counts.n_items, findings=findings)
@@ -109,34 +110,34 @@ class Total(NamedTuple):
         total = Total(self.n_items, self.findings, codings=self.codings, labelled=labelled)
         return total._with_tables(add(coded, context)) if coded else total
 
-    def table(self, context: Context) -> Contingency:
+    def table(self, context: Context) -> Table:
         """The sum of a total that was `summed`."""
         tables = [*self.labelled, *self._decoded()]
         if len(tables) != 1:
             return add(tables, context, self.findings)
-        return Contingency(*tables[0]._parts, self.findings)
+        return Table(*tables[0].parts, self.findings)
 
-    def _decoded(self) -> list[Contingency]:
+    def _decoded(self) -> list[Table]:
         if not self.codings:
             return []
         true, pred = self.codings
         return [
-            Contingency(
+            Table(
                 cells,
                 Axis.of_codes(rows.labels, true.null, true.decode),
                 Axis.of_codes(columns.labels, pred.null, pred.decode),
             )
-            for cells, rows, columns in (table._parts for table in self.tables if table.n_items)
+            for cells, rows, columns in (table.parts for table in self.tables if table.n_items)
         ]
 
-    def _buffering(self, items: Items, findings: Findings, context: Context) -> "Total":
+    def _buffering(self, items: Codes, findings: Findings, context: Context) -> "Total":
         (true, pred, weights), n_items = items, len(items.true)
         if weights is not None:
             weights, n_items = whole_counts(weights.copy(), WEIGHTS)
         n_items += self.n_items
         check_total(n_items, "Adding this")
         buffer, n_buffered = self.buffer or [], self.n_buffered + len(true) + _CHUNK_OVERHEAD
-        buffer[self.n_chunks :] = [Items(true.copy(), pred.copy(), weights)]
+        buffer[self.n_chunks :] = [Codes(true.copy(), pred.copy(), weights)]
         counted = self.capacity, self.tables, self.matrix, self.codings, self.labelled
         total = Total(n_items, findings, buffer, len(buffer), n_buffered, *counted)
         is_full = n_buffered >= max(self.capacity, LEAST_CAPACITY)
@@ -146,7 +147,7 @@ class Total(NamedTuple):
         if not self.matrix:
             return self
         cells = self.matrix.cells()
-        table = Contingency(cells, Axis(cells.row_codes), Axis(cells.column_codes))
+        table = Table(cells, Axis(cells.row_codes), Axis(cells.column_codes))
         return self._replace(matrix=None)._stacking(table, context)
 
     def _without_buffer(self, context: Context) -> "Total":
@@ -155,39 +156,37 @@ class Total(NamedTuple):
             total = total._stacking(table, context)
         return total
 
-    def _count_buffer(self, context: Context) -> list[Contingency]:
+    def _count_buffer(self, context: Context) -> list[Table]:
         if not self.buffer:
             return []
         chunks, parallel = self.buffer[: self.n_chunks], self.capacity > LEAST_CAPACITY
-        return [_count_codes(Items.concatenate(chunks, context, parallel), context)]
+        return [_count_codes(Codes.concatenate(chunks, context, parallel), context)]
 
-    def _stacking(self, new: Contingency, context: Context) -> "Total":
+    def _stacking(self, new: Table, context: Context) -> "Total":
         return self._with_tables(*_stacked(self.tables, new, context))
 
-    def _with_tables(self, *tables: Contingency) -> "Total":
-        capacity = _CAPACITY_PER_CELL * max(table._n_cells for table in tables)
+    def _with_tables(self, *tables: Table) -> "Total":
+        capacity = _CAPACITY_PER_CELL * max(table.n_cells for table in tables)
         return self._replace(tables=tables, capacity=min(capacity, MOST_CAPACITY))
 
 
-def as_part(table: Contingency, context: Context) -> Part:
+def as_part(table: Table, context: Context) -> Part:
     """A table that no longer depends on its chunk."""
-    table._ordered(context)
-    return Part(table, table._findings)
+    table.ordered(context)
+    return Part(table, table.findings)
 
 
-def _count_codes(items: Items, context: Context) -> Contingency:
+def _count_codes(items: Codes, context: Context) -> Table:
     table = count(Paired(Labelling(items.true), Labelling(items.pred), items.weights), context)
-    table._ordered(context)
+    table.ordered(context)
     return table
 
 
-def _stacked(
-    tables: tuple[Contingency, ...], new: Contingency, context: Context
-) -> tuple[Contingency, ...]:
+def _stacked(tables: tuple[Table, ...], new: Table, context: Context) -> tuple[Table, ...]:
     """Size-tiered compaction, as in a log-structured store: only tables of like size are merged,
     so each cell is copied a logarithmic number of times."""
     tables = (*tables, new)
-    sizes = [table._n_cells + _TABLE_OVERHEAD for table in tables]
+    sizes = [table.n_cells + _TABLE_OVERHEAD for table in tables]
     for start, size in enumerate(sizes[:-3]):
         if sum(sizes[start + 1 :]) >= 3 * size:
             return *tables[:start], add(tables[start:], context)

@@ -6,11 +6,11 @@ from typing import Any, Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
+from fastcluster_metrics._counting.cells import MOST_ITEMS, PRED, TRUE
 from fastcluster_metrics._errors import AllDroppedError, OptionError
 from fastcluster_metrics._kernels import as_input
 from fastcluster_metrics._labels.covers import Listed
 from fastcluster_metrics._labels.ids import check_shared
-from fastcluster_metrics._table.cells import MOST_ITEMS, PRED, TRUE
 
 Rule: TypeAlias = Literal["raise", "keep", "drop"]
 

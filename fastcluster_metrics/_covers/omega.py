@@ -15,9 +15,9 @@ import numpy as np
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.numbering import BLOCK, Keys, first_items, number
-from fastcluster_metrics._table.cells import PRED, TRUE
 
 from .cover import Cover, Covers, as_lists
 from .walks import walk_all, warn_if_long

@@ -6,7 +6,7 @@ from functools import cache
 import numpy as np
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._counting.cells import PRED, TRUE
 
 from .cover import Covers
 from .omega import Omega

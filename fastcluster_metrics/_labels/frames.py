@@ -1,5 +1,6 @@
 """Codes for pandas, Polars and Arrow columns. A library is imported only if its object is here."""
 
+from contextlib import suppress
 from dataclasses import replace
 from typing import Any
 
@@ -97,7 +98,11 @@ def _encode_polars_categories(column: Any, kind: Any) -> Labelling:
     def may_have_noise() -> bool:
         if isinstance(names := categories(), pl.Series):
             return bool(names.is_in(NOISE_TEXTS).any())
-        return any(names[text] is not None for text in NOISE_TEXTS)
+        for text in NOISE_TEXTS:
+            with suppress(KeyError):  # Older releases give None for a name that they lack.
+                if names[text] is not None:
+                    return True
+        return False
 
     codes, decode = column.to_physical(), TextDecoder(names_of, may_have_noise)
     if codes.has_nulls():

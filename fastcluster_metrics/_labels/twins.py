@@ -4,7 +4,10 @@ from collections.abc import Iterable
 from contextlib import suppress
 from typing import Any
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import shortened
+
+from .values import kinds
 
 _BOOLEANS = {"true": 1, "false": 0}
 
@@ -34,3 +37,11 @@ def _meanings(value: object) -> list[Any]:
         with suppress(ValueError):
             return [parse(value)]
     return [_BOOLEANS[value.lower()]] if value.lower() in _BOOLEANS else []
+
+
+def check_twins(labels: Array, name: str) -> None:
+    if len(kinds(labels)) > 1 and (twins := twins_among(labels)):
+        raise ValueError(
+            f"{name} has both {twins}, which could be one label or two. If one, give all labels "
+            "one type: for pandas.read_csv, pass dtype=str. If two, rename one of them."
+        )

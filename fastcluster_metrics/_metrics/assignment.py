@@ -9,7 +9,7 @@ from fastcluster_metrics._arrays import Edges, Floats, Indexes, Integers
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._table.scored import ScoredTable
 
 from .sums import Term
 
@@ -30,28 +30,28 @@ def top_two(clusters: Indexes, weights: Integers, n_clusters: int) -> Integers:
     return top
 
 
-def largest_cells(overlaps: Overlaps, side: int) -> Integers:
+def largest_cells(scored: ScoredTable, side: int) -> Integers:
     """The count of each listed cluster's largest cell."""
-    own = overlaps.sides[side]
-    return top_two(own.clusters, overlaps.counts, len(own.sizes))[:, 0]
+    own = scored.sides[side]
+    return top_two(own.clusters, scored.counts, len(own.sizes))[:, 0]
 
 
-def heaviest_matching(overlaps: Overlaps, weights: Integers) -> Integers:
+def heaviest_matching(scored: ScoredTable, weights: Integers) -> Integers:
     """The cells of a matching with the largest total weight."""
-    true, pred = overlaps.sides
+    true, pred = scored.sides
     edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
-    return pool.interruptibly(lambda: _match(edges, shape, overlaps.context), len(weights))
+    return pool.interruptibly(lambda: _match(edges, shape, scored.context), len(weights))
 
 
-def matching_by_share(overlaps: Overlaps, share: Term) -> tuple[Integers, Floats]:
+def matching_by_share(scored: ScoredTable, share: Term) -> tuple[Integers, Floats]:
     """The cells of the matching with the largest total of `share(n, a, b)`, and their shares.
 
     Those are rounded as in the search, so each of several best matchings has the same total.
     """
-    true, pred = overlaps.sides
-    shares = share(overlaps.counts, true.sizes.take(true.clusters), pred.sizes.take(pred.clusters))
+    true, pred = scored.sides
+    shares = share(scored.counts, true.sizes.take(true.clusters), pred.sizes.take(pred.clusters))
     weights = np.rint(shares * _SCALE)
-    cells = heaviest_matching(overlaps, weights.astype(np.int64))
+    cells = heaviest_matching(scored, weights.astype(np.int64))
     return cells, weights[cells] / _SCALE
 
 

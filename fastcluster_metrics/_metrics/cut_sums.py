@@ -12,8 +12,8 @@ import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.hierarchy import Hierarchy, Merges
 
 from .assignment import largest_cells

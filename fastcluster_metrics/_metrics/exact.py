@@ -7,7 +7,7 @@ import numpy as np
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._table.overlaps import Overlaps, Side
+from fastcluster_metrics._table.scored import ScoredTable, Side
 
 UNIT = 2**64  # `exact_sum` counts in steps of 1/UNIT.
 _BLOCK = 2**15
@@ -38,17 +38,17 @@ def totals_by(groups: Array, values: Array, n_groups: int) -> Array:
     return totals
 
 
-def sum_over_cells(overlaps: Overlaps, term: Callable[..., Floats], *sides: int) -> int:
+def sum_over_cells(scored: ScoredTable, term: Callable[..., Floats], *sides: int) -> int:
     """The sum of `term(count, size, ...)`, times UNIT, with a cell's cluster size on each side."""
-    chosen = [overlaps.sides[side] for side in sides]
+    chosen = [scored.sides[side] for side in sides]
 
     def of_block(span: slice) -> int:
-        terms = term(overlaps.counts[span], *[x.sizes.take(x.clusters[span]) for x in chosen])
-        return exact_sum(terms if overlaps.repeats is None else terms * overlaps.repeats[span])
+        terms = term(scored.counts[span], *[x.sizes.take(x.clusters[span]) for x in chosen])
+        return exact_sum(terms if scored.repeats is None else terms * scored.repeats[span])
 
-    total = sum(overlaps.context.map(of_block, pool.spans(len(overlaps.counts), _BLOCK)))
-    if overlaps.n_isolated:
-        total += overlaps.n_isolated * exact_sum(term(*np.ones((1 + len(sides), 1), np.int64)))
+    total = sum(scored.context.map(of_block, pool.spans(len(scored.counts), _BLOCK)))
+    if scored.n_isolated:
+        total += scored.n_isolated * exact_sum(term(*np.ones((1 + len(sides), 1), np.int64)))
     return total
 
 

@@ -7,13 +7,13 @@ import numpy as np
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._counting.sorting import count_by_sorting
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.numbering import ranked
-from fastcluster_metrics._table.cells import PRED, TRUE
 from fastcluster_metrics._table.groups import Grouped
-from fastcluster_metrics._table.overlaps import Overlaps, reassigned
 from fastcluster_metrics._table.policy import Policy
-from fastcluster_metrics._table.sorting import count_by_sorting
+from fastcluster_metrics._table.scored import ScoredTable, reassigned
 
 from .assignment import heaviest_matching, largest_cells, matching_by_share
 from .chance import Chance, Histogram, by_chance
@@ -61,10 +61,10 @@ class GroupSums(CellSums):
         self._of_cells = self._of_clusters[TRUE].take(whole.sides[TRUE].clusters)
         self._n_isolated = isolated[self.scored]
 
-    def overlaps(self, place: int) -> Overlaps:
+    def table(self, place: int) -> ScoredTable:
         """The table of one of the scored groups."""
         table = self._grouped.table(int(self.scored[place]))
-        return Overlaps.of(table, self._policies, self._whole.context)
+        return ScoredTable.of(table, self._policies, self._whole.context)
 
     def _total(self, groups: Integers, values: Array) -> Array:
         return totals_by(groups, values, len(self.scored))

@@ -10,7 +10,7 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
-from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._counting.cells import PRED, TRUE
 
 from .sums import Number, Sums, choose, larger, on_side, one_if_identical, ratio, root, smaller
 

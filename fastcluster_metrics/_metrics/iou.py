@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
-from fastcluster_metrics._table.cells import TRUE
+from fastcluster_metrics._counting.cells import TRUE
 
 from .exact import UNIT, exact_sum
 from .sums import Number, Sums
@@ -19,11 +19,11 @@ def matched_iou(sums: Sums) -> Number:
 
 
 def best_iou(sums: TableSums) -> float:
-    overlaps = sums.overlaps
-    a, b = (side.sizes.take(side.clusters) for side in overlaps.sides)
-    shares, true = iou(overlaps.counts, a, b), overlaps.sides[TRUE]
-    if overlaps.repeats is not None:  # A true singleton stands for as many as its cell does.
-        shares *= np.where(a == 1, overlaps.repeats, 1)
+    scored = sums.scored
+    a, b = (side.sizes.take(side.clusters) for side in scored.sides)
+    shares, true = iou(scored.counts, a, b), scored.sides[TRUE]
+    if scored.repeats is not None:  # A true singleton stands for as many as its cell does.
+        shares *= np.where(a == 1, scored.repeats, 1)
     best = np.zeros(len(true.sizes))
     np.maximum.at(best, true.clusters, shares)
-    return (exact_sum(best) + overlaps.n_isolated * UNIT) / (true.n_clusters * UNIT)
+    return (exact_sum(best) + scored.n_isolated * UNIT) / (true.n_clusters * UNIT)

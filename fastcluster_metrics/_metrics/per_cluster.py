@@ -7,33 +7,36 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.overlaps import Overlaps
 from fastcluster_metrics._table.policy import Policy
+from fastcluster_metrics._table.scored import ScoredTable
 
 from .assignment import heaviest_matching
 from .exact import totals_by
 from .information import surprise
 
 
-def named_overlaps(
-    table: Contingency, policies: Sequence[Policy], context: Context
-) -> tuple[Overlaps, list[Array]]:
-    """The overlaps, and the labels of each side's clusters. New singletons come last, unnamed."""
-    _, *axes = table._ordered(context)  # Ties go to the first label, however the table was counted.
-    overlaps, names = Overlaps.of(table, policies, context), list(map(Policy.names, policies, axes))
-    if overlaps.origins:
-        names = [x.take(at[at < len(x)]) for x, at in zip(names, overlaps.origins, strict=True)]
-    return overlaps, names
+def named_table(
+    table: Table, policies: Sequence[Policy], context: Context
+) -> tuple[ScoredTable, list[Array]]:
+    """The scored table and the labels of each side. New singletons come last, unnamed."""
+    _, *axes = table.ordered(context)  # Ties go to the first label, however the table was counted.
+    scored, names = (
+        ScoredTable.of(table, policies, context),
+        list(map(Policy.names, policies, axes)),
+    )
+    if scored.origins:
+        names = [x.take(at[at < len(x)]) for x, at in zip(names, scored.origins, strict=True)]
+    return scored, names
 
 
-def matched_clusters(overlaps: Overlaps, names: Sequence[Array]) -> tuple[Integers, Integers]:
+def matched_clusters(scored: ScoredTable, names: Sequence[Array]) -> tuple[Integers, Integers]:
     """The true and predicted clusters of a best matching, among those that have names."""
     n_named = len(names[TRUE]), len(names[PRED])
-    cells = heaviest_matching(overlaps, overlaps.counts)
-    rows, columns = (side.clusters[cells].astype(np.int64) for side in overlaps.sides)
+    cells = heaviest_matching(scored, scored.counts)
+    rows, columns = (side.clusters[cells].astype(np.int64) for side in scored.sides)
     named = (rows < n_named[TRUE]) & (columns < n_named[PRED])
     # Clusters left over on both sides share no item, or they would have been matched.
     spare_rows = np.flatnonzero(np.isin(np.arange(n_named[TRUE]), rows, invert=True))
@@ -46,31 +49,31 @@ def matched_clusters(overlaps: Overlaps, names: Sequence[Array]) -> tuple[Intege
 
 
 def partners(
-    table: Contingency, policies: Sequence[Policy], many_to_one: bool, context: Context
+    table: Table, policies: Sequence[Policy], many_to_one: bool, context: Context
 ) -> dict[Label | None, Label | None]:
     """From predicted label to true label: by the best matching, or by each one's largest cell."""
-    overlaps, (true, pred) = named_overlaps(table, policies, context)
+    scored, (true, pred) = named_table(table, policies, context)
     if many_to_one:
-        has_name = np.arange(len(overlaps.sides[TRUE].sizes)) < len(true)
-        rows = overlaps.sides[TRUE].clusters[_largest(overlaps, PRED, has_name)[: len(pred)]]
+        has_name = np.arange(len(scored.sides[TRUE].sizes)) < len(true)
+        rows = scored.sides[TRUE].clusters[_largest(scored, PRED, has_name)[: len(pred)]]
         columns = np.flatnonzero(has_name[rows])
         return dict(zip(pred[columns].tolist(), true[rows[columns]].tolist(), strict=True))
-    matched_rows, columns = matched_clusters(overlaps, (true, pred))
+    matched_rows, columns = matched_clusters(scored, (true, pred))
     order = columns.argsort()
     return dict(zip(pred[columns[order]].tolist(), true[matched_rows[order]].tolist(), strict=True))
 
 
 def describe_clusters(
-    table: Contingency, policies: Sequence[Policy], side: int, base: float, context: Context
+    table: Table, policies: Sequence[Policy], side: int, base: float, context: Context
 ) -> dict[str, Array]:
     """The columns of a report on one side's clusters, worst first."""
-    _, *axes = table._ordered(context)
-    overlaps = Overlaps.of(table, policies, context)
+    _, *axes = table.ordered(context)
+    scored = ScoredTable.of(table, policies, context)
     names = [policies[x].names(axes[x]) for x in (side, 1 - side)]
-    origins = overlaps.origins or [np.arange(len(x.sizes)) for x in overlaps.sides]
+    origins = scored.origins or [np.arange(len(x.sizes)) for x in scored.sides]
     sizes, n_unassigned, listed = _sizes(table, policies, side)
 
-    scored = _scored_clusters(overlaps, side, origins[1 - side] < len(names[1]))
+    found = _scored_clusters(scored, side, origins[1 - side] < len(names[1]))
     real = origins[side] < len(names[0])  # The others are anonymous singletons.
 
     def spread(values: Array, fill: object) -> Array:
@@ -79,19 +82,19 @@ def describe_clusters(
         column[origins[side][real]] = values[real]
         return column
 
-    counterparts = spread(origins[1 - side][scored.pop("counterpart")], len(names[1]))
+    counterparts = spread(origins[1 - side][found.pop("counterpart")], len(names[1]))
     if (counterparts[listed] >= len(names[1])).any():
         named = np.append(names[1].astype(object), np.array([None]))
     else:
         named = names[1]
-    lost = spread(scored.pop("entropy"), 0) / (max(overlaps.n_items, 1) * math.log(base))
+    lost = spread(found.pop("entropy"), 0) / (max(scored.n_items, 1) * math.log(base))
     columns = {
         "cluster": names[0],
         "size": sizes,
         "unassigned": n_unassigned,
         "counterpart": named.take(counterparts, mode="clip") if len(named) else counterparts,
-        **{name: spread(scored[name], np.nan) for name in ("precision", "recall", "f1")},
-        "pieces": spread(scored["pieces"], 0),
+        **{name: spread(found[name], np.nan) for name in ("precision", "recall", "f1")},
+        "pieces": spread(found["pieces"], 0),
         "vi_split" if side == TRUE else "vi_merge": lost,
         "share": lost / lost.sum() if lost.any() else lost,
     }
@@ -99,11 +102,9 @@ def describe_clusters(
     return {name: column[order[listed[order]]] for name, column in columns.items()}
 
 
-def _sizes(
-    table: Contingency, policies: Sequence[Policy], side: int
-) -> tuple[Integers, Integers, Array]:
+def _sizes(table: Table, policies: Sequence[Policy], side: int) -> tuple[Integers, Integers, Array]:
     """By position: the items, those that the other side leaves unassigned, and whether to list."""
-    cells, *axes = table._parts
+    cells, *axes = table.parts
     true_out, pred_out = map(Policy.positions, policies, axes)
     sides = [(cells.rows, cells.row_sizes, true_out), (cells.columns, cells.column_sizes, pred_out)]
     (clusters, sizes, out), (others, _, others_out) = sides[side], sides[1 - side]
@@ -117,14 +118,14 @@ def _sizes(
     return sizes, n_unassigned, listed
 
 
-def _largest(overlaps: Overlaps, side: int, has_name: Array) -> Integers:
+def _largest(scored: ScoredTable, side: int, has_name: Array) -> Integers:
     """Each cluster's largest cell.
 
     Among equals, it is that of a cluster with a name, then of the smallest, then of the first.
     """
-    own, other = overlaps.sides[side], overlaps.sides[1 - side]
-    clusters, others, cells = own.clusters, other.clusters, np.arange(len(overlaps.counts))
-    for merit in overlaps.counts, has_name[others].astype(np.int64), -other.sizes[others], -others:
+    own, other = scored.sides[side], scored.sides[1 - side]
+    clusters, others, cells = own.clusters, other.clusters, np.arange(len(scored.counts))
+    for merit in scored.counts, has_name[others].astype(np.int64), -other.sizes[others], -others:
         best = np.full(len(own.sizes), np.iinfo(merit.dtype).min, merit.dtype)
         np.maximum.at(best, clusters[cells], merit[cells])
         cells = cells[merit[cells] == best[clusters[cells]]]
@@ -133,11 +134,11 @@ def _largest(overlaps: Overlaps, side: int, has_name: Array) -> Integers:
     return largest
 
 
-def _scored_clusters(overlaps: Overlaps, side: int, has_name: Array) -> dict[str, Array]:
-    own, other = overlaps.sides[side], overlaps.sides[1 - side]
+def _scored_clusters(scored: ScoredTable, side: int, has_name: Array) -> dict[str, Array]:
+    own, other = scored.sides[side], scored.sides[1 - side]
     clusters, sizes, others, other_sizes = own.clusters, own.sizes, other.clusters, other.sizes
-    counts, largest = overlaps.counts, _largest(overlaps, side, has_name)
-    repeats = np.ones_like(counts) if overlaps.repeats is None else overlaps.repeats
+    counts, largest = scored.counts, _largest(scored, side, has_name)
+    repeats = np.ones_like(counts) if scored.repeats is None else scored.repeats
     shared, counterparts = counts[largest], others[largest]
     of_own, of_other = shared / sizes, shared / other_sizes[counterparts]
     return {

@@ -6,9 +6,9 @@ from collections import defaultdict
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers
-from fastcluster_metrics._table.contingency import Contingency
+from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._table.lookup import Lookup
-from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._table.scored import ScoredTable
 
 from .set_matching import share_of_larger
 from .sums import ratio
@@ -26,15 +26,15 @@ class Agreement:
     def add(
         self,
         codes: tuple[Array, Array],
-        table: Contingency,
-        overlaps: Overlaps,
+        table: Table,
+        scored: ScoredTable,
         ignored: Array | None,
     ) -> None:
         """`table` was counted from these codes, with the codes as its labels."""
-        rows, columns = (_codes_of_cells(table, overlaps, side) for side in range(2))
-        sizes = (side.sizes.take(side.clusters) for side in overlaps.sides)
-        shares = np.rint(share_of_larger(overlaps.counts, *sizes) * self._unit).astype(np.int64)
-        if overlaps.n_isolated:
+        rows, columns = (_codes_of_cells(table, scored, side) for side in range(2))
+        sizes = (side.sizes.take(side.clusters) for side in scored.sides)
+        shares = np.rint(share_of_larger(scored.counts, *sizes) * self._unit).astype(np.int64)
+        if scored.n_isolated:
             rows, columns = np.append(rows, UNASSIGNED), np.append(columns, UNASSIGNED)
             shares = np.append(shares, self._unit)
         totals = self._of_thread[threading.get_ident()]
@@ -50,10 +50,10 @@ class Agreement:
         return means
 
 
-def _codes_of_cells(table: Contingency, overlaps: Overlaps, side: int) -> Integers:
-    axis = (table._parts[1], table._parts[2])[side]
-    codes, clusters = axis.labels, overlaps.sides[side].clusters
-    if overlaps.origins:  # The nulls come before the labels, and new singletons after them.
+def _codes_of_cells(table: Table, scored: ScoredTable, side: int) -> Integers:
+    axis = (table.parts[1], table.parts[2])[side]
+    codes, clusters = axis.labels, scored.sides[side].clusters
+    if scored.origins:  # The nulls come before the labels, and new singletons after them.
         around = np.concatenate([[UNASSIGNED] * axis.has_nulls, codes, [UNASSIGNED]])
-        codes = around.astype(np.int64).take(overlaps.origins[side], mode="clip")
+        codes = around.astype(np.int64).take(scored.origins[side], mode="clip")
     return codes.take(clusters)

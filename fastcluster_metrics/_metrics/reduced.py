@@ -7,8 +7,8 @@ definition cancel, and two code lengths remain.
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps, Side
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._table.scored import ScoredTable, Side
 
 from .chance import Histogram
 from .exact import size_histogram
@@ -24,16 +24,14 @@ def reduced_nmi(sums: TableSums) -> float:
     if n_labels in (1, n_items):
         return 0.0
     unaided = _code_length((np.array([n_items]), np.array([1])), true, n_labels)
-    given_pred = _code_length(sums.histogram(PRED), _count_histogram(sums.overlaps), n_labels)
+    given_pred = _code_length(sums.histogram(PRED), _count_histogram(sums.scored), n_labels)
     return min(1.0, (unaided - given_pred) / (unaided - _code_length(true, true, n_labels)))
 
 
-def _count_histogram(overlaps: Overlaps) -> Histogram:
+def _count_histogram(scored: ScoredTable) -> Histogram:
     """The cells are the clusters of the two sides' common refinement."""
-    n_repeats = 0 if overlaps.repeats is None else int((overlaps.repeats - 1).sum())
-    return size_histogram(
-        Side(np.empty(0, np.int32), overlaps.counts, overlaps.n_isolated + n_repeats)
-    )
+    n_repeats = 0 if scored.repeats is None else int((scored.repeats - 1).sum())
+    return size_histogram(Side(np.empty(0, np.int32), scored.counts, scored.n_isolated + n_repeats))
 
 
 def _code_length(sizes: Histogram, counts: Histogram, n_labels: int) -> float:

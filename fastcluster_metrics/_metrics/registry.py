@@ -6,8 +6,8 @@ import re
 from collections.abc import Callable, Collection, Iterable
 from typing import Any, Literal, NamedTuple
 
+from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._table.cells import PRED, TRUE
 
 from . import information, iou, pairs, reduced, set_matching
 from .sums import Number

@@ -6,7 +6,7 @@ A precision reads the predicted side's clusters, and a recall the true side's.
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Integers
-from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._counting.cells import PRED, TRUE
 
 from .sums import Number, Sums, larger, one_if_identical, ratio, smaller
 

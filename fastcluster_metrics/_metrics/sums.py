@@ -11,7 +11,7 @@ from typing import Any, Protocol, TypeAlias, TypeVar, cast
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats
-from fastcluster_metrics._table.cells import PRED, TRUE
+from fastcluster_metrics._counting.cells import PRED, TRUE
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 Number: TypeAlias = Any  # a Python number or bool, or an array with one for each table

@@ -9,8 +9,8 @@ import numpy as np
 
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Floats, Integers
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._table.scored import ScoredTable
 
 from .assignment import heaviest_matching, largest_cells, matching_by_share
 from .chance import Chance, Histogram, by_chance
@@ -115,70 +115,70 @@ class CellSums(ABC):
 
 
 class TableSums(CellSums):
-    def __init__(self, overlaps: Overlaps) -> None:
-        self.overlaps, self.memo = overlaps, {}
+    def __init__(self, scored: ScoredTable) -> None:
+        self.scored, self.memo = scored, {}
 
     def n_items(self) -> int:
-        return self.overlaps.n_items
+        return self.scored.n_items
 
     def n_clusters(self, side: int) -> int:
-        return self.overlaps.sides[side].n_clusters
+        return self.scored.sides[side].n_clusters
 
     def identical(self) -> bool:
-        return self.overlaps.identical
+        return self.scored.identical
 
     @shared
     def pairs(self) -> Pairs:
-        overlaps = self.overlaps
-        n_items, (true, pred) = overlaps.n_items, overlaps.sides
+        scored = self.scored
+        n_items, (true, pred) = scored.n_items, scored.sides
         if n_items < MOST_SQUARED:
-            within = _kernels.sums.pairs_within(overlaps.counts, true.sizes, pred.sizes)
+            within = _kernels.sums.pairs_within(scored.counts, true.sizes, pred.sizes)
             return confusion(n_items, *within)
-        return confusion(n_items, *map(_pairs_within, (overlaps.counts, true.sizes, pred.sizes)))
+        return confusion(n_items, *map(_pairs_within, (scored.counts, true.sizes, pred.sizes)))
 
     @shared
     def histogram(self, side: int) -> Histogram:
-        return size_histogram(self.overlaps.sides[side])
+        return size_histogram(self.scored.sides[side])
 
     @shared
     def entropy(self, side: int) -> float:
-        (sizes, times), n_items = self.histogram(side), self.overlaps.n_items
+        (sizes, times), n_items = self.histogram(side), self.scored.n_items
         total = math.fsum((times * surprise(sizes, n_items)).tolist())
         return total / n_items if total else 0.0
 
     @shared
     def chance(self) -> Chance:
         histograms = self.histogram(TRUE), self.histogram(PRED)
-        return by_chance(*histograms, self.overlaps.n_items, self.overlaps.context)
+        return by_chance(*histograms, self.scored.n_items, self.scored.context)
 
     def _over_cells(self, term: Term, sides: tuple[int, ...], divisor: int) -> float:
-        total = sum_over_cells(self.overlaps, term, *sides)
+        total = sum_over_cells(self.scored, term, *sides)
         return total / (divisor * UNIT) if total else 0.0
 
     @shared
     def n_in_largest(self, side: int) -> int:
-        return int(largest_cells(self.overlaps, side).sum()) + self.overlaps.sides[side].n_unlisted
+        return int(largest_cells(self.scored, side).sum()) + self.scored.sides[side].n_unlisted
 
     @shared
     def matching(self, share: Term | None) -> tuple[Integers, Array]:
         """The matched cells, and their weights: the counts, or else these shares."""
         if share:
-            return matching_by_share(self.overlaps, share)
-        cells = heaviest_matching(self.overlaps, self.overlaps.counts)
-        return cells, self.overlaps.counts.take(cells)
+            return matching_by_share(self.scored, share)
+        cells = heaviest_matching(self.scored, self.scored.counts)
+        return cells, self.scored.counts.take(cells)
 
     @shared
     def n_matched(self) -> int:
-        return int(np.add.reduce(self.matching(None)[1])) + self.overlaps.n_isolated
+        return int(np.add.reduce(self.matching(None)[1])) + self.scored.n_isolated
 
     @shared
     def matched(self, share: Term) -> Fraction:
-        return Fraction(exact_sum(self.matching(share)[1]) + self.overlaps.n_isolated * UNIT, UNIT)
+        return Fraction(exact_sum(self.matching(share)[1]) + self.scored.n_isolated * UNIT, UNIT)
 
     @shared
     def share_paired_by_size(self) -> Fraction:
         n_paired = n_paired_by_size(self.histogram(TRUE), self.histogram(PRED))
-        return Fraction(n_paired, self.overlaps.n_items)
+        return Fraction(n_paired, self.scored.n_items)
 
 
 def _pairs_within(sizes: Integers) -> int:

@@ -1,10 +1,9 @@
 """Labels that would be scored as something that their user hardly means. Only an axis is read."""
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._labels.twins import twins_among
-from fastcluster_metrics._labels.values import NOISE_SPELLINGS, Label, kinds
-
-from .cells import Axis
+from fastcluster_metrics._labels.axis import Axis
+from fastcluster_metrics._labels.twins import check_twins
+from fastcluster_metrics._labels.values import NOISE_SPELLINGS, Label
 
 _FEWEST_MEASUREMENTS = 4
 _MOST_SHARES = 32  # More distinct fractions between 0 and 1 than this are rounded probabilities.
@@ -33,14 +32,6 @@ def check_names(labels: Array, name: str, n_items: int) -> None:
                 "value names a cluster, convert all but the nulls to text."
             )
     check_twins(labels, name)
-
-
-def check_twins(labels: Array, name: str) -> None:
-    if len(kinds(labels)) > 1 and (twins := twins_among(labels)):
-        raise ValueError(
-            f"{name} has both {twins}, which could be one label or two. If one, give all labels "
-            "one type: for pandas.read_csv, pass dtype=str. If two, rename one of them."
-        )
 
 
 def likely_noise(axis: Axis) -> Label | None:

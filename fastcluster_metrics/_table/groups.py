@@ -1,18 +1,22 @@
 """The tables of many groups of items, as the blocks along the diagonal of one table."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from typing import NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Indexes, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.batch import count, without_gaps
+from fastcluster_metrics._counting.cells import PRED, TRUE, Cells
+from fastcluster_metrics._counting.dense import code_range
+from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.numbering import ranked
 
-from .cells import PRED, TRUE, Axis, Cells
-from .contingency import Contingency
 from .policy import Policy, homes
 
 NO_GROUP = 0  # Groups are numbered from 1.
@@ -28,13 +32,13 @@ class Grouped(NamedTuple):
 
     @classmethod
     def of(
-        cls, table: Contingency, span: range, sides: Sequence[Labelling], context: Context
+        cls, table: Table, span: range, sides: Sequence[Labelling], context: Context
     ) -> "Grouped":
         """From a table of codes, whose true ones were made by `with_groups` from codes in `span`.
 
         `sides` decode the codes.
         """
-        cells, true, pred = table._ordered(context)
+        cells, true, pred = table.ordered(context)
         row_groups, offsets = np.divmod(true.labels, len(span))
         row_codes, true_codes = ranked(offsets + span.start, context)
         width = max(1, len(pred.labels))
@@ -52,7 +56,7 @@ class Grouped(NamedTuple):
             Axis.of_codes(true_codes, sides[TRUE].null, sides[TRUE].decode),
             Axis.of_codes(pred.labels, sides[PRED].null, sides[PRED].decode),
         )
-        return cls(cells, (row_groups, column_groups), axes, table._findings)
+        return cls(cells, (row_groups, column_groups), axes, table.findings)
 
     def homes(self, side: int, policy: Policy) -> Indexes:
         """As `policy.homes`, where each group gathers its own unassigned items."""
@@ -63,7 +67,7 @@ class Grouped(NamedTuple):
         found[out] = out[groups[out].searchsorted(groups[out])]
         return found
 
-    def table(self, group: int) -> Contingency:
+    def table(self, group: int) -> Table:
         cells = self.cells
         rows, columns = (slice(*x.searchsorted([group, group + 1])) for x in self.groups)
         own = slice(*cells.rows.searchsorted(np.array([rows.start, rows.stop], np.int32)))
@@ -78,4 +82,28 @@ class Grouped(NamedTuple):
             int(cells.row_sizes[rows].sum()),
         )
         true, pred = map(Axis.at, self.axes, codes)
-        return Contingency(block, true, pred)
+        return Table(block, true, pred)
+
+
+def with_groups(paired: Paired, span: range, n_groups: int) -> Paired:
+    """Plain codes, with a true one for each group and true cluster. `span` has the true codes."""
+    assert paired.groups is not None
+    is_narrow = (1 + n_groups) * len(span) < 2**31 and abs(span.start) < 2**31
+    kind = np.int32 if is_narrow else np.int64
+    codes = np.multiply(paired.groups, len(span), dtype=kind)
+    np.add(codes, paired.true.codes, out=codes, dtype=kind, casting="unsafe")
+    if span.start:
+        codes -= span.start
+    return Paired(Labelling(codes), Labelling(paired.pred.codes), paired.weights, paired.findings)
+
+
+def count_groups(paired: Paired, n_groups: int, context: Context) -> Grouped:
+    def span_of(labelling: Labelling) -> range:
+        low, high = code_range(labelling.codes, context) if len(labelling.codes) else (0, 0)
+        return range(low, high + 1)
+
+    span = span_of(paired.true)
+    if (true := without_gaps(paired.true, span.stop - span.start, context)) is not paired.true:
+        paired, span = replace(paired, true=true), span_of(true)
+    table = count(with_groups(paired, span, n_groups), context)
+    return Grouped.of(table, span, (paired.true, paired.pred), context)

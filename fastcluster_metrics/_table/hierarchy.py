@@ -13,13 +13,14 @@ import numpy as np
 from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._counting.sorting import count_by_sorting
+from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.values import label_array
 
-from .cells import PRED, TRUE, Axis
-from .contingency import Contingency
-from .overlaps import Overlaps
 from .policy import Policy
-from .sorting import count_by_sorting
+from .scored import ScoredTable
 
 
 class Merges(NamedTuple):
@@ -44,7 +45,7 @@ class Hierarchy:
 
     def __init__(
         self,
-        table: Contingency,
+        table: Table,
         leaves: Array,
         children: Indexes,
         n_leaves: int,
@@ -54,15 +55,15 @@ class Hierarchy:
         """`leaves` has the leaf of each of the table's predicted labels."""
         self.children, self.n_leaves, self.context = children, n_leaves, context
         self.n_merges, self.n_nodes = len(children), n_leaves + len(children)
-        self._table, self._policies, pred = table, policies, table._parts[2]
+        self._table, self._policies, pred = table, policies, table.parts[2]
         self._leaves = np.full(len(pred) + 1, -1, np.int32)  # The last is for new singletons.
         self._leaves[int(pred.has_nulls) : -1] = leaves
         self._leaves[policies[PRED].positions(pred)] = -1
-        self.first, self.n_counted = Overlaps.of(table, policies, context), table.n_items
+        self.first, self.n_counted = ScoredTable.of(table, policies, context), table.n_items
 
-    def after(self, n_merges: int) -> Overlaps:
+    def after(self, n_merges: int) -> ScoredTable:
         """One cut, counted from the table."""
-        (cells, true, _), (true_policy, pred_policy) = self._table._parts, self._policies
+        (cells, true, _), (true_policy, pred_policy) = self._table.parts, self._policies
         rows, counts, bounds = cells.rows, cells.counts, (0, len(cells.row_sizes) - 1)
         if n_merges == self.n_leaves - 1 and self._leaves[:-1].min() >= 0:  # One cluster has all.
             rows, counts = np.arange(len(cells.row_sizes), dtype=np.int32), cells.row_sizes
@@ -72,9 +73,9 @@ class Hierarchy:
             n_trees = _kernels.trees.number_trees(self.children[:n_merges], trees[:-1])
             columns = trees[self._leaves][cells.columns]
         cells = count_by_sorting(rows, columns, counts, (*bounds, 0, n_trees), self.context)
-        cut = Contingency(cells, true, Axis.of_codes(cells.column_codes, 0, label_array))
+        cut = Table(cells, true, Axis.of_codes(cells.column_codes, 0, label_array))
         policies = true_policy.for_a_part(), pred_policy.for_a_part()._replace(noise=None)
-        return Overlaps.of(cut, policies, self.context)
+        return ScoredTable.of(cut, policies, self.context)
 
     @cached_property
     def _of_columns(self) -> Indexes:

@@ -8,10 +8,10 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes
 from fastcluster_metrics._errors import AmbiguityError, ArgumentError, OptionError, check_choice
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.values import Label, canonical, kinds, label_array
 
-from .cells import Axis
 from .doubts import check_names, likely_noise
 
 

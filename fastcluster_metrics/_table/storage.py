@@ -10,12 +10,12 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import Cells
+from fastcluster_metrics._counting.counts import whole_counts
+from fastcluster_metrics._counting.sorting import count_by_sorting
 from fastcluster_metrics._files import replacing
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.values import canonical, label_array, label_order
-
-from .cells import Axis, Cells
-from .counts import whole_counts
-from .sorting import count_by_sorting
 
 FORMAT = 1
 _HEADER = "contingency.json"

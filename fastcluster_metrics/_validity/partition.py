@@ -9,10 +9,10 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, NothingToScoreError
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.numbering import first_items
 from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._table.cells import Axis
 from fastcluster_metrics._table.policy import Policy, check_rules
 
 

@@ -9,13 +9,13 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.ticker import MaxNLocator, NullFormatter
 
-from fastcluster_metrics._api.results import Leaderboard
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._display import as_text
 from fastcluster_metrics._errors import check_positive_integer
 from fastcluster_metrics._labels.arrays import number_objects
 from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.sums import ratio
+from fastcluster_metrics._results.leaderboard import Leaderboard
 
 from ._axes import MOST_TICKS, new_axes, percent, set_ticks, tick
 

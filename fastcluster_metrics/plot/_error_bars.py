@@ -5,9 +5,9 @@ from typing import Any
 
 from matplotlib.axes import Axes
 
-from fastcluster_metrics._api.error_bars import Contenders, Difference, Interval, scopes
 from fastcluster_metrics._display import as_text
 from fastcluster_metrics._errors import check_positive_integer
+from fastcluster_metrics._results.error_bars import Contenders, Difference, Interval, scopes
 
 from ._axes import new_axes, percent, tick
 

@@ -10,17 +10,17 @@ from matplotlib.colors import LogNorm
 from matplotlib.ticker import ScalarFormatter, StrMethodFormatter
 
 from fastcluster_metrics._api.evaluate import takes_a_table
-from fastcluster_metrics._api.request import policies_of
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._display import as_text
 from fastcluster_metrics._errors import check_positive_integer
-from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_overlaps
+from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_table
 from fastcluster_metrics._metrics.registry import METRICS
-from fastcluster_metrics._table.cells import PRED, TRUE
-from fastcluster_metrics._table.contingency import Contingency
-from fastcluster_metrics._table.overlaps import Overlaps
+from fastcluster_metrics._results.contingency import Contingency, unwrapped
+from fastcluster_metrics._scoring.request import policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
+from fastcluster_metrics._table.scored import ScoredTable
 
 from ._axes import name_ticks, new_axes, number_cells
 
@@ -67,8 +67,8 @@ def contingency(
     """
     check_positive_integer("max_clusters", max_clusters)
     policies = policies_of(noise_true, noise_pred, unassigned)
-    overlaps, names = named_overlaps(table, policies, Context())
-    rows, columns, counts = _largest_clusters(overlaps, names, max_clusters)
+    scored, names = named_table(unwrapped(table), policies, Context())
+    rows, columns, counts = _largest_clusters(scored, names, max_clusters)
     if not counts.any():
         raise ValueError("table has no item that is in a cluster on both sides: nothing to draw.")
     ax = ax or new_axes(7.5, 6)
@@ -83,8 +83,8 @@ def contingency(
     sides = zip(("true", "predicted"), counts.shape, map(len, names), strict=True)
     true, pred = (f"{side} cluster" + (f" ({n} of {m:,})" if n < m else "") for side, n, m in sides)
     ax.set(ylabel=true, xlabel=pred)
-    if counts.sum() < overlaps.n_items:
-        ax.set_title(f"{counts.sum():,} of {overlaps.n_items:,} items")
+    if counts.sum() < scored.n_items:
+        ax.set_title(f"{counts.sum():,} of {scored.n_items:,} items")
     return ax
 
 
@@ -148,15 +148,15 @@ def pairwise(
 
 
 def _largest_clusters(
-    overlaps: Overlaps, names: list[Array], most: int
+    scored: ScoredTable, names: list[Array], most: int
 ) -> tuple[Integers, Integers, Integers]:
     """The rows and columns to draw, with matched pairs first and in step, and their counts."""
     by_size = [
         np.argsort(-x.sizes[: len(named)], stable=True)
-        for x, named in zip(overlaps.sides, names, strict=True)
+        for x, named in zip(scored.sides, names, strict=True)
     ]
     partner = np.full(len(names[TRUE]), -1)
-    matched_rows, matched_columns = matched_clusters(overlaps, names)
+    matched_rows, matched_columns = matched_clusters(scored, names)
     partner[matched_rows] = matched_columns
 
     rows = by_size[TRUE][:most]
@@ -165,12 +165,12 @@ def _largest_clusters(
     others = by_size[PRED][np.isin(by_size[PRED], diagonal, invert=True)]
     columns = np.concatenate([diagonal, others[: most - len(diagonal)]])
 
-    places = [np.full(len(side.sizes), -1) for side in overlaps.sides]
+    places = [np.full(len(side.sizes), -1) for side in scored.sides]
     places[TRUE][rows], places[PRED][columns] = np.arange(len(rows)), np.arange(len(columns))
-    at_row, at_column = (places[side][overlaps.sides[side].clusters] for side in (TRUE, PRED))
+    at_row, at_column = (places[side][scored.sides[side].clusters] for side in (TRUE, PRED))
     shown = (at_row >= 0) & (at_column >= 0)
     counts = np.zeros((len(rows), len(columns)), np.int64)
-    counts[at_row[shown], at_column[shown]] = overlaps.counts[shown]
+    counts[at_row[shown], at_column[shown]] = scored.counts[shown]
     return rows, columns, counts
 
 

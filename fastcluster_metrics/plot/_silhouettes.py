@@ -6,9 +6,9 @@ import numpy as np
 from matplotlib.axes import Axes
 
 from fastcluster_metrics._api.internal import DistanceArgument, read_partition
-from fastcluster_metrics._api.request import Request
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_positive_integer
+from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
 from fastcluster_metrics._validity.reading import read_points
 from fastcluster_metrics._validity.silhouette import silhouettes

@@ -147,7 +147,7 @@ def test_updates_from_eight_threads(small_buffers, monkeypatch):
     with ThreadPoolExecutor(8) as threads:
         list(threads.map(lambda chunk: (stream.update(*chunk), stream.contingency()), chunks))
     assert stream.contingency() == fcm.contingency(*np.concatenate(chunks, axis=1))
-    assert kinds == {"Items", "Matrix", "Contingency"}  # buffered, dense and general chunks
+    assert kinds == {"Codes", "Matrix", "Table"}  # buffered, dense and general chunks
 
 
 def test_numbers_and_then_their_text_are_kept_but_not_scored():
@@ -182,7 +182,7 @@ def test_a_merge_between_updates_leaves_the_large_table_alone():
     for _ in range(20):
         stream.update([1, 2], [3, 4])
         stream.merge(small)
-    assert stream._total.labelled[0] is large
+    assert stream._total.labelled[0] is large._table
     assert stream.contingency() == sum([small] * 40, large)
 
 

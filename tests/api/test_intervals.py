@@ -13,12 +13,11 @@ import reference
 from scipy.optimize import linear_sum_assignment
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._api import by_items, comparison
-from fastcluster_metrics._api.request import Request, policies_of
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting import triples
+from fastcluster_metrics._inference import by_items, comparison, triples
+from fastcluster_metrics._inference.folds import deal
 from fastcluster_metrics._metrics.registry import METRICS
-from fastcluster_metrics._table.folds import deal
+from fastcluster_metrics._scoring.request import Request, policies_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|untested)")
 
@@ -282,7 +281,7 @@ def test_chance_is_right_where_sizes_are_interpolated():
     weights = cells[rows, columns]
     table = fcm.contingency(rows, columns, sample_weight=weights)
     request = Request.of(["emi", "ami"], policies_of(None, None, "raise"), "geometric", math.e)
-    values = by_items.ByItems(request, table, Context())._replicates().values
+    values = by_items.ByItems(request, table._table, Context())._replicates().values
     for cell in [0, 1, 2, 3, 4, *rng.integers(0, len(rows), 15)]:
         fewer = weights - (np.arange(len(rows)) == cell)
         right = fcm.evaluate(

@@ -11,9 +11,9 @@ import pytest
 from optional import pl
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._api import runner
 from fastcluster_metrics._metrics import chance
 from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._scoring import runner
 
 
 def sweep(n_runs, n_items, n_clusters):

@@ -19,7 +19,7 @@ import pytest
 from samples import write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli.options import FileArgument
+from fastcluster_metrics._io.options import FileArgument
 
 ROOT = Path(__file__).parents[2]
 TRUE, GOOD, FAIR = [0, 0, 1, 1, 2, 2], [5, 5, 6, 6, 7, 7], [5, 5, 5, 6, 7, 7]

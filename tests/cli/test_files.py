@@ -17,7 +17,7 @@ import pytest
 from samples import CLEAN, EXPECTED, PRED, TRUE, TRUTH, WEIGHTED, column, lines, saved, write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import cells, source, text
+from fastcluster_metrics._io import cells, source, text
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "file_cases.json").read_text())
 

@@ -16,8 +16,8 @@ import zarr
 from samples import CLUSTERS, EXPECTED, IDS, PRED, TRUE, WEIGHTED, column, lines, saved, write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import files
 from fastcluster_metrics._counting import chunks
+from fastcluster_metrics._io import files
 
 SINGLETONS = "--unassigned", "singletons"
 WITHOUT_LAST = dict(fcm.evaluate(TRUE, [*PRED[:6], None, None], unassigned="singletons"))

@@ -9,7 +9,7 @@ import pytest
 from samples import write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import text
+from fastcluster_metrics._io import text
 
 RNG = np.random.default_rng(0)
 CELLS = pd.DataFrame(

@@ -11,7 +11,8 @@ import pytest
 from samples import write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import store, uncertainty
+from fastcluster_metrics._cli import uncertainty
+from fastcluster_metrics._io import store
 
 RNG = np.random.default_rng(0)
 KINDS = RNG.integers(0, 40, 900)

@@ -2,8 +2,8 @@
 
 import pytest
 
-from fastcluster_metrics._cli.layout import guess_layout
-from fastcluster_metrics._cli.options import Options
+from fastcluster_metrics._io.layout import guess_layout
+from fastcluster_metrics._io.options import Options
 
 ROWS = "a1,0|a2,0|a3,1|a4,1|a5,2|a6,2"
 NUMBERS = "1|1|2|2|3|3|4|4"

@@ -9,7 +9,7 @@ import pytest
 from samples import column, write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import store, text
+from fastcluster_metrics._io import store, text
 
 N_ITEMS = 3000
 RNG = np.random.default_rng(0)

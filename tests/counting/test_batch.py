@@ -7,9 +7,8 @@ import pytest
 import reference
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._counting import batch, dense
+from fastcluster_metrics._counting import batch, dense, sorting
 from fastcluster_metrics._labels import numbering
-from fastcluster_metrics._table import sorting
 
 N = 20_000
 LOWEST, HIGHEST = -(2**63), 2**63 - 1

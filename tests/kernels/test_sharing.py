@@ -9,7 +9,8 @@ import numpy as np
 import pytest
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._counting import dense, triples
+from fastcluster_metrics._counting import dense
+from fastcluster_metrics._inference import triples
 from fastcluster_metrics._kernels import pool
 
 

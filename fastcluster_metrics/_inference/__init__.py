@@ -1,0 +1,1 @@
+"""Error bars and comparisons, by the jackknife."""

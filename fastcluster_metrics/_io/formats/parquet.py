@@ -1,0 +1,204 @@
+"""A Parquet file, or a folder of parts as Spark and Dask write it."""
+
+import json
+import os
+import re
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
+from pathlib import Path
+from typing import Any
+from urllib.parse import unquote
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.compute as pc
+import pyarrow.parquet as pq
+
+from fastcluster_metrics._errors import warn
+
+from ..header import names_ids
+from ..label_lists import STORED_SEPARATOR
+from ..meanings import as_names, as_stored
+from ..options import Options
+from ..rows import Batch, Rows, as_text
+from ..selection import Columns, check_width, select
+from ..source import Source
+from ..text import HEAD_LINES
+
+_BATCH_CELLS = 2**20
+_LEVEL_SEPARATOR = "\x1f"  # between the levels of an id
+
+
+class _ParquetFile:
+    """One file. The columns that it does not store are made from its path and its metadata."""
+
+    def __init__(self, path: Path, folder: Path) -> None:
+        self.path = path
+        with self._opened() as file:
+            self.schema, n_rows = file.schema_arrow, file.metadata.num_rows
+        self.stored = set(self.schema.names)
+        check_width(len(self.stored))
+        folders = (x.partition("=") for x in path.relative_to(folder).parts[:-1])
+        self.keys = {x: unquote(y) for x, is_key, y in folders if is_key and x not in self.stored}
+        self.ranges, self.index = dict[str, range](), list[str]()
+        about_pandas = json.loads((self.schema.metadata or {}).get(b"pandas", "{}"))
+        for level in about_pandas.get("index_columns", []):
+            if isinstance(level, str):
+                self.index += [level] if level in self.stored else []
+                continue
+            name, numbers = level["name"], range(level["start"], level["stop"], level["step"])
+            # The parts of a folder may each be numbered in their own way.
+            is_telling = name is not None or (numbers != range(n_rows) and path == folder)
+            # If the length differs, rows were removed and the metadata was kept.
+            if is_telling and len(numbers) == n_rows and str(name) not in self.stored:
+                self.ranges["__index_level_0__" if name is None else str(name)] = numbers
+        self.index += self.ranges
+        made = [(x, pa.int64()) for x in self.ranges] + [(x, pa.string()) for x in self.keys]
+        self.schema = pa.schema([*self.schema, *made])
+
+    @contextmanager
+    def _opened(self) -> Iterator[Any]:
+        try:
+            with pa.OSFile(os.fsencode(self.path)) as raw:
+                yield pq.ParquetFile(
+                    raw, buffer_size=2**16, pre_buffer=False, page_checksum_verification=True
+                )
+        except (pa.ArrowInvalid, pa.ArrowNotImplementedError, OSError) as error:
+            if getattr(error, "errno", None):
+                raise
+            cause = str(error).partition("\n")[0]
+            raise ValueError(
+                f"the Parquet file {self.path.name} is empty, truncated or corrupt ({cause}). "
+                "Write it again."
+            ) from None
+
+    def batches(self, names: list[str], size: int) -> Iterator[list[Any]]:
+        with self._opened() as file:
+            start, stored = 0, [x for x in names if x in self.stored] or file.schema_arrow.names[:1]
+            for batch in file.iter_batches(size, columns=stored):
+                columns = dict(zip(batch.schema.names, batch.columns, strict=True))
+                for name, numbers in self.ranges.items():
+                    own = numbers[start : start + len(batch)]
+                    columns[name] = pa.array(np.arange(own.start, own.stop, own.step))
+                for name, key in self.keys.items():
+                    value = None if key == "__HIVE_DEFAULT_PARTITION__" else key
+                    columns[name] = pa.repeat(pa.scalar(value, pa.string()), len(batch))
+                start += len(batch)
+                yield [columns[name] for name in names]
+
+
+def read_parquet(source: Source, options: Options) -> Rows:
+    first, *_ = parts = _parts(source)
+    names = first.schema.names
+    if len(set(names)) < len(names) or any(set(x.schema.names) != set(names) for x in parts):
+        raise ValueError("its columns repeat a name, or differ between its parts. Write it again.")
+    schema = pa.unify_schemas([x.schema for x in parts], promote_options="permissive")
+
+    @cache
+    def top(place: int) -> list[str]:
+        batches = (x for part in parts for x in part.batches([names[place]], HEAD_LINES))
+        cells = next(batches, [pa.nulls(0)])[0]
+        return list(as_text(cells).fill_null("").to_pylist())
+
+    index = [names.index(name) for name in sorted(first.index)]  # Levels match in any order.
+    columns = Columns(names, len(names), top, index)
+    options = options._replace(id_column=options.id_column or _id_column(first, columns, options))
+    id_, _, weight, _ = selection = select(columns, options)
+    labels = selection.coded
+    if id_ is None and first.keys and not options.is_only_file:
+        raise ValueError("its key=value folders have changed the order of the rows. It needs ids.")
+    if doubt := selection.about_ids(columns, options):
+        warn(f"{source.path}: {doubt}")
+    levels = [] if id_ is None else index if id_ in index and not options.id_column else [id_]
+    used = [names[x] for x in (*labels, *levels, weight) if x is not None]
+    types = [schema.field(name).type for name in used]
+    for place, (name, kind) in enumerate(zip(used, types, strict=True)):
+        if _is_list(kind) and place < len(labels) and options.role != "points":
+            if options.overlap and levels:
+                continue
+            raise ValueError(
+                f"{name!r} is nested. If it lists each id's labels, pass --overlap; else choose "
+                f"with {options.choosing_labels()}."
+            )
+        if pa.types.is_nested(kind):
+            raise ValueError(f"{name!r} is nested. Choose with {options.choosing_labels()}.")
+
+    def batches() -> Iterator[Batch]:
+        for part in parts:
+            for cells in part.batches(used, max(HEAD_LINES, _BATCH_CELLS // len(used))):
+                cells = [_plain(x, kind) for x, kind in zip(cells, types, strict=True)]
+                ids = [_id_text(x) for x in cells[len(labels) : len(labels) + len(levels)]]
+                id_cells = pc.binary_join_element_wise(*ids, _LEVEL_SEPARATOR) if ids else None
+                yield Batch(id_cells, cells[: len(labels)], None if weight is None else cells[-1])
+
+    kind = "Parquet" if source.entries is None else f"Parquet in parts ({len(parts):,})"
+    kind += f", with an index of {len(levels)} levels" if levels[1:] else ""
+    numbers = first.ranges.get(names[id_]) if id_ is not None else None
+    summary, meanings = (
+        f"{kind}; {selection.described(columns, options)}",
+        dict(zip(labels, map(as_stored, types), strict=False)),
+    )
+    return Rows.of(selection, batches(), summary, meanings.__getitem__, names, as_names)._replace(
+        if_ids_repeat="" if id_ in index else "Check which column has the ids, if any has.",
+        first_number=numbers.start if numbers and numbers.step == 1 else None,
+    )
+
+
+def _id_column(part: _ParquetFile, columns: Columns, options: Options) -> str | None:
+    """The one column with the ids, where the index says which it is."""
+    if options.is_only_file or not part.index or options.label_column in part.index:
+        return None
+    if part.ranges:  # These may only number the rows, and the first column hold the ids.
+        has_own = len(part.stored) > 1 and options.role != "points" and not columns.repeats(0)
+        is_free = 0 not in columns.find(options.label_column, "", required=False)
+        return "1" if has_own and is_free and not options.by_position else None
+    if not part.index[1:]:
+        return None if part.index[0].startswith("__") else part.index[0]
+    named = [x for x in columns.indexes if names_ids(columns.name(x)) and not columns.repeats(x)]
+    is_one_level = len(named) == 1 and options.label_column and not options.part
+    return columns.name(named[0]) if is_one_level else None
+
+
+def _parts(source: Source) -> list[_ParquetFile]:
+    if source.entries is None:
+        return [_ParquetFile(path := source.uncompressed(), path)]
+    if "_delta_log" in source.entries:
+        raise ValueError("it is a Delta table, which keeps outdated parts. Export it as Parquet.")
+    paths = [
+        path
+        for path in source.file.rglob("*")
+        if path.is_file()
+        and (not path.suffix or {".parquet", ".pq", ".parq"} & set(map(str.lower, path.suffixes)))
+        and not any(x.startswith(("_", ".")) for x in path.relative_to(source.file).parts)
+    ]
+    if not paths:
+        raise ValueError("it is a directory with no Parquet parts.")
+    # part.10 comes after part.9, which matters by position.
+    paths.sort(key=lambda path: re.sub(r"\d+", lambda x: x[0].zfill(20), str(path)))
+    return [_ParquetFile(path, source.file) for path in paths]
+
+
+def _is_list(kind: Any) -> bool:
+    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
+    return is_list and not pa.types.is_nested(kind.value_type)
+
+
+def _plain(cells: Any, kind: Any) -> Any:
+    """In the type that all parts share. Spaces around text make no difference, as in a CSV file."""
+    cells = cells.cast(kind) if cells.type != kind else cells
+    cells = cells.dictionary_decode() if pa.types.is_dictionary(kind) else cells
+    if _is_list(kind):
+        lists = cells.to_pylist()
+        texts = (STORED_SEPARATOR.join(str(x) for x in own or () if x is not None) for own in lists)
+        return pa.array([f"{text}{STORED_SEPARATOR}" for text in texts], pa.string())
+    is_number = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
+    return cells if is_number else pc.utf8_trim_whitespace(as_text(cells))
+
+
+def _id_text(cells: Any) -> Any:
+    """A float is written as in the CSV file of the same frame: 5.0, where Arrow has 5."""
+    if pa.types.is_floating(cells.type):
+        floats = cells.to_numpy(zero_copy_only=False)
+        cells = pa.array(floats.astype(str), pa.string(), mask=np.isnan(floats))
+    return as_text(cells)
