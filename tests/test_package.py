@@ -19,6 +19,7 @@ LAYERS = [
     {"_counting"},
     {"_table"},
     {"_covers", "_metrics", "_validity"},
+    {"_registry"},
     {"_results"},
     {"_io"},
     {"_scoring"},

@@ -19,7 +19,7 @@ from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align, i
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._scoring.cuts import count_by_leaf, score_cuts
 from fastcluster_metrics._scoring.request import (
@@ -33,7 +33,7 @@ from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassig
 
 from .accumulator import counted
 
-DEFAULT_METRICS = ("ari", "ami", "nmi")
+DEFAULT_CUT_METRICS = ("ari", "ami", "nmi")
 
 
 def evaluate_cuts(
@@ -42,7 +42,7 @@ def evaluate_cuts(
     /,
     *,
     at: int | Iterable[int] | None = None,
-    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    metrics: str | Iterable[str] = DEFAULT_CUT_METRICS,
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
@@ -155,7 +155,7 @@ def evaluate_thresholds(
     /,
     *,
     at: float | Iterable[float] | None = None,
-    metrics: str | Iterable[str] = DEFAULT_METRICS,
+    metrics: str | Iterable[str] = DEFAULT_CUT_METRICS,
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
     noise_true: Noise = None,
@@ -275,7 +275,7 @@ _UNKNOWN = (
 def _checked(true: Any, weights: Any, at: Any, align: Align, request: Request) -> list[Any]:
     """The truth and the weights in memory, once the options are known to suit them."""
     check_align(align)
-    if at is None and (slow := [x for x in request.metrics if METRICS[x].reads != "sums"]):
+    if at is None and (slow := [x for x in request.metrics if METRICS[x].needs != "sums"]):
         raise ArgumentError(
             f"{', '.join(slow)} must be computed for each cut anew. Choose the "
             "cuts with at=, or choose other metrics."

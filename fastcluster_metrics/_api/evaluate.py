@@ -12,8 +12,8 @@ from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.values import Label
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.per_cluster import partners
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
 from fastcluster_metrics._metrics.sums import Function
+from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.contingency import Contingency, unwrapped
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.request import COUNTED_ALREADY, Request, policies_of

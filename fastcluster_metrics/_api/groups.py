@@ -8,7 +8,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._labels.groups import pair_with_groups
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._scoring.groups import score_groups
 from fastcluster_metrics._scoring.request import Request, policies_of

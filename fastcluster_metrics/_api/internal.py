@@ -13,9 +13,10 @@ from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.ids import check_same_order
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode
+from fastcluster_metrics._registry import DEFAULT_INDICES
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._results.scores import Scores
-from fastcluster_metrics._scoring.request import DEFAULT_INDICES, Request
+from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._scoring.runner import OnError, Runner, levels_of
 from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
 from fastcluster_metrics._validity import silhouette

@@ -12,9 +12,10 @@ from fastcluster_metrics._errors import ArgumentError, OptionError, check_positi
 from fastcluster_metrics._labels.containers import named_columns
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode_sortable
+from fastcluster_metrics._registry import INDICES
 from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._validity.distances import Distance
-from fastcluster_metrics._validity.indices import index_values
+from fastcluster_metrics._validity.indices import geometries
 from fastcluster_metrics._validity.partition import Partition, flat_labels, partition_of
 from fastcluster_metrics._validity.points import Points
 from fastcluster_metrics._validity.reading import read_points_leniently
@@ -181,7 +182,8 @@ def _index(name: str, X: Any, labels: Any) -> float:
     distance, context = Distance("euclidean"), Context()
     points = read_points_leniently(X, distance)
     partitions = [_partition(_encode(labels, context), points, context)]
-    return index_values([name], points, distance, partitions, context)[0][name]
+    (geometry,) = geometries(points, distance, partitions, context)
+    return float(INDICES[name].function(geometry))
 
 
 def calinski_harabasz_score(X: Any, labels: Any) -> float:

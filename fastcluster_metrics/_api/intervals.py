@@ -16,7 +16,7 @@ from fastcluster_metrics._inference.jackknife import Jackknife
 from fastcluster_metrics._inference.units import Unit, checked_level, checked_unit, for_unit
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS, FAVOUR_SINGLETONS, better_end
+from fastcluster_metrics._registry import DEFAULT_METRICS, REGISTRY
 from fastcluster_metrics._results.coverage import checked_min_coverage
 from fastcluster_metrics._results.error_bars import (
     Contenders,
@@ -262,8 +262,8 @@ def _check_coverage(board: Leaderboard, min_coverage: float | None) -> None:
         raise OptionError(f"One of the runs has only the coverage {lowest:.3g}.", "min_coverage")
     if of_a == of_b:
         return
-    ranking = [name for name in board if better_end(name)]
-    for name in [*ranking[:1], *(x for x in ranking[1:] if x not in FAVOUR_SINGLETONS)]:
+    ranking = [name for name in board if REGISTRY[name].best]
+    for name in [*ranking[:1], *(x for x in ranking[1:] if not REGISTRY[x].favours_singletons)]:
         if board[name][0] != board[name][1]:
             board.best(name, min_coverage=min_coverage)
 

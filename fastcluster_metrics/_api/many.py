@@ -16,7 +16,7 @@ from fastcluster_metrics._labels.pairing import (
     pair,
 )
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import DEFAULT_METRICS
+from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.request import Request, policies_of

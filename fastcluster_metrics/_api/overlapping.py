@@ -9,8 +9,9 @@ from fastcluster_metrics._errors import AmbiguityError, check_choice, check_posi
 from fastcluster_metrics._labels.containers import library_of
 from fastcluster_metrics._labels.covers import Listed, ListedBy, count_if_by_item, listing_of
 from fastcluster_metrics._labels.pairing import NAMES
+from fastcluster_metrics._registry import DEFAULT_COVER_METRICS
 from fastcluster_metrics._results.scores import Scores
-from fastcluster_metrics._scoring.request import DEFAULT_COVER_METRICS, Request, for_both_sides
+from fastcluster_metrics._scoring.request import Request, for_both_sides
 
 
 def evaluate_overlapping(

@@ -16,7 +16,7 @@ from fastcluster_metrics._errors import (
 from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._metrics.registry import INDICES, METRICS, metric_names
+from fastcluster_metrics._registry import INDICES, METRICS, REGISTRY, metric_names
 from fastcluster_metrics._results.coverage import (
     TOLERANCE,
     checked_min_coverage,
@@ -124,7 +124,7 @@ class _Scorer:
             if options["noise_true"] is not None:
                 raise ArgumentError(f"{metric} reads no truth, so noise_true has no meaning.")
             self._request = Request.internal(metric, options["distance"], noise, rule)
-        if metric != "silhouette" and options["distance"] != "euclidean":
+        if REGISTRY[metric].needs != "distances" and options["distance"] != "euclidean":
             raise ArgumentError(f"Only the silhouette has a distance, and {metric} does not.")
         if any(policy.noise is not None and policy.rule == "raise" for policy in policies):
             raise OptionError("Scores depend on how the noise counts.", "unassigned", RULES[1:])
@@ -204,7 +204,7 @@ def _by_truth(request: Request, y: Any, labels: Any, context: Context) -> Scores
 
 def _by_points(request: Request, clustered: Clustered, X: Any, context: Context) -> Scores:
     (metric,), data = request.metrics, clustered.seen
-    if clustered.kind == "distances" and metric == "silhouette":
+    if clustered.kind == "distances" and INDICES[metric].needs == "distances":
         request = request._replace(distance=Distance("precomputed"))
     elif clustered.kind != "points":
         raise NoScoreError(f"The estimator takes {clustered.kind}, which give no {metric}.")

@@ -16,14 +16,16 @@ from fastcluster_metrics._io.errors import blaming, printable
 from fastcluster_metrics._io.formats import FORMATS
 from fastcluster_metrics._io.options import STANDARD_INPUT, FileArgument
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
-from fastcluster_metrics._metrics.registry import COVER_METRICS, DEFAULT_METRICS, INDICES, METRICS
-from fastcluster_metrics._results.coverage import checked_min_coverage
-from fastcluster_metrics._scoring.request import (
+from fastcluster_metrics._registry import (
+    COVER_METRICS,
     DEFAULT_COVER_METRICS,
     DEFAULT_INDICES,
-    Request,
-    policies_of,
+    DEFAULT_METRICS,
+    INDICES,
+    METRICS,
 )
+from fastcluster_metrics._results.coverage import checked_min_coverage
+from fastcluster_metrics._scoring.request import Request, policies_of
 from fastcluster_metrics._table.policy import UNSTATED
 
 COMMAND = "fastcluster-metrics"

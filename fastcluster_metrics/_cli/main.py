@@ -12,7 +12,7 @@ from importlib.abc import MetaPathFinder
 from importlib.util import find_spec
 
 from fastcluster_metrics._io.errors import missing
-from fastcluster_metrics._metrics.registry import COVER_METRICS, METRICS, better_end
+from fastcluster_metrics._registry import COVER_METRICS, METRICS, REGISTRY
 
 from .arguments import parse
 
@@ -71,7 +71,7 @@ def _run(words: Sequence[str] | None) -> int:
     if arguments.list_metrics:
         names = list(COVER_METRICS if arguments.overlap == "keep" else METRICS)
         width = max(map(len, names))
-        print("\n".join(f"{x:<{width}} {_BETTER[better_end(x)]}" for x in names))
+        print("\n".join(f"{x:<{width}} {_BETTER[REGISTRY[x].best]}" for x in names))
         return 0
     needs = {"pyarrow": "cli", "rich": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
     for module, extra in needs.items():

@@ -13,7 +13,7 @@ from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._io.errors import blaming
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.contingency import Contingency
 from fastcluster_metrics._results.error_bars import Contenders, Interval, Intervals
 from fastcluster_metrics._results.scores import Scores

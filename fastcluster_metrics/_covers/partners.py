@@ -1,13 +1,12 @@
 """The metrics that give each cluster its best partner in the other cover."""
 
-import math
 from functools import partial
 from typing import NamedTuple
 
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
+from fastcluster_metrics._arrays import Floats, Indexes, Integers
 from fastcluster_metrics._context import Context
 
 from .cover import Covers, as_lists
@@ -46,32 +45,3 @@ class Partners(NamedTuple):
 
         walk_all(walk, scratch, n_clusters, "clusters", context)
         return cls(inside.take(own.sizes) + outside.take(own.sizes), *found)
-
-
-def _total(terms: Array) -> float:
-    """No order of the clusters changes it."""
-    return math.fsum(terms.tolist())
-
-
-def onmi(true: Partners, pred: Partners) -> float:
-    """McDaid, Greene and Hurley (2011), normalised by the larger entropy."""
-    known = [_total(side.entropies - side.least_entropies) for side in (true, pred)]
-    most = max(_total(true.entropies), _total(pred.entropies))
-    return sum(known) / 2 / most if most else 1.0
-
-
-def onmi_lfk(true: Partners, pred: Partners) -> float:
-    """Lancichinetti, Fortunato and Kertész (2009)."""
-
-    def unknown(side: Partners) -> float:
-        # A cluster of all items has no entropy. It is known only if the other cover has one too.
-        shares = 1.0 * (side.best_f1 < 1)
-        np.divide(side.least_entropies, side.entropies, out=shares, where=side.entropies > 0)
-        return _total(shares) / len(shares)
-
-    return 1 - (unknown(true) + unknown(pred)) / 2
-
-
-def average_f1(true: Partners, pred: Partners) -> float:
-    """Yang and Leskovec (2013)."""
-    return sum(_total(side.best_f1) / len(side.best_f1) for side in (true, pred)) / 2

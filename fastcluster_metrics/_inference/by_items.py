@@ -10,7 +10,7 @@ from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._labels.axis import in_order
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.lookup import Lookup
 from fastcluster_metrics._table.scored import ScoredTable, destinations, homes_of
@@ -35,7 +35,7 @@ class ByItems(Jackknife):
         self._as_given, self.findings = table.parts, table.findings
         # Label order settles which of several best matchings is kept. acc by itself has the same
         # replicates for each.
-        matched = {name for name in request.metrics if METRICS[name].reads == "matching"}
+        matched = {name for name in request.metrics if METRICS[name].needs == "matching"}
         if matched - (set() if is_paired else {"acc"}):
             table.ordered(context)
         self._scored_parts = table.parts
@@ -56,7 +56,7 @@ class ByItems(Jackknife):
         values = self._first_column(n_cells := len(deletions.counts))
 
         def fill(span: slice) -> None:
-            columns = request.of_sums(request.metrics, DeletedSums(deletions, span)).values()
+            columns = request.formulas(request.metrics, DeletedSums(deletions, span)).values()
             for row, column in zip(values[:, 1:], columns, strict=True):
                 row[span] = column
 

@@ -11,8 +11,8 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import TRUE
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.table_sums import TableSums
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.error_bars import Difference, Interval, Intervals
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.request import Request, nothing_to_score
@@ -103,7 +103,7 @@ class Jackknife(ABC):
     def _values(self, sums: TableSums) -> list[float]:
         request, n_cells = self.request, len(sums.scored.counts)
         return [
-            *pool.interruptibly(lambda: request.of_sums(request.metrics, sums), n_cells).values()
+            *pool.interruptibly(lambda: request.formulas(request.metrics, sums), n_cells).values()
         ]
 
     def _first_column(self, n_replicates: int) -> Floats:

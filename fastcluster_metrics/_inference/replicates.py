@@ -13,7 +13,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import TRUE
 from fastcluster_metrics._kernels import as_input
 from fastcluster_metrics._metrics.chance import Histogram
-from fastcluster_metrics._metrics.registry import Metric
+from fastcluster_metrics._registry import Metric
 from fastcluster_metrics._table.scored import ScoredTable, Side
 
 # For some units: the replicate of one run, that of another, and how many units have both.

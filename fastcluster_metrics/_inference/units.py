@@ -4,7 +4,7 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias, get_args
 
 from fastcluster_metrics._errors import ArgumentError, check_choice
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring.request import Request
 
 Unit: TypeAlias = Literal["items", "clusters", "groups"]
@@ -40,7 +40,7 @@ def checked_unit(unit: Any, groups: Any) -> Unit:
 
 def for_unit(request: Request, unit: Unit) -> Request:
     """Over items, "all" means the metrics that have a closed form for deleting one."""
-    usable = tuple(name for name in request.metrics if METRICS[name].reads != "table")
+    usable = tuple(name for name in request.metrics if METRICS[name].needs != "table")
     if unit in ("clusters", "groups") or usable == request.metrics:
         return request
     if len(request.metrics) == len(METRICS):

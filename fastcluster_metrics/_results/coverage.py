@@ -6,7 +6,7 @@ from numbers import Real
 from typing import Any
 
 from fastcluster_metrics._errors import AmbiguityError, ArgumentError
-from fastcluster_metrics._metrics.registry import COVER_METRICS, FAVOUR_SINGLETONS, INDICES
+from fastcluster_metrics._registry import COVER_METRICS, INDICES, REGISTRY
 
 TOLERANCE = 0.01  # A winner's coverage may be this far below another run's.
 
@@ -20,7 +20,7 @@ def checked_min_coverage(value: Any) -> float | None:
 def rewards_leaving_out(metric: str, unassigned: Any) -> bool:
     """`unassigned` is one rule, or those of the truth and of the run."""
     rule = unassigned if isinstance(unassigned, str) else unassigned[-1]
-    return rule == "drop" or (rule == "singletons" and metric in FAVOUR_SINGLETONS)
+    return rule == "drop" or (rule == "singletons" and REGISTRY[metric].favours_singletons)
 
 
 def check_winner(
@@ -47,5 +47,5 @@ def fair_reading(metric: str, unassigned: Any) -> dict[str, dict[str, object]]:
     if metric not in INDICES and of_truth not in (rule, "raise"):
         rule = of_truth, rule
     other = "the silhouette" if metric in INDICES else "a metric such as ari"
-    by = f" by {other}" if metric in FAVOUR_SINGLETONS else ""
+    by = f" by {other}" if REGISTRY[metric].favours_singletons else ""
     return {f"To rank all runs on the same items{by}": {"unassigned": rule}}

@@ -11,7 +11,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Floats, Integers, read_only
 from fastcluster_metrics._display import MOST_ROWS, Display, as_text
 from fastcluster_metrics._errors import OptionError
-from fastcluster_metrics._metrics.registry import better_end
+from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE
 
 from .columns import ColumnResult
@@ -263,6 +263,6 @@ def ranks_nothing(metric: str) -> ValueError:
 
 def direction_of(metric: str) -> str:
     """The better end of a metric that is to rank clusterings."""
-    if not (direction := better_end(metric)):
+    if not (direction := REGISTRY[metric].best):
         raise ranks_nothing(metric)
     return direction

@@ -14,7 +14,7 @@ from fastcluster_metrics._labels.ids import Align, asks_for_join
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.pairing import encode_weights, pair
 from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._table.hierarchy import Hierarchy
 
@@ -28,11 +28,11 @@ def score_cuts(
     first, context, memo = tree.first, tree.context, dict[Any, Any]()
     if not first.n_items:
         raise nothing_to_score(tree.n_counted)
-    at_once = [name for name in request.metrics if METRICS[name].reads == "sums"]
+    at_once = [name for name in request.metrics if METRICS[name].needs == "sums"]
     columns = {name: np.empty(len(cuts)) for name in at_once}
 
     def fill(span: slice) -> None:
-        for name, values in request.of_sums(at_once, CutSums(tree, cuts[span], memo)).items():
+        for name, values in request.formulas(at_once, CutSums(tree, cuts[span], memo)).items():
             columns[name][span] = values
         advance(span.stop - span.start)
 

@@ -9,7 +9,7 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._metrics.group_sums import GroupSums
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._table.groups import NO_GROUP, Grouped
 
@@ -29,8 +29,8 @@ def score_groups(
     if NO_GROUP in sums.scored[:1]:
         raise without_group(int(sums.n_items()[0]))
     scored = sums.scored - 1
-    at_once = [name for name in request.metrics if len(scored) and METRICS[name].reads != "table"]
-    values = pool.interruptibly(lambda: request.of_sums(at_once, sums), n_cells)
+    at_once = [name for name in request.metrics if len(scored) and METRICS[name].needs != "table"]
+    values = pool.interruptibly(lambda: request.formulas(at_once, sums), n_cells)
     values |= request.one_by_one(at_once, sums.table, len(scored), "groups", context)
 
     def of_all(of_scored: Array, missing: float = math.nan) -> Array:

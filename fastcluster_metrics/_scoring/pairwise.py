@@ -19,7 +19,7 @@ from fastcluster_metrics._labels.ids import Align, asks_for_join
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.pairing import encode_weights, pair
 from fastcluster_metrics._labels.runs import may_be_transposed
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._table.scored import ScoredTable
 
 from .request import Request

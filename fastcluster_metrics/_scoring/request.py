@@ -11,32 +11,30 @@ from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._covers import cover
-from fastcluster_metrics._covers.scores import cover_values
+from fastcluster_metrics._covers.scores import CoverPair
 from fastcluster_metrics._errors import AllDroppedError, ArgumentError, check_choice
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.covers import Listed
 from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
-from fastcluster_metrics._metrics.registry import (
+from fastcluster_metrics._metrics.table_sums import TableSums
+from fastcluster_metrics._registry import (
     COVER_METRICS,
+    DEFAULT_INDICES,
     INDICES,
-    METRICS,
-    better_end,
+    REGISTRY,
     metric_names,
 )
-from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._table.policy import RULES, Policy
 from fastcluster_metrics._table.scored import ScoredTable
 from fastcluster_metrics._validity.distances import Distance
-from fastcluster_metrics._validity.indices import index_values
+from fastcluster_metrics._validity.indices import geometries
 from fastcluster_metrics._validity.partition import Partition
 from fastcluster_metrics._validity.points import Points
 
 COUNTED_ALREADY = "A table is counted already. Give sample_weight to contingency."
-DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
-DEFAULT_COVER_METRICS = ("onmi", "omega", "average_f1")
 
 
 def for_both_sides(option: str, value: Any) -> Sequence[Any]:
@@ -84,13 +82,15 @@ class Request(NamedTuple):
     @classmethod
     def internal(cls, metrics: Any, distance: Any, noise: Any, unassigned: Any) -> "Request":
         names, distance = metric_names(metrics, INDICES), Distance.of(distance, "distance")
-        if distance.name == "precomputed" and names != ("silhouette",):
-            if not set(names) >= set(DEFAULT_INDICES):
+        if distance.name == "precomputed":
+            usable = tuple(name for name in names if INDICES[name].needs == "distances")
+            if usable != names and not set(names) >= set(DEFAULT_INDICES):
+                others = " and ".join(name for name in names if name not in usable)
                 raise ValueError(
-                    "calinski_harabasz, davies_bouldin and inertia need coordinates, but X holds "
-                    "precomputed distances. Ask for metrics='silhouette'."
+                    f"X holds precomputed distances, but some indices need coordinates: {others}. "
+                    "Ask for metrics='silhouette'."
                 )
-            names = ("silhouette",)
+            names = usable
         return cls(names, [Policy.of("labels", "noise", noise, unassigned)], distance=distance)
 
     @classmethod
@@ -116,21 +116,22 @@ class Request(NamedTuple):
     @property
     def compares_clusters(self) -> bool:
         """Whether an internal index is asked for that needs two clusters."""
-        return self.metrics != ("inertia",)
+        return any(INDICES[name].compares_clusters for name in self.metrics)
 
     @property
     def directions(self) -> dict[str, str | None]:
-        return {name: better_end(name) for name in self.metrics}
+        return {name: REGISTRY[name].best for name in self.metrics}
 
     def values(self, table: Table, context: Context) -> tuple[dict[str, float], ScoredTable]:
         scored = ScoredTable.of(table, self.policies, context)
         if not scored.n_items:
             raise nothing_to_score(table.n_items)
         sums, n_cells = TableSums(scored), len(scored.counts)
-        return pool.interruptibly(lambda: self.of_sums(self.metrics, sums), n_cells), scored
+        return pool.interruptibly(lambda: self.formulas(self.metrics, sums), n_cells), scored
 
-    def of_sums(self, names: Sequence[str], sums: Any) -> dict[str, Any]:
-        return {name: METRICS[name].score(sums, self.average_method, self.base) for name in names}
+    def formulas(self, names: Sequence[str], sums: Any) -> dict[str, Any]:
+        """`sums` is what these metrics need."""
+        return {name: REGISTRY[name].score(sums, self.average_method, self.base) for name in names}
 
     def score(self, table: Table, context: Context) -> Scores:
         values, scored = self.values(table, context)
@@ -150,23 +151,25 @@ class Request(NamedTuple):
         values = np.empty((len(names), n_tables))
         with context.bar(n_tables, noun) as advance:
             for place in range(n_tables):
-                values[:, place] = [*self.of_sums(names, TableSums(table(place))).values()]
+                values[:, place] = [*self.formulas(names, TableSums(table(place))).values()]
                 advance(1)
         return dict(zip(names, values, strict=True))
 
     def score_points(self, points: Points, runs: list[Partition], context: Context) -> list[Scores]:
         """The runs come together, so that they share each distance."""
-        every = index_values(self.metrics, points, self.distance, runs, context)
-        return [
-            Scores(values, partition.n_items, partition.coverage, self.options)
-            for values, partition in zip(every, runs, strict=True)
-        ]
+        scores = []
+        with context.bar(len(runs), "runs") as advance:
+            for run in geometries(points, self.distance, runs, context):
+                values, partition = self.formulas(self.metrics, run), run.partition
+                scores.append(Scores(values, partition.n_items, partition.coverage, self.options))
+                advance(1)
+        return scores
 
     def score_covers(self, listed: Listed, n_items: int | None, context: Context) -> Scores:
         rules, n_members = [x.rule for x in self.policies], sum(len(x.items) for x in listed.sides)
         covers = pool.interruptibly(lambda: cover.Covers.of(listed, rules, n_items), n_members)
         options = {"unassigned": self.options["unassigned"], "n_items": n_items}
-        values = cover_values(self.metrics, covers, context)
+        values = self.formulas(self.metrics, CoverPair(covers, context))
         return Scores(values, covers.n_items, covers.coverage, options)
 
     def leaderboard(

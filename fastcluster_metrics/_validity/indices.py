@@ -1,7 +1,8 @@
-"""The values of the internal indices, for any number of labellings of the same points."""
+"""The internal indices."""
 
 import sys
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import cache, cached_property, partial
 
 import numpy as np
 
@@ -18,22 +19,66 @@ from .silhouette import silhouettes
 _TILE = 2**17  # distances
 
 
-def inertia(centres: Centres, partition: Partition, context: Context) -> float:
-    """The scatter within clusters, in the scale that the points are read in."""
-    return float(centres.squares_to_own[partition.clusters < partition.n_clusters].sum())
+class Geometry:
+    """What the indices read of one labelling of the points. Each part is computed on first use."""
+
+    def __init__(
+        self,
+        points: Points,
+        partition: Partition,
+        silhouette: Callable[[], float],
+        context: Context,
+    ) -> None:
+        self.points, self.partition, self.context = points, partition, context
+        self.mean_silhouette = silhouette
+
+    @cached_property
+    def centres(self) -> Centres:
+        return find_centres(self.points, self.partition, self.context)
+
+    @property
+    def scatter_within(self) -> float:
+        """The sum of squares within clusters, in the scale that the points are read in."""
+        is_scored = self.partition.clusters < self.partition.n_clusters
+        return float(self.centres.squares_to_own[is_scored].sum())
 
 
-def calinski_harabasz(centres: Centres, partition: Partition, context: Context) -> float:
+def geometries(
+    points: Points, distance: Distance, partitions: Sequence[Partition], context: Context
+) -> Iterator[Geometry]:
+    """The silhouettes of all labellings are computed together, as they share each distance."""
+
+    @cache
+    def means() -> list[float]:
+        return [float(x.mean()) for x in silhouettes(points, distance, partitions, context)]
+
+    def mean(place: int) -> float:
+        return means()[place]
+
+    for place, partition in enumerate(partitions):
+        yield Geometry(points, partition, partial(mean, place), context)
+
+
+def silhouette(run: Geometry) -> float:
+    """Rousseeuw (1987)."""
+    return run.mean_silhouette()
+
+
+def inertia(run: Geometry) -> float:
+    return run.scatter_within / run.points.scale / run.points.scale
+
+
+def calinski_harabasz(run: Geometry) -> float:
     """Calinski and Harabasz (1974). As in scikit-learn, it is 1 if no cluster has any spread."""
-    n_clusters, within = partition.n_clusters, inertia(centres, partition, context)
-    if not within:
+    n_items, n_clusters = run.partition.n_items, run.partition.n_clusters
+    if not (within := run.scatter_within):
         return 1.0
-    return centres.scatter() * (partition.n_items - n_clusters) / (within * (n_clusters - 1))
+    return run.centres.scatter() * (n_items - n_clusters) / (within * (n_clusters - 1))
 
 
-def davies_bouldin(centres: Centres, partition: Partition, context: Context) -> float:
+def davies_bouldin(run: Geometry) -> float:
     """Davies and Bouldin (1979). As in scikit-learn, clusters with one mean are not compared."""
-    n_clusters = partition.n_clusters
+    centres, partition, n_clusters = run.centres, run.partition, run.partition.n_clusters
     totals = np.bincount(partition.clusters, np.sqrt(centres.squares_to_own))
     spreads = totals[:n_clusters] / partition.sizes
 
@@ -48,31 +93,4 @@ def davies_bouldin(centres: Centres, partition: Partition, context: Context) -> 
         return ratios
 
     spans = pool.spans(n_clusters, max(8, _TILE // n_clusters))
-    return float(np.concatenate(context.map(worst_ratios, spans)).mean())
-
-
-_FROM_CENTRES = {x.__name__: x for x in (calinski_harabasz, davies_bouldin, inertia)}
-
-
-def index_values(
-    names: Sequence[str],
-    points: Points,
-    distance: Distance,
-    partitions: Sequence[Partition],
-    context: Context,
-) -> list[dict[str, float]]:
-    results = [dict.fromkeys(names, 0.0) for _ in partitions]
-    if from_centres := [name for name in names if name in _FROM_CENTRES]:
-        with context.bar(len(partitions), "runs") as advance:
-            for result, partition in zip(results, partitions, strict=True):
-                centres = find_centres(points, partition, context)
-                for name in from_centres:
-                    result[name] = _FROM_CENTRES[name](centres, partition, context)
-                if "inertia" in result:
-                    result["inertia"] = result["inertia"] / points.scale / points.scale
-                advance(1)
-    if "silhouette" in names and partitions:
-        every = silhouettes(points, distance, partitions, context)
-        for result, values in zip(results, every, strict=True):
-            result["silhouette"] = float(values.mean())
-    return results
+    return float(np.concatenate(run.context.map(worst_ratios, spans)).mean())

@@ -13,8 +13,8 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._display import as_text
 from fastcluster_metrics._errors import check_positive_integer
 from fastcluster_metrics._labels.arrays import number_objects
-from fastcluster_metrics._metrics.registry import METRICS
 from fastcluster_metrics._metrics.sums import ratio
+from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._results.leaderboard import Leaderboard
 
 from ._axes import MOST_TICKS, new_axes, percent, set_ticks, tick
@@ -151,7 +151,7 @@ def _coverage_differs(board: Leaderboard) -> bool:
 
 
 def _ends_at_one(metric: str) -> bool:
-    return METRICS[metric].high == 1 if metric in METRICS else metric == "silhouette"
+    return metric in REGISTRY and REGISTRY[metric].high == 1
 
 
 def _alike_metrics(board: Leaderboard) -> list[str]:

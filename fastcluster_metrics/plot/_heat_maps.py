@@ -16,7 +16,7 @@ from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._display import as_text
 from fastcluster_metrics._errors import check_positive_integer
 from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_table
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.contingency import Contingency, unwrapped
 from fastcluster_metrics._scoring.request import policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned

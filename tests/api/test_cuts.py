@@ -14,10 +14,10 @@ from sklearn.cluster import AgglomerativeClustering
 import fastcluster_metrics as fcm
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._metrics import chance
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 
 RULES = "drop", "singletons", "cluster"
-WITHOUT_MATCHING = [name for name in METRICS if METRICS[name].reads == "sums"]
+WITHOUT_MATCHING = [name for name in METRICS if METRICS[name].needs == "sums"]
 
 
 def components(pairs, n_items):

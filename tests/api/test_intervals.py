@@ -16,14 +16,14 @@ import fastcluster_metrics as fcm
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._inference import by_items, comparison, triples
 from fastcluster_metrics._inference.folds import deal
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring.request import Request, policies_of
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*(too narrow|untested)")
 
 FIVE = ["ari", "ami", "nmi", "acc", "vi"]
-MATCHED = [name for name in METRICS if METRICS[name].reads == "matching"]
-RESCORED = [name for name in METRICS if METRICS[name].reads == "sums"]
+MATCHED = [name for name in METRICS if METRICS[name].needs == "matching"]
+RESCORED = [name for name in METRICS if METRICS[name].needs == "sums"]
 RULES = ["drop", "singletons", "cluster"]
 NOISY = {"noise_true": -1, "noise_pred": -1}
 ITEMS = {"unit": "items"}
@@ -598,7 +598,7 @@ def test_merging_equal_items_changes_nothing(
     assert (merged.intervals, merged.differences) == (found.intervals, found.differences)
 
 
-@pytest.mark.parametrize("name", [name for name in METRICS if METRICS[name].reads == "table"])
+@pytest.mark.parametrize("name", [name for name in METRICS if METRICS[name].needs == "table"])
 def test_a_metric_without_a_closed_form_has_intervals_over_folds_only(name):
     true, pred = np.arange(60) % 4, np.arange(60) % 4 * (np.arange(60) % 7 > 0)
     for call in (

@@ -12,7 +12,7 @@ from optional import pl
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._metrics import chance
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring import runner
 
 

@@ -9,7 +9,7 @@ import reference
 import scipy.sparse
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._metrics.registry import METRICS
+from fastcluster_metrics._registry import METRICS
 
 DEGENERATE = {
     "one item": ([7], [3]),

@@ -1,18 +1,31 @@
-"""The name, range and direction of every label metric."""
+"""Every metric: its formula, what that needs, its range and its better end."""
 
 import difflib
 import math
 import re
 from collections.abc import Callable, Collection, Iterable
-from typing import Any, Literal, NamedTuple
+from functools import partial
+from typing import Any, Literal, NamedTuple, TypeAlias
 
-from fastcluster_metrics._counting.cells import PRED, TRUE
-from fastcluster_metrics._errors import ArgumentError
-
-from . import information, iou, pairs, reduced, set_matching
-from .sums import Number
+from ._counting.cells import PRED, TRUE
+from ._covers import scores as covers
+from ._errors import ArgumentError
+from ._metrics import information, iou, pairs, reduced, set_matching
+from ._metrics.sums import Number
+from ._validity import indices
 
 DEFAULT_METRICS = ("ari", "ami", "nmi", "acc")
+DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
+DEFAULT_COVER_METRICS = ("onmi", "omega", "average_f1")
+
+# What a metric's function is given:
+#   sums         `Sums`, which serve one table, or all groups or cuts at once
+#   matching     the same, of which it asks for a one-to-one matching
+#   table        `TableSums`. Groups and cuts call it in a loop, and it has no intervals over items.
+#   coordinates  `Geometry`, of points that have coordinates
+#   distances    `Geometry`, under any distance
+#   covers       `CoverPair`
+Needs: TypeAlias = Literal["sums", "matching", "table", "coordinates", "distances", "covers"]
 
 
 class Metric(NamedTuple):
@@ -24,12 +37,11 @@ class Metric(NamedTuple):
     best: Literal["max", "min"] | None = "max"
     averaged: bool = False  # whether the function takes an `average_method`
     in_nats: bool = False  # whether `base` changes its unit
-    # "sums" and "matching" are formulas over `Sums`, the latter with a matching. A function
-    # of the "table" takes `TableSums`: groups and cuts call it in a loop, and it has no intervals
-    # over items.
-    reads: Literal["sums", "matching", "table"] = "sums"
+    needs: Needs = "sums"
     # What it counts that may be rare. An interval around a few such events is too narrow.
     events: Literal["pairs", "clusters"] | None = None
+    favours_singletons: bool = False  # It gets hardly worse when a run's items become singletons.
+    compares_clusters: bool = True  # An internal index that does so needs two clusters.
 
     def score(self, sums: Any, average_method: str, base: float) -> Number:
         if self.averaged:
@@ -42,39 +54,46 @@ METRICS = {
     "rand": Metric(pairs.rand, symmetric=True, events="pairs"),
     "ari": Metric(pairs.ari, symmetric=True, low=-0.5, events="pairs"),
     "fowlkes_mallows": Metric(pairs.fowlkes_mallows, symmetric=True, events="pairs"),
-    "pair_precision": Metric(pairs.precision, events="pairs"),
+    "pair_precision": Metric(pairs.precision, events="pairs", favours_singletons=True),
     "pair_recall": Metric(pairs.recall, events="pairs"),
     "pair_f1": Metric(pairs.f1, symmetric=True, events="pairs"),
     "pair_jaccard": Metric(pairs.jaccard, symmetric=True, events="pairs"),
     "pair_correlation": Metric(pairs.correlation, symmetric=True, low=-1.0, events="pairs"),
     "entropy_true": Metric(information.entropy, TRUE, high=math.inf, best=None, in_nats=True),
     "entropy_pred": Metric(information.entropy, PRED, high=math.inf, best=None, in_nats=True),
-    "mi": Metric(information.mi, symmetric=True, high=math.inf, in_nats=True),
+    "mi": Metric(
+        information.mi, symmetric=True, high=math.inf, in_nats=True, favours_singletons=True
+    ),
     "emi": Metric(information.emi, symmetric=True, high=math.inf, best=None, in_nats=True),
     "nmi": Metric(information.nmi, symmetric=True, averaged=True),
     "ami": Metric(information.ami, symmetric=True, low=-math.inf, averaged=True, events="pairs"),
-    "homogeneity": Metric(information.explained, TRUE),
+    "homogeneity": Metric(information.explained, TRUE, favours_singletons=True),
     "completeness": Metric(information.explained, PRED),
     "v_measure": Metric(information.v_measure, symmetric=True),
     "vi_split": Metric(
         information.conditional_entropy, PRED, high=math.inf, best="min", in_nats=True
     ),
     "vi_merge": Metric(
-        information.conditional_entropy, TRUE, high=math.inf, best="min", in_nats=True
+        information.conditional_entropy,
+        TRUE,
+        high=math.inf,
+        best="min",
+        in_nats=True,
+        favours_singletons=True,
     ),
     "vi": Metric(information.vi, symmetric=True, high=math.inf, best="min", in_nats=True),
-    "purity": Metric(set_matching.purity, PRED),
+    "purity": Metric(set_matching.purity, PRED, favours_singletons=True),
     "inverse_purity": Metric(set_matching.purity, TRUE),
-    "bcubed_precision": Metric(set_matching.bcubed, PRED),
+    "bcubed_precision": Metric(set_matching.bcubed, PRED, favours_singletons=True),
     "bcubed_recall": Metric(set_matching.bcubed, TRUE),
     "bcubed_f1": Metric(set_matching.bcubed_f1, symmetric=True),
     "cluster_precision": Metric(set_matching.recovered, PRED, events="clusters"),
     "cluster_recall": Metric(set_matching.recovered, TRUE, events="clusters"),
     "cluster_f1": Metric(set_matching.cluster_f1, symmetric=True, events="clusters"),
     "element_centric": Metric(set_matching.element_centric, symmetric=True),
-    "acc": Metric(set_matching.acc, symmetric=True, reads="matching"),
-    "nca": Metric(set_matching.nca, low=-1.0, reads="matching"),
-    "psi": Metric(set_matching.psi, symmetric=True, reads="matching"),
+    "acc": Metric(set_matching.acc, symmetric=True, needs="matching"),
+    "nca": Metric(set_matching.nca, low=-1.0, needs="matching"),
+    "psi": Metric(set_matching.psi, symmetric=True, needs="matching"),
     "n_true_clusters": Metric(set_matching.n_clusters, TRUE, low=1.0, high=math.inf, best=None),
     "n_pred_clusters": Metric(set_matching.n_clusters, PRED, low=1.0, high=math.inf, best=None),
     # New metrics go last, so that the columns of "all" keep their places.
@@ -86,24 +105,28 @@ METRICS = {
     ),
     "nvi": Metric(information.nvi, symmetric=True, best="min"),
     "nid": Metric(information.nid, symmetric=True, best="min"),
-    "npa": Metric(set_matching.npa, symmetric=True, reads="matching"),
-    "matched_iou": Metric(iou.matched_iou, reads="matching"),
-    "best_iou": Metric(iou.best_iou, reads="table"),
-    "reduced_nmi": Metric(reduced.reduced_nmi, low=-math.inf, reads="table"),
+    "npa": Metric(set_matching.npa, symmetric=True, needs="matching"),
+    "matched_iou": Metric(iou.matched_iou, needs="matching"),
+    "best_iou": Metric(iou.best_iou, needs="table"),
+    "reduced_nmi": Metric(reduced.reduced_nmi, low=-math.inf, needs="table"),
 }
 
-INDICES = {  # The internal indices, and the better end of each.
-    "silhouette": "max",
-    "calinski_harabasz": "max",
-    "davies_bouldin": "min",
-    "inertia": "min",
+_of_centres = partial(Metric, high=math.inf, needs="coordinates", favours_singletons=True)
+INDICES = {
+    "silhouette": Metric(indices.silhouette, low=-1.0, needs="distances"),
+    "calinski_harabasz": _of_centres(indices.calinski_harabasz),
+    "davies_bouldin": _of_centres(indices.davies_bouldin, best="min"),
+    "inertia": _of_centres(indices.inertia, best="min", compares_clusters=False),
 }
 
-COVER_METRICS = dict.fromkeys(["onmi", "onmi_lfk", "omega", "average_f1"], "max")
+COVER_METRICS = {
+    "onmi": Metric(covers.onmi, symmetric=True, needs="covers"),
+    "onmi_lfk": Metric(covers.onmi_lfk, symmetric=True, needs="covers"),
+    "omega": Metric(covers.omega, symmetric=True, low=-math.inf, needs="covers"),
+    "average_f1": Metric(covers.average_f1, symmetric=True, needs="covers"),
+}
 
-# These never get worse, or hardly, when a run's items become singletons.
-FAVOUR_SINGLETONS = {"mi", "homogeneity", "vi_merge", "purity", "pair_precision"}
-FAVOUR_SINGLETONS |= {"bcubed_precision", "calinski_harabasz", "davies_bouldin", "inertia"}
+REGISTRY = METRICS | INDICES | COVER_METRICS
 
 # Other names that people try, for the error message only.
 _KNOWN_AS = {
@@ -117,11 +140,6 @@ _KNOWN_AS = {
     "normalized_mutual_info": "nmi",
     "variation_of_information": "vi",
 }
-
-
-def better_end(name: str) -> str | None:
-    """That of a label metric, an internal index or a metric of covers."""
-    return INDICES.get(name) or COVER_METRICS.get(name) or METRICS[name].best
 
 
 def metric_names(metrics: Any, known: Collection[str] = METRICS) -> tuple[str, ...]:
