@@ -48,11 +48,13 @@ from ._api.internal_dropins import (
 )
 from ._api.intervals import compare, contenders, intervals
 from ._api.many import evaluate_many
-from ._api.overlapping import evaluate_overlapping
+from ._api.overlapping import evaluate_overlapping, evaluate_overlapping_many
 from ._api.pairwise import pairwise_scores
+from ._api.reading import read
 from ._api.relabel import relabel
 from ._api.search import scorer
 from ._api.stability import stability
+from ._io.labels import Labels
 from ._labels.members import from_clusters
 from ._results.columns import ClusterReport
 from ._results.contingency import Contingency
@@ -72,6 +74,7 @@ __all__ = [
     "Difference",
     "Interval",
     "Intervals",
+    "Labels",
     "Leaderboard",
     "Scores",
     "SilhouetteEstimate",
@@ -95,6 +98,7 @@ __all__ = [
     "evaluate_internal_many",
     "evaluate_many",
     "evaluate_overlapping",
+    "evaluate_overlapping_many",
     "evaluate_thresholds",
     "expected_mutual_information",
     "fowlkes_mallows_score",
@@ -108,6 +112,7 @@ __all__ = [
     "pairwise_scores",
     "per_cluster",
     "rand_score",
+    "read",
     "relabel",
     "scorer",
     "silhouette_samples",

@@ -1,5 +1,6 @@
 """Tables for a terminal and for a notebook. In both, users' text is shown and never obeyed."""
 
+import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Iterable, Mapping, Sequence
 from html import escape
@@ -19,6 +20,14 @@ def as_text(value: object, width: int = 40) -> str:
     return text if len(text) <= width else f"{text[: width // 2]}…{text[1 - width // 2 :]}"
 
 
+def _width(text: str) -> int:
+    """In a terminal, an East Asian character takes two columns, and an accent none."""
+    if text.isascii():
+        return len(text)
+    spacing = (x for x in text if not unicodedata.combining(x))
+    return sum(1 + (unicodedata.east_asian_width(x) in "WF") for x in spacing)
+
+
 class Display(NamedTuple):
     """The first column names the rows."""
 
@@ -34,13 +43,20 @@ class Display(NamedTuple):
         more = [f"... and {n_rows - len(rows):,} more"] * (n_rows > len(rows))
         return cls(list(map(as_text, columns)), rows, [*more, *notes])
 
-    def text(self) -> str:
-        columns = zip(self.header, *self.rows, strict=True)
-        padded = [
-            [(text.rjust if place else text.ljust)(max(map(len, column))) for text in column]
-            for place, column in enumerate(columns)
-        ]
-        return "\n".join([*map("  ".join, zip(*padded, strict=True)), *self.notes])
+    def text(self, rule: str = "") -> str:
+        """`rule` is the character of a line below the header."""
+        widths = [max(map(_width, column)) for column in zip(self.header, *self.rows, strict=True)]
+
+        def line(texts: Sequence[str]) -> str:
+            gap, *gaps = (" " * (x - _width(y)) for x, y in zip(widths, texts, strict=True))
+            return "  ".join([texts[0] + gap, *map(str.__add__, gaps, texts[1:])]).rstrip()
+
+        ruled = [rule * (sum(widths) + 2 * len(widths) - 2)] if rule else []
+        return "\n".join([line(self.header), *ruled, *map(line, self.rows), *self.notes])
+
+    def transposed(self) -> "Display":
+        header, *rows = zip(self.header, *self.rows, strict=True)
+        return Display(header, rows, self.notes)
 
     def html(self) -> str:
         def line(texts: Sequence[str], tag: str) -> str:
@@ -67,3 +83,8 @@ class Displayed(ABC):
 
     def _repr_html_(self) -> str:
         return self._display().html()
+
+
+def printable(text: object) -> str:
+    """One line that cannot drive a terminal."""
+    return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in str(text))

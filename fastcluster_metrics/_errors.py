@@ -2,9 +2,12 @@
 
 import sys
 import warnings
-from collections.abc import Callable, Collection, Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from numbers import Integral
 from types import FrameType
+from typing import Any
+
+from ._messages import Message, as_keywords, setting
 
 _MOST_QUOTED = 100  # characters
 
@@ -20,14 +23,13 @@ class OptionError(ArgumentError):
         super().__init__(cause, option, choices)
         self.cause, self.option, self.choices = cause, option, choices
 
-    def worded(self, option: str, joiner: str = "=", show: Callable[[str], str] = repr) -> str:
-        if not self.choices:
-            return f"{self.cause} Check {option}."
-        *others, last = map(show, self.choices)
-        return f"{self.cause} Use {option}{joiner}{', '.join(others)} or {last}."
-
     def __str__(self) -> str:
-        return self.worded(self.option)
+        options = setting(**{self.option: list(self.choices)})
+        return Message(self.cause, f" {'Use' if self.choices else 'Check'} {options}.")
+
+    def in_function(self, name: str) -> ArgumentError:
+        """For a drop-in, which lacks the option that this function has."""
+        return ArgumentError(Message(self).spelled(lambda x: f"{name} with {as_keywords(x)}"))
 
 
 class AmbiguityError(ArgumentError):
@@ -37,15 +39,9 @@ class AmbiguityError(ArgumentError):
         super().__init__(cause, readings)
         self.cause, self.readings = cause, readings
 
-    def worded(self, spell: Callable[[str, object], str]) -> str:
-        ways = (
-            f"{condition}, pass {' and '.join(map(spell, options, options.values()))}."
-            for condition, options in self.readings.items()
-        )
-        return " ".join([self.cause, *ways])
-
     def __str__(self) -> str:
-        return self.worded(lambda option, value: f"{option}={value!r}")
+        ways = (f" {condition}, pass {setting(**x)}." for condition, x in self.readings.items())
+        return Message(self.cause, *ways)
 
 
 class LayoutError(ValueError):
@@ -70,12 +66,44 @@ class AllDroppedError(OptionError, NothingToScoreError):
     """Another policy would keep the items."""
 
 
-class RepeatedIdError(ValueError):
-    """One id with two labels or two weights. The argument that has it is a field."""
+class ConflictError(ValueError):
+    """One item with two labels, weights or groups, as `noun` says. `owner` has one of its rows."""
 
-    def __init__(self, message: str, argument: str = "") -> None:
+    def __init__(self, message: str, owner: object = None, noun: str = "") -> None:
         super().__init__(message)
-        self.argument = argument
+        self.owner, self.noun = owner, noun
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """A Dask worker sends the error, and must not send the labelling with it."""
+        return type(self), self.args
+
+
+class StopsAllRunsError(ValueError):
+    """No single run is at fault, so `on_error="nan"` does not apply."""
+
+
+class InputError(ValueError):
+    """One line that names the file, the place and the remedy."""
+
+    def __init__(self, path: str, cause: object) -> None:
+        super().__init__(path, cause)
+        self.path, self._cause = path, Message(cause).marked
+
+    def __str__(self) -> str:
+        cause, path = self._cause, self.path
+        if cause.startswith((f"{path} gives ", f"{path} holds ")):
+            cause = cause.replace(path, "it", 1)
+        message = Message(f"{path}: {cause}")
+        message.path = path
+        return message
+
+
+class MissingFileError(InputError, FileNotFoundError):
+    """Either type catches it."""
+
+
+class TruthError(InputError, StopsAllRunsError):
+    """A fault of the truth's file, which was found in pairing it with a run."""
 
 
 def shortened(value: object) -> str:
@@ -84,10 +112,21 @@ def shortened(value: object) -> str:
     return text if len(text) <= _MOST_QUOTED else f"{text[:_MOST_QUOTED]}..."
 
 
+def listed(values: Sequence[object], most: int = 20) -> str:
+    more = f" and {len(values) - most:,} more" if len(values) > most else ""
+    return ", ".join(map(shortened, values[:most])) + more
+
+
+def missing(module: str, extra: str) -> str:
+    return f'{module} is missing. In the clone, run: pip install ".[{extra}]"'
+
+
 def check_choice(argument: str, value: object, choices: Collection[str]) -> None:
     if not isinstance(value, str) or value not in choices:
-        listed = ", ".join(map(repr, choices))
-        raise ArgumentError(f"{argument} must be one of {listed}, not {value!r}.")
+        known = ", ".join(map(repr, choices))
+        raise ArgumentError(
+            Message(f"{setting(**{argument: []})} must be one of {known}, not {value!r}.")
+        )
 
 
 def check_positive_integer(argument: str, value: object) -> None:
@@ -101,4 +140,4 @@ def warn(message: str) -> None:
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("fastcluster_metrics."):
         frame, level = frame.f_back, level + 1
-    warnings.warn(message, UserWarning, stacklevel=level)
+    warnings.warn(Message(message), UserWarning, stacklevel=level)

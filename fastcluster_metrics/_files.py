@@ -1,11 +1,21 @@
-"""Writing a file so that its path never holds half of it."""
+"""Plumbing for files: writing one whole or not at all, rereading a pipe, and wording a failure."""
 
+import errno
 import os
 import secrets
 import shutil
+import sys
+import zlib
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from typing import IO
+
+from ._errors import InputError, MissingFileError, StopsAllRunsError
+from ._messages import Message, setting
+
+STANDARD_INPUT = "-"
 
 
 @contextmanager
@@ -37,3 +47,43 @@ def _sync(path: Path, mode: int) -> None:
         os.fsync(descriptor)
     finally:
         os.close(descriptor)
+
+
+def rereadable(path: str, cleanup: ExitStack) -> Path:
+    """The path itself, or a copy of what a pipe gives."""
+    if path == STANDARD_INPUT:
+        return temporary_copy(sys.stdin.buffer, cleanup)
+    if os.path.isfile(path) or os.path.isdir(path):
+        return Path(path)
+    with open(path, "rb") as pipe:
+        return temporary_copy(pipe, cleanup)
+
+
+def temporary_copy(file: IO[bytes], cleanup: ExitStack) -> Path:
+    path = Path(cleanup.enter_context(TemporaryDirectory(prefix="fastcluster-metrics-")), "copy")
+    with open(path, "wb") as copy:
+        shutil.copyfileobj(file, copy)
+    return path
+
+
+@contextmanager
+def blaming(path: str) -> Iterator[None]:
+    """The readers raise plain errors, with their advice marked. Here those get their file."""
+    try:
+        yield
+    except (InputError, StopsAllRunsError, BrokenPipeError):
+        raise
+    except (ValueError, TypeError, OSError, MemoryError, RuntimeError, zlib.error) as error:
+        kind = MissingFileError if isinstance(error, FileNotFoundError) else InputError
+        raise kind(path, _explained(error)) from None
+
+
+def _explained(error: Exception) -> str:
+    if isinstance(error, MemoryError):
+        options = f"{setting(memory_limit=[])} or {setting(n_threads=[])}"
+        return f"there is too little memory. Lower {options}."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return f"{error.strerror}. Free some, or point TMPDIR at a larger disk."
+    if isinstance(error, OSError) and error.strerror:
+        return f"{error.strerror}. Check the path."
+    return Message(error).marked.partition("\n")[0]

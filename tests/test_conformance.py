@@ -5,8 +5,10 @@ that can be sorted, and they score doubtful labels as they are.
 """
 
 import datetime
+import functools
 import json
 import warnings
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import dask
@@ -245,12 +247,57 @@ def all_pairs(true, pred, **options):
     return fcm.pairwise_scores([true], [pred], **options)[0, 0]
 
 
+def groups_like(true, n_groups=1):
+    true = TRUE if isinstance(true, Path) else true
+    groups = 7 + np.arange(np.size(true)).reshape(np.shape(true)) % n_groups
+    return pd.Series(groups, true.index).groupby(level=0).first() if is_series(true) else groups
+
+
+def is_series(labels):
+    return isinstance(labels, pd.Series)
+
+
 def one_group(true, pred, **options):
-    groups = pd.Series(7, true.index) if isinstance(true, pd.Series) else np.full(np.shape(true), 7)
-    return fcm.evaluate_groups(true, pred, groups=groups, **options)["ari"][0]
+    return fcm.evaluate_groups(true, pred, groups=groups_like(true), **options)["ari"][0]
 
 
+def several_runs(true, pred, **options):
+    return fcm.evaluate_many(true, {"a": pred, "b": pred}, **options)["ari"][1]
+
+
+def runs_by_group(true, pred, **options):
+    board = fcm.evaluate_many(true, [pred, pred], groups=groups_like(true), **options)
+    assert board.names == ((0, 7), (1, 7))
+    return board["ari"][1]
+
+
+def with_error_bars(function, unit):
+    def entry(true, pred, **options):
+        warnings.filterwarnings("ignore", ".*[Ii]ntervals")  # There are only 12 items.
+        groups = groups_like(true, 4) if unit == "groups" else None
+        return function(true, pred, unit=unit, groups=groups, metrics="ari", **options)
+
+    entry.__name__ = f"{function.__name__}_over_{unit}"
+    return entry
+
+
+def intervals(true, pred, **options):
+    return fcm.intervals(true, pred, **options)["ari"].value
+
+
+def contenders(true, pred, **options):
+    found = fcm.contenders(true, {"a": pred, "b": pred}, **options)
+    assert (found, found.differences["b"].standard_error) == (["a", "b"], 0)
+    return found.intervals["b"].value
+
+
+ERROR_BARS = [
+    with_error_bars(function, unit)
+    for function in (intervals, contenders)
+    for unit in ("items", "clusters", "groups")
+]
 WHOLE = [one_group, batch, streamed, stored, one_update, many_runs, generator_of_runs, all_pairs]
+WHOLE += [several_runs, runs_by_group, *ERROR_BARS]
 ENTRY_POINTS = [*WHOLE, iterators, iterator_of_pairs, with_dask, accumulator, dask_runs]
 
 
@@ -273,7 +320,11 @@ def check(entry, case):
     policy = {name: x for name, x in case.options.items() if name in ("noise_pred", "unassigned")}
     labels = reference.apply_policy(*(case.means or (TRUE, PRED)), **policy)
     assert value == reference.scores(*labels, "ari")["ari"]
-    found = [(case.warns in str(x.message), x.filename) for x in caught]
+    found = [
+        (case.warns in str(x.message), x.filename)
+        for x in caught
+        if "run 'b'" not in str(x.message)
+    ]
     assert found == [(True, __file__)] * bool(case.warns), [str(x.message) for x in caught]
 
 
@@ -290,6 +341,48 @@ def test_a_mistake(entry, case):
 @each(WHOLE, BY_ID)
 def test_ids(entry, case):
     check(entry, case)
+
+
+def without_grids(cases):
+    return {name: case for name, case in cases.items() if "xarray" not in name}
+
+
+@each([with_dask], without_grids(BY_ID))
+def test_ids_on_dask(entry, case):
+    check(entry, case)
+
+
+def stability(true, pred, **options):
+    return fcm.stability({"true": true, "pred": pred}, **options).per_run[1]
+
+
+@each([stability], {x: y for x, y in (INPUTS | BY_ID).items() if "noise_pred" not in y.options})
+def test_runs_without_a_truth(entry, case):
+    check(entry, case)
+
+
+POINTS = np.arange(12)[:, None] ** 2
+CHAIN = np.c_[[0, *range(12, 22)], range(1, 12)]  # a tree that adds one leaf at a time
+OF_ONE_LABELLING = {
+    "indices": lambda x, **policy: dict(fcm.evaluate_internal(POINTS, x, **policy)),
+    "sweep": lambda x, **policy: fcm.evaluate_internal_many(POINTS, [x], **policy)["silhouette"][0],
+    "cuts": lambda x, **policy: fcm.evaluate_cuts(x, CHAIN, **policy)["ari"].tolist(),
+    "thresholds": lambda x, **policy: fcm.evaluate_thresholds(
+        x, [(0, 1), (1, 2), (8, 9)], [3, 2, 1], **policy
+    )["ari"].tolist(),
+}
+UNINDEXED = {
+    name: case
+    for name, case in INPUTS.items()
+    if case.true is TRUE and case.options in ({}, SINGLETONS) and not name.startswith("-1")
+}
+
+
+@pytest.mark.parametrize("entry", OF_ONE_LABELLING.values(), ids=list(OF_ONE_LABELLING))
+@pytest.mark.parametrize("case", UNINDEXED.values(), ids=list(UNINDEXED))
+def test_a_labelling_by_itself(entry, case):
+    meant = (case.means or (TRUE, PRED))[1]
+    assert entry(case.pred, **case.options) == entry(list(meant), **case.options)
 
 
 def without_options(cases):
@@ -348,7 +441,7 @@ IN_FILES = [
     *("masked", "pandas NA", "Arrow null", "a noise label", "a noise category"),
 ]
 FILE_CASES = {name: INPUTS[name] for name in IN_FILES} | {
-    "an unexplained -1": refused(PRED - 4, "--noise-pred -1.*--no-noise-pred"),
+    "an unexplained -1": refused(PRED - 4, "noise.pred.-1.*(--no-noise-pred|noise_pred=None)"),
     "infinity": MISTAKES["infinity"],
     "a null without a policy": MISTAKES["None"],
     "a negative NaN": with_nulls(np.where(HIDDEN, -np.nan, PRED)),
@@ -357,20 +450,48 @@ FILE_CASES = {name: INPUTS[name] for name in IN_FILES} | {
 }
 
 
-@pytest.mark.parametrize("ids", [None, IDS], ids=["by position", "by id"])
-@each([as_parquet, as_csv, as_json], FILE_CASES)
-def test_a_label_means_the_same_in_a_file(entry, case, ids, tmp_path, capsys):
-    def command(true, pred, **options):
-        paths = tmp_path / "true", tmp_path / "pred"
-        for path, labels in zip(paths, (true, pred), strict=True):
-            entry(path, labels, ids)
-        flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
-        status = main([*map(str, paths), *flags, "--quiet", "--output", "json"])
-        out, err = capsys.readouterr()
-        if status:
-            raise ValueError(err)
-        for line in err.splitlines():
-            warnings.warn(line, stacklevel=1)
-        return json.loads(out)[0]["scores"]["ari"]
+def command(words, capsys, **options):
+    flags = [f"--{name.replace('_', '-')}={value}" for name, value in options.items()]
+    status = main([*map(str, words), *flags, "--quiet", "--output", "json"])
+    out, err = capsys.readouterr()
+    if status:
+        raise ValueError(err)
+    for line in err.splitlines():
+        warnings.warn(line, stacklevel=1)
+    return json.loads(out)
 
-    check(command, case)
+
+def by_the_command(true, pred, capsys, **options):
+    return command([true, pred], capsys, **options)[0]["scores"]["ari"]
+
+
+def two_runs_by_the_command(true, pred, capsys, **options):
+    warnings.filterwarnings("ignore", ".*[Ii]ntervals")
+    _, second = command([true, pred, pred], capsys, intervals="items", **options)
+    assert second["to_best"]["difference"] == 0
+    return second["intervals"]["ari"]["value"]
+
+
+FROM_PYTHON = [batch, one_update, several_runs, generator_of_runs, all_pairs, *ERROR_BARS[::3]]
+
+
+@pytest.mark.parametrize("ids", [None, IDS], ids=["by position", "by id"])
+@pytest.mark.parametrize("save", [as_parquet, as_csv, as_json])
+@each([by_the_command, two_runs_by_the_command, *FROM_PYTHON], FILE_CASES)
+def test_a_label_means_the_same_in_a_file(entry, case, save, ids, tmp_path, capsys):
+    paths = tmp_path / "true", tmp_path / "pred"
+    for path, labels in zip(paths, (case.true, case.pred), strict=True):
+        save(path, labels, ids)
+    entry = entry if entry in FROM_PYTHON else functools.partial(entry, capsys=capsys)
+    check(entry, case._replace(true=paths[0], pred=paths[1]))
+
+
+WITH_A_FILE = [batch, one_group, several_runs, runs_by_group, all_pairs, *ERROR_BARS]
+FLAT = {name: x for name, x in (INPUTS | MISTAKES | DOUBTS).items() if x.true is TRUE}
+del FLAT["too few"], FLAT["member lists"]  # A file's messages give its name and its length.
+
+
+@each(WITH_A_FILE, FLAT)
+def test_the_truth_in_a_file_and_the_run_in_memory(entry, case, tmp_path):
+    as_csv(tmp_path / "true", TRUE, None)
+    check(entry, case._replace(true=tmp_path / "true"))

@@ -2,6 +2,7 @@
 
 import ast
 import inspect
+import re
 from importlib.metadata import version
 from pathlib import Path
 
@@ -9,10 +10,13 @@ import pytest
 from processes import python
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics._cli.arguments import new_parser
 
 ROOT = Path(fcm.__file__).parent
 LAYERS = [
-    {"_arrays", "_display", "_errors", "_files"},
+    {"_arrays", "_display", "_messages"},
+    {"_errors"},
+    {"_files"},
     {"_kernels"},
     {"_context"},
     {"_labels"},
@@ -55,9 +59,21 @@ def test_imports_point_one_way():
     assert not {(own, x) for own, x in edges if own != x and LEVELS[x] >= LEVELS[own]}
 
 
+def test_the_command_imports_nothing_from_the_engine():
+    imported = {part for path in ROOT.glob("_cli/*.py") for part in imported_parts(path)}
+    plumbing = {"_display", "_errors", "_files", "_messages", "_registry"}
+    assert imported <= {"__init__", "plot", "_api", "_results", "_cli", *plumbing}
+
+
+def test_only_the_command_spells_its_flags():
+    flag = re.compile("|".join(x for x in new_parser()._option_string_actions if x[:2] == "--"))
+    outside = [path for path in ROOT.rglob("*.py") if "_cli" not in path.parts]
+    assert [path.name for path in outside if flag.search(path.read_text("utf-8"))] == []
+
+
 def test_importing_loads_no_heavy_library():
     loaded = python("import sys, fastcluster_metrics; print(*sys.modules)")
-    assert not {"numba", "scipy", "pandas"} & set(loaded)
+    assert not {"numba", "scipy", "pandas", "pyarrow"} & set(loaded)
 
 
 @pytest.mark.parametrize("name", fcm.__all__)

@@ -16,7 +16,8 @@ import pytest
 import fastcluster_metrics as fcm
 
 FOLDER = Path(__file__).parent / "data" / "released"
-CLASSES = [name for name in fcm.__all__ if name[0].isupper()]
+# Labels only name a file, and are not pickled.
+CLASSES = [name for name in fcm.__all__ if name[0].isupper() and name != "Labels"]
 SAVED = sorted(path for path in FOLDER.glob("*/*.pickle") if path.stem in CLASSES)
 TRUE = ["cat", "cat", "cat", "dog", "dog", b"fox", None, 2**70]
 PRED = [0, 0, 1, 1, 1, 2, 2, -1]

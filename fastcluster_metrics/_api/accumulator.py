@@ -4,13 +4,15 @@ import threading
 from typing import Any
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.dispatch import count_anywhere, is_in_memory
+from fastcluster_metrics._counting.dispatch import is_in_memory
 from fastcluster_metrics._counting.table import Table, check_comparable
 from fastcluster_metrics._counting.total import Part, Total, as_part
+from fastcluster_metrics._io.labels import is_file
+from fastcluster_metrics._labels.alignment import encode_and_pair
 from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.ids import Align, check_align
-from fastcluster_metrics._labels.pairing import encode_and_pair
 from fastcluster_metrics._results.contingency import Contingency, unwrapped
+from fastcluster_metrics._scoring.pairs import count_labels
 
 
 class Accumulator:
@@ -83,12 +85,13 @@ class Accumulator:
         if pred is None:
             raise TypeError("pred is None. update takes two labellings, true and pred.")
         context = self._context
-        if is_in_memory(true) and is_in_memory(pred) and is_in_memory(sample_weight):
+        is_held = is_in_memory(true) and is_in_memory(pred) and is_in_memory(sample_weight)
+        if is_held and not (is_file(true) or is_file(pred)):
             is_new = not self._total.n_items
             chunk = encode_and_pair(true, pred, sample_weight, align, context, checks_stack=is_new)
             part = self._total.prepare(chunk, context)
         else:
-            table = count_anywhere(true, pred, sample_weight, align, context)
+            table = count_labels(true, pred, sample_weight, align, context)
             part = as_part(table, context)
         with self._lock:
             total = self._total.plus(part, context)

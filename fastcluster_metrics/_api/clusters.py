@@ -6,7 +6,7 @@ from typing import Literal
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_choice
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.pairing import NAMES
+from fastcluster_metrics._labels.encoding import NAMES
 from fastcluster_metrics._metrics.per_cluster import describe_clusters
 from fastcluster_metrics._results.columns import ClusterReport
 from fastcluster_metrics._results.contingency import Contingency, unwrapped

@@ -9,19 +9,21 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.cells import PRED
+from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import ArgumentError
+from fastcluster_metrics._io.handle import Use
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels import trees
 from fastcluster_metrics._labels.containers import as_array, computed, library_of
+from fastcluster_metrics._labels.encoding import encode
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align, ids_of
 from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._scoring.cuts import count_by_leaf, score_cuts
+from fastcluster_metrics._scoring.pairs import loaded
 from fastcluster_metrics._scoring.request import (
     COUNTED_ALREADY,
     Request,
@@ -117,7 +119,7 @@ def evaluate_cuts(
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
-    true, weights = _checked(true, sample_weight, at, align, request)
+    true, weights = _checked(true, sample_weight, at, align, request, context)
     if isinstance(true, Table):
         n_leaves, noun = (
             len(true.ordered()[2].labels),
@@ -127,7 +129,8 @@ def evaluate_cuts(
     else:
         if asks_for_join(ids_of(true), align):
             raise ArgumentError(
-                "A tree's leaves have no ids. Give a true label for each, in order."
+                "A tree's leaves have no ids. Give a true label for each, in order. If true is in "
+                "that order, pass align='position'."
             )
         labelling = _flat(true, context)
         n_leaves, noun = len(labelling.codes), "items of true"
@@ -233,7 +236,7 @@ def evaluate_thresholds(
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
-    true, weights = _checked(true, sample_weight, at, align, request)
+    true, weights = _checked(true, sample_weight, at, align, request, context)
     pairs, similarities = computed([pairs, similarities])
     if isinstance(true, Table):
         missing, table = "not among the table's pred_clusters.", true
@@ -272,7 +275,9 @@ _UNKNOWN = (
 )
 
 
-def _checked(true: Any, weights: Any, at: Any, align: Align, request: Request) -> list[Any]:
+def _checked(
+    true: Any, weights: Any, at: Any, align: Align, request: Request, context: Context
+) -> list[Any]:
     """The truth and the weights in memory, once the options are known to suit them."""
     check_align(align)
     if at is None and (slow := [x for x in request.metrics if METRICS[x].needs != "sums"]):
@@ -285,6 +290,7 @@ def _checked(true: Any, weights: Any, at: Any, align: Align, request: Request) -
         raise ValueError(COUNTED_ALREADY)
     if not isinstance(true, Table) and request.policies[PRED].noise is not None:
         raise ArgumentError("noise_pred names leaves of a table, but true is not a Contingency.")
+    (true,) = loaded([true], [Use(context, align, request.policies[TRUE].noise_texts)])
     return computed([true, weights])
 
 

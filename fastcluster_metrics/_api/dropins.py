@@ -14,8 +14,9 @@ from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._counting.counts import read_counts
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice, warn
+from fastcluster_metrics._labels.alignment import pair
+from fastcluster_metrics._labels.encoding import encode_both, encode_sortable
 from fastcluster_metrics._labels.findings import FRACTIONAL, Findings
-from fastcluster_metrics._labels.pairing import encode_both, encode_sortable, pair
 from fastcluster_metrics._metrics import information, pairs, set_matching
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS, AverageMethod
 from fastcluster_metrics._metrics.table_sums import TableSums
@@ -47,7 +48,7 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Table, ScoredTable]:
     try:
         return table, ScoredTable.of(table, _POLICIES, context)
     except OptionError as error:
-        raise ArgumentError(error.worded(f"evaluate with {error.option}")) from None
+        raise error.in_function("evaluate") from None
 
 
 def _sums(labels_true: Any, labels_pred: Any) -> TableSums:

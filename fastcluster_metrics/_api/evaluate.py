@@ -6,7 +6,7 @@ from functools import wraps
 from typing import Any, cast
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.dispatch import Mode, check_counting, count_anywhere
+from fastcluster_metrics._counting.dispatch import Mode, check_counting
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.values import Label
@@ -16,6 +16,7 @@ from fastcluster_metrics._metrics.sums import Function
 from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.contingency import Contingency, unwrapped
 from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.pairs import count_labels
 from fastcluster_metrics._scoring.request import COUNTED_ALREADY, Request, policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
@@ -46,7 +47,7 @@ def _count(true: Any, pred: Any, *options: Any) -> Table:
             "iter(loader). To be scored, an Accumulator or a Contingency may also stand alone, "
             "such as Contingency.from_counts(counts). Options are keyword-only."
         )
-    table = count_anywhere(true, pred, *options)
+    table = count_labels(true, pred, *options)
     table.findings.warn()
     return table
 
@@ -252,12 +253,13 @@ def evaluate(
     ari      0.571429
     purity   1.000000
     4 items, coverage 0.75
+    ids only in the truth: 1; only in the run: 0
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
-    table = table_of(true, pred, sample_weight, align, context, mode, chunk_size)
+    table = table_of(true, pred, sample_weight, align, context, mode, chunk_size, policies)
     return request.score(table, context)
 
 

@@ -5,14 +5,13 @@ from collections.abc import Iterable
 from typing import Any
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._labels.groups import pair_with_groups
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._scoring.groups import score_groups
+from fastcluster_metrics._scoring.pairs import pair_once
 from fastcluster_metrics._scoring.request import Request, policies_of
-from fastcluster_metrics._table.groups import count_groups
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 
@@ -92,11 +91,11 @@ def evaluate_groups(
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     check_align(align)
-    paired, names = pair_with_groups(true, pred, sample_weight, groups, align, context)
-    with context.bar(len(paired.true.codes), "items") as advance:
-        grouped = count_groups(paired, len(names), context)
-        advance(len(paired.true.codes))
+    pair = pair_once(true, pred, sample_weight, groups, align, policies, context, "apart")
+    grouped, key = pair.grouped(context), getattr(groups, "name", None)
     grouped.findings.warn()
-    level = getattr(groups, "name", None)
-    level = level if isinstance(level, str) and level else "group"
-    return score_groups(request, grouped, names, level, context)
+    assert pair.group_names is not None
+    rows = score_groups(request, grouped, pair.group_names, context)
+    return request.board(
+        rows, (key if isinstance(key, str) and key else "group",), shares_items=False
+    )

@@ -10,43 +10,19 @@ import numpy as np
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
-from fastcluster_metrics._labels.ids import check_same_order
-from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import encode
+from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._registry import DEFAULT_INDICES
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.points import read_partition, score_partitions
 from fastcluster_metrics._scoring.request import Request
-from fastcluster_metrics._scoring.runner import OnError, Runner, levels_of
+from fastcluster_metrics._scoring.runner import OnError, Runner
+from fastcluster_metrics._scoring.runs import as_labels, with_labels
 from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
 from fastcluster_metrics._validity import silhouette
 from fastcluster_metrics._validity.estimate import SilhouetteEstimate, estimate
-from fastcluster_metrics._validity.partition import Partition, partition_of
-from fastcluster_metrics._validity.points import Points
-from fastcluster_metrics._validity.reading import read_points
 
 DistanceArgument: TypeAlias = str | Callable[..., float]
-
-
-def read_partition(
-    labels: Any, name: str, points: Points, request: Request, context: Context
-) -> Partition:
-    """One labelling of the points, which pairs with them by position."""
-    return _partition(encode(labels, name, context), points, request, context)
-
-
-def _partition(
-    labelling: Labelling, points: Points, request: Request, context: Context
-) -> Partition:
-    if isinstance(labelling.ids, list):
-        raise ArgumentError(
-            f"{labelling.name} is a mapping, but X has no ids. Give a label for each row."
-        )
-    remedy = "To pair them by id, pass labels.reindex(X.index); by position, pass labels.array."
-    ids = labelling.ids[:, 0] if getattr(labelling.ids, "ndim", 1) == 2 else labelling.ids
-    check_same_order([("X", points.ids), (labelling.name, ids)], None, remedy).warn()
-    policy, compares = request.policies[0], request.compares_clusters
-    return partition_of(labelling, points.n_points, policy, context, compares)
 
 
 def evaluate_internal(
@@ -58,6 +34,7 @@ def evaluate_internal(
     distance: DistanceArgument = "euclidean",
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
+    align: Align = None,
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Scores:
@@ -83,6 +60,9 @@ def evaluate_internal(
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
+    align : {"id", "position"}, optional
+        "id" joins a Series with the index of X, and a point that it lacks is unassigned. "position"
+        pairs them in order. By default mappings and files join by id, and indexes must be equal.
     n_threads : int, optional
         By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
         ``NUMBA_NUM_THREADS`` and a container's quota.
@@ -113,9 +93,11 @@ def evaluate_internal(
     >>> evaluate_internal([[0], [1], [10], [11]], [0, 0, 1, 1])["calinski_harabasz"]
     200.0
     """
-    request = Request.internal(metrics, distance, noise, unassigned)
-    context, points = Context(n_threads, progress), read_points(X, request.distance)
-    partition = read_partition(labels, "labels", points, request, context)
+    request, context = (
+        Request.internal(metrics, distance, noise, unassigned),
+        Context(n_threads, progress),
+    )
+    points, partition = read_partition(X, labels, request, align, context)
     return request.score_points(points, [partition], context)[0]
 
 
@@ -128,6 +110,7 @@ def evaluate_internal_many(
     distance: DistanceArgument = "euclidean",
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
+    align: Align = None,
     on_error: OnError = "raise",
     n_threads: int | None = None,
     progress: bool = False,
@@ -155,6 +138,9 @@ def evaluate_internal_many(
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
+    align : {"id", "position"}, optional
+        "id" joins a Series with the index of X, and a point that it lacks is unassigned. "position"
+        pairs them in order. By default mappings and files join by id, and indexes must be equal.
     on_error : {"raise", "nan"}, default="raise"
         A bad run is an error that names it, or gets NaN and its reason in `Leaderboard.errors`.
     n_threads : int, optional
@@ -180,21 +166,8 @@ def evaluate_internal_many(
     'along'
     """
     request = Request.internal(metrics, distance, noise, unassigned)
-    runner, points = Runner(on_error, n_threads, progress), read_points(X, request.distance)
-
-    def prepare(labels: Any, title: str) -> Partition:
-        labelling = runner.encode(labels, title)
-        if points.ids is None and labelling.codes.size == points.n_points:
-            remedy = "Put them in the order of X with .reindex, or pass each one's .array."
-            runner.check_order(title, labelling.ids, None, remedy)
-        return _partition(labelling, points, request, runner.context)
-
-    read = runner.read(runs, "run", prepare)
-    outcomes = {run.name: run.labels for run in read}
-    good = {name: x for name, x in outcomes.items() if isinstance(x, Partition)}
-    scores = request.score_points(points, list(good.values()), runner.context)
-    runner.warn()
-    return request.leaderboard(outcomes | dict(zip(good, scores, strict=True)), levels_of(runs))
+    X, runs = as_labels(X), with_labels(runs)
+    return score_partitions(request, X, runs, align, Runner(on_error, n_threads, progress))
 
 
 def silhouettes(
@@ -205,6 +178,7 @@ def silhouettes(
     distance: DistanceArgument = "euclidean",
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
+    align: Align = None,
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Floats:
@@ -226,6 +200,9 @@ def silhouettes(
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
+    align : {"id", "position"}, optional
+        "id" joins a Series with the index of X, and a point that it lacks is unassigned. "position"
+        pairs them in order. By default mappings and files join by id, and indexes must be equal.
     n_threads : int, optional
         By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
         ``NUMBA_NUM_THREADS`` and a container's quota.
@@ -244,9 +221,9 @@ def silhouettes(
     array([0.889, 0.875,   nan, 0.   ])
     """
     request = Request.internal("silhouette", distance, noise, unassigned)
-    points = read_points(X, request.distance)
-    context, values = Context(n_threads, progress), np.full(points.n_points, np.nan)
-    partition = read_partition(labels, "labels", points, request, context)
+    context = Context(n_threads, progress)
+    points, partition = read_partition(X, labels, request, align, context)
+    values = np.full(points.n_points, np.nan)
     (kept,) = silhouette.silhouettes(points, request.distance, [partition], context)
     values[partition.clusters < partition.n_clusters] = kept
     return values
@@ -262,6 +239,7 @@ def estimate_silhouette(
     random_state: int | np.random.Generator | np.random.RandomState | None = None,
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
+    align: Align = None,
     n_threads: int | None = None,
     progress: bool = False,
 ) -> SilhouetteEstimate:
@@ -291,6 +269,9 @@ def estimate_silhouette(
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
+    align : {"id", "position"}, optional
+        "id" joins a Series with the index of X, and a point that it lacks is unassigned. "position"
+        pairs them in order. By default mappings and files join by id, and indexes must be equal.
     n_threads : int, optional
         By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
         ``NUMBA_NUM_THREADS`` and a container's quota.
@@ -316,7 +297,6 @@ def estimate_silhouette(
     if not isinstance(tolerance, Real) or not 0 < float(tolerance) < math.inf:
         raise ArgumentError(f"tolerance must be a positive number, not {tolerance!r}.")
     request = Request.internal("silhouette", distance, noise, unassigned)
-    points = read_points(X, request.distance)
     rng, context = np.random.default_rng(random_state), Context(n_threads, progress)
-    partition = read_partition(labels, "labels", points, request, context)
+    points, partition = read_partition(X, labels, request, align, context)
     return estimate(points, request.distance, partition, float(tolerance), rng, context)

@@ -10,8 +10,8 @@ from fastcluster_metrics._arrays import Array, Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, OptionError, check_positive_integer
 from fastcluster_metrics._labels.containers import named_columns
+from fastcluster_metrics._labels.encoding import encode_sortable
 from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import encode_sortable
 from fastcluster_metrics._registry import INDICES
 from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._validity.distances import Distance
@@ -30,7 +30,7 @@ def _partition(labelling: Labelling, points: Points, context: Context) -> Partit
     try:
         return partition_of(labelling, points.n_points, Policy("labels"), context)
     except OptionError as error:
-        raise ArgumentError(error.worded(f"evaluate_internal with {error.option}")) from None
+        raise error.in_function("evaluate_internal") from None
 
 
 def _context(keywords: dict[str, Any]) -> Context:

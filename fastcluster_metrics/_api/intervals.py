@@ -1,33 +1,43 @@
 """Error bars on scores, and whether one run is really better than another."""
 
 import math
-from collections.abc import Hashable, Iterable
-from functools import partial
+from collections.abc import Iterable
 from typing import Any
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.dispatch import Mode, check_counting
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import ArgumentError, OptionError, warn
-from fastcluster_metrics._inference.by_folds import by_clusters, by_groups
+from fastcluster_metrics._inference.by_folds import by_clusters
 from fastcluster_metrics._inference.by_items import ByItems
-from fastcluster_metrics._inference.comparison import Comparison
+from fastcluster_metrics._inference.comparison import Comparison, jackknife_of
 from fastcluster_metrics._inference.jackknife import Jackknife
-from fastcluster_metrics._inference.units import Unit, checked_level, checked_unit, for_unit
+from fastcluster_metrics._inference.units import (
+    Unit,
+    checked_level,
+    checked_unit,
+    for_unit,
+    grouping_for,
+)
+from fastcluster_metrics._io.labels import is_file
+from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
-from fastcluster_metrics._registry import DEFAULT_METRICS, REGISTRY
+from fastcluster_metrics._registry import DEFAULT_METRICS, REGISTRY, metric_names
 from fastcluster_metrics._results.coverage import checked_min_coverage
 from fastcluster_metrics._results.error_bars import (
     Contenders,
     Difference,
     Interval,
     Intervals,
-    is_contender,
 )
-from fastcluster_metrics._results.leaderboard import Leaderboard, direction_of
+from fastcluster_metrics._results.leaderboard import Leaderboard
+from fastcluster_metrics._results.ranking import direction_of
+from fastcluster_metrics._scoring.pairs import pair_once
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
-from fastcluster_metrics._scoring.runner import Runner
+from fastcluster_metrics._scoring.runner import OnError, Runner
+from fastcluster_metrics._scoring.runs import holds_dask
+from fastcluster_metrics._scoring.truth import Truth
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import counted
@@ -134,17 +144,16 @@ def intervals(
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
     run: Jackknife
-    if unit != "groups":
-        table = table_of(true, pred, sample_weight, align, context, mode, chunk_size)
-        if unit == "clusters":
-            run = by_clusters(request, table, context)
-        else:
-            run = ByItems(request, table, context)
-    elif pred is None or isinstance(counted(true), Table):
+    if unit == "groups" and (pred is None or isinstance(counted(true), Table)):
         raise ArgumentError("Groups need the labels, true and pred: a table or chunks have none.")
-    else:
-        run = by_groups(request, (true, pred, sample_weight, groups), align, context)
+    if unit == "groups" or (pred is not None and (is_file(true) or is_file(pred))):
+        grouping = grouping_for(unit)
+        pair = pair_once(true, pred, sample_weight, groups, align, policies, context, grouping)
+        run, _ = jackknife_of(request, pair, unit, context)
         run.findings.warn()
+    else:
+        table = table_of(true, pred, sample_weight, align, context, mode, chunk_size)
+        run = (by_clusters if unit == "clusters" else ByItems)(request, table, context)
     found = run.intervals(run.replicated(), level)
     for sentence in run.cautions().values():
         warn(sentence)
@@ -175,7 +184,7 @@ def compare(
     """Test whether two runs score differently on the same items, by a paired jackknife.
 
     It compares two labellings, not two algorithms: two seeds of one algorithm often differ too.
-    The labels are loaded whole.
+    The labels are loaded whole, unless they are in files.
 
     Parameters
     ----------
@@ -244,12 +253,28 @@ def compare(
     request = for_unit(request, unit)
     check_align(align)
     runner, min_coverage = Runner("raise", n_threads, progress), checked_min_coverage(min_coverage)
-    runs = Comparison(request, truth, {"a": a, "b": b}, sample_weight, groups, unit, align, runner)
+    true = _truth(truth, {"a": a, "b": b}, sample_weight, groups, align, request, runner, unit)
+    runs = Comparison(request, true, runner, unit, level, request.metrics, has_intervals=False)
+    if list(runs.runs) != ["a", "b"]:
+        raise ArgumentError("compare takes two runs. Choose one of a file's as FILE:COLUMN.")
     _check_coverage(runs.board, min_coverage)
-    of_a, of_b = runs.replicated("a", "b")
-    found = of_a.less(of_b, level, partial(runs.add_items, "a", "b"))
+    found = runs.difference("a", "b")
     runner.warn()
     return found
+
+
+def _truth(
+    truth: Any,
+    runs: Any,
+    weights: Any,
+    groups: Any,
+    align: Align,
+    request: Request,
+    runner: Runner,
+    unit: Unit,
+) -> Truth:
+    truth, runs, weights, groups = computed([truth, runs, weights, groups], holds_dask)
+    return Truth(truth, runs, weights, groups, align, request.policies, runner, grouping_for(unit))
 
 
 def _check_coverage(board: Leaderboard, min_coverage: float | None) -> None:
@@ -273,7 +298,8 @@ def contenders(
     runs: Any,
     /,
     *,
-    metric: str = "ari",
+    metric: str | None = "ari",
+    metrics: str | Iterable[str] = (),
     unit: Unit | None = None,
     groups: Any = None,
     level: float = 0.95,
@@ -285,13 +311,15 @@ def contenders(
     min_coverage: float | None = None,
     sample_weight: Any = None,
     align: Align = None,
+    on_error: OnError = "raise",
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Contenders:
     """Find the runs that cannot be told from the best one.
 
     Each of the m runs is compared with the best, as by `compare`, and is a contender if
-    (m - 1) p >= 1 - `level`. Every run is held in memory.
+    (m - 1) p >= 1 - `level`. Runs are held in memory, except those in files, whose items wait in
+    a temporary file.
 
     Parameters
     ----------
@@ -299,8 +327,10 @@ def contenders(
         The true label of each item.
     runs : array-like, mapping, DataFrame or iterator
         As for `evaluate_many`.
-    metric : str, default="ari"
-        One of the names that `evaluate` lists, with a better end.
+    metric : str or None, default="ari"
+        The metric to judge by: one that `evaluate` lists, with a better end. None judges no run.
+    metrics : str or iterable of str, optional
+        More metrics, or "all", for `Contenders.all_intervals` and `Contenders.board`.
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. It must be given, unless `groups` is.
     groups : array-like or mapping, optional
@@ -326,6 +356,8 @@ def contenders(
         "id" joins pandas Series by index, and an id that one side lacks is unassigned there.
         "position" pairs the items in order. By default mappings join by key, and Series must have
         equal indexes.
+    on_error : {"raise", "nan"}, default="raise"
+        A bad run is an error that names it, or is left out, with its reason in `Contenders.board`.
     n_threads : int, optional
         By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
         ``NUMBA_NUM_THREADS`` and a container's quota. No result depends on it.
@@ -350,24 +382,18 @@ def contenders(
     ['right', 'close']
     """
     policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(one_metric(metric), policies, average_method, base)
-    direction_of(metric)
+    judged = () if metric is None else (one_metric(metric),)
+    names = (*metric_names(metrics), *judged) if metrics or not judged else judged
+    request = Request.of(names, policies, average_method, base)
+    for name in judged:
+        direction_of(name)
     unit, level = checked_unit(unit, groups), checked_level(level)
+    for_unit(request._replace(metrics=judged), unit)
     request = for_unit(request, unit)
     check_align(align)
-    runner, min_coverage = Runner("raise", n_threads, progress), checked_min_coverage(min_coverage)
-    every = Comparison(request, truth, runs, sample_weight, groups, unit, align, runner)
-    board = every.board
-    best = board.best(metric, min_coverage=min_coverage)
-    bars, differences = {}, dict[Hashable, Difference]()
-    (of_best,) = every.replicated(best)
-    with runner.context.bar(len(board), "runs") as advance:
-        for name in map(board.names.__getitem__, board._ranking(metric, None, min_coverage)):
-            own = of_best if name == best else every.replicated(name)[0]
-            bars[name] = every.by_name[name].intervals(own, level)[metric]
-            to_best = own.less(of_best, level, partial(every.add_items, name, best))
-            differences[name] = to_best[metric]
-            advance(1)
+    runner, min_coverage = Runner(on_error, n_threads, progress), checked_min_coverage(min_coverage)
+    true = _truth(truth, runs, sample_weight, groups, align, request, runner, unit)
+    every = Comparison(request, true, runner, unit, level, judged, has_intervals=True)
+    found = every.contenders(metric, min_coverage)
     runner.warn()
-    names = [name for name, x in differences.items() if is_contender(x, len(board), min_coverage)]
-    return Contenders(names, metric, bars, differences)
+    return found

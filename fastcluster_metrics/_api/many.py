@@ -1,26 +1,18 @@
 """Scoring many runs against one truth."""
 
 import math
-from collections.abc import Hashable, Iterable
+from collections.abc import Iterable
 from typing import Any
 
-from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.batch import count, for_reuse
-from fastcluster_metrics._labels.containers import computed, is_dask
 from fastcluster_metrics._labels.ids import Align, check_align
-from fastcluster_metrics._labels.labelling import Paired
-from fastcluster_metrics._labels.pairing import (
-    encode,
-    encode_and_pair,
-    encode_weights,
-    pair,
-)
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
-from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.many import score_runs
+from fastcluster_metrics._scoring.pairs import Grouping
 from fastcluster_metrics._scoring.request import Request, policies_of
-from fastcluster_metrics._scoring.runner import OnError, Run, Runner, levels_of, named_runs
+from fastcluster_metrics._scoring.runner import OnError, Runner
+from fastcluster_metrics._scoring.truth import Truth
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 
@@ -29,6 +21,7 @@ def evaluate_many(
     runs: Any,
     /,
     *,
+    groups: Any = None,
     metrics: str | Iterable[str] = DEFAULT_METRICS,
     average_method: AverageMethod = "arithmetic",
     base: float = math.e,
@@ -38,13 +31,14 @@ def evaluate_many(
     sample_weight: Any = None,
     align: Align = None,
     on_error: OnError = "raise",
+    keep_tables: bool = False,
     n_threads: int | None = None,
     progress: bool = False,
 ) -> Leaderboard:
     """Score many runs against one truth. Every value is the one that `evaluate` gives.
 
     The truth is encoded once, and the runs share the work of the expected mutual information. They
-    are read as the scoring goes, and each is loaded whole.
+    are read as the scoring goes, and each is loaded whole, unless it is in a file.
 
     Parameters
     ----------
@@ -53,6 +47,9 @@ def evaluate_many(
     runs : array-like, mapping, DataFrame or iterator
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer.
+    groups : array-like, mapping or file, optional
+        The group of each item, as for `evaluate_groups`. Each group of each run is then scored by
+        itself, as it is where the files have groups.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
         The names that `evaluate` lists, or "all".
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
@@ -73,6 +70,8 @@ def evaluate_many(
         equal indexes.
     on_error : {"raise", "nan"}, default="raise"
         A bad run is an error that names it, or gets NaN and its reason in `Leaderboard.errors`.
+    keep_tables : bool, default=False
+        Whether to keep each row's `Contingency` in `Leaderboard.tables`, as for `per_cluster`.
     n_threads : int, optional
         By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
         ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
@@ -82,7 +81,8 @@ def evaluate_many(
     Returns
     -------
     Leaderboard
-        A row for each run, named by its key or column, or else by its position.
+        A row for each run, named by its key or column, or else by its position. A file's runs go
+        by its path and their columns. With groups, the name of a row is (run, group).
 
     Raises
     ------
@@ -103,34 +103,7 @@ def evaluate_many(
     policies = policies_of(noise_true, noise_pred, unassigned)
     request = Request.of(metrics, policies, average_method, base)
     check_align(align)
-    runner, n_runs = Runner(on_error, n_threads, progress), named_runs(runs, "runs")[1]
-    true, weights = computed([truth, sample_weight])
-    true = runner.keep(for_reuse(encode(true, "truth", runner.context), runner.context), align)
-    if weights is not None:
-        weights = runner.keep(encode_weights(weights), align)
-        # Bad weights are no run's fault.
-        count(pair(true, true, weights, align, runner.context), runner.context)
-    outcomes: dict[Hashable, Any] = {}
-
-    def prepare(labels: Any, title: str) -> Paired:
-        if is_dask(labels) and (is_dask(truth) or is_dask(sample_weight)):
-            names = "truth", title  # They must be computed together, to share one order of rows.
-            return encode_and_pair(truth, labels, sample_weight, align, runner.context, names)
-        pred = runner.keep(runner.encode(labels, title), align, runs)
-        paired = pair(true, pred, weights, align, runner.context)
-        if true.ids is None and pred.ids is not None:
-            runner.check_order(title, pred.ids, align)
-        return paired
-
-    def score(paired: Paired, context: Context) -> Scores:
-        runner.note(paired.findings)
-        return request.score(count(paired, context), context)
-
-    def record(context: Context, run: Run) -> None:
-        outcomes[run.name] = runner.attempt(run.title, score, run.labels, context)
-        advance(1)
-
-    with runner.context.bar(n_runs, "runs") as advance:
-        runner.map(record, runner.read(runs, "run", prepare), true.codes.size)
-    runner.warn()
-    return request.leaderboard({name: outcomes[name] for name in runner.names}, levels_of(runs))
+    runner = Runner(on_error, n_threads, progress)
+    grouping: Grouping = None if groups is None else "apart"
+    true = Truth(truth, runs, sample_weight, groups, align, policies, runner, grouping)
+    return score_runs(request, true, runner, runs, keep_tables)

@@ -5,9 +5,9 @@ from typing import Any
 
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._labels.alignment import pair
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._labels.labelling import Paired
-from fastcluster_metrics._labels.pairing import pair
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._scoring.pairwise import all_pair_by_position, read_runs, score_pairs
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
@@ -91,7 +91,7 @@ def pairwise_scores(
     request = Request.of(one_metric(metric), policies, average_method, base)
     check_align(align)
     runner = Runner(on_error, n_threads, progress)
-    rows, columns, weights = read_runs(truths, runs, sample_weight, align, runner)
+    rows, columns, weights = read_runs(truths, runs, sample_weight, align, policies, runner)
     every = [run.labels for run in (columns or []) + rows]
 
     def paired(row: int, column: int, context: Context) -> Paired:

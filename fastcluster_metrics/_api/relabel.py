@@ -10,13 +10,16 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._labels.alignment import pair
 from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.containers import computed
+from fastcluster_metrics._labels.encoding import NAMES, encode_both, encode_weights
 from fastcluster_metrics._labels.ids import Align, check_align
-from fastcluster_metrics._labels.pairing import NAMES, encode_both, encode_weights, pair
 from fastcluster_metrics._labels.values import Label, label_array
 from fastcluster_metrics._metrics.per_cluster import partners
+from fastcluster_metrics._scoring.pairs import loaded
 from fastcluster_metrics._scoring.request import policies_of
+from fastcluster_metrics._scoring.runs import uses_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned, Unstated
 
 
@@ -81,7 +84,8 @@ def relabel(
     """
     policies, context = policies_of(noise_true, noise_pred, unassigned), Context(n_threads)
     check_align(align)
-    true, pred, weights = computed([true, pred, sample_weight])
+    given = loaded([true, pred], uses_of([true, pred], policies, align, context))
+    true, pred, weights = computed([*given, sample_weight])
     true, pred = encode_both(true, pred, NAMES, context)
     weights = None if weights is None else encode_weights(weights)
     table = count(pair(true, pred, weights, align, context), context)

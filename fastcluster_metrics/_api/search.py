@@ -14,7 +14,7 @@ from fastcluster_metrics._errors import (
     warn,
 )
 from fastcluster_metrics._labels.axis import by_position
-from fastcluster_metrics._labels.pairing import encode
+from fastcluster_metrics._labels.encoding import encode
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._registry import INDICES, METRICS, REGISTRY, metric_names
 from fastcluster_metrics._results.coverage import (
@@ -23,18 +23,19 @@ from fastcluster_metrics._results.coverage import (
     fair_reading,
     rewards_leaving_out,
 )
-from fastcluster_metrics._results.leaderboard import direction_of
+from fastcluster_metrics._results.ranking import direction_of
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
 from fastcluster_metrics._table.doubts import likely_noise
 from fastcluster_metrics._table.policy import RULES, UNSTATED, Noise, Policy, RunNoise, Unassigned
 from fastcluster_metrics._validity.distances import Distance
+from fastcluster_metrics._validity.partition import partition_of
 from fastcluster_metrics._validity.reading import points_and_doubt
 
 from . import scorer as pickled
 from .estimators import Clustered, NoScoreError, cluster, is_among_own_points, other_points
 from .evaluate import table_of
-from .internal import DistanceArgument, read_partition
+from .internal import DistanceArgument
 
 
 def scorer(
@@ -215,6 +216,7 @@ def _by_points(request: Request, clustered: Clustered, X: Any, context: Context)
     points, doubt = points_and_doubt(data, request.distance)
     if doubt:
         raise NoScoreError(doubt)
-    partition = read_partition(clustered.labels, "labels", points, request, context)
-    partition.check_comparable()  # Otherwise singletons would have the best inertia.
+    labelling = encode(clustered.labels, "labels", context)
+    # Even the inertia must compare clusters here, or singletons would have the best.
+    partition = partition_of(labelling, points.n_points, request.policies[0], context)
     return request.score_points(points, [partition], context)[0]

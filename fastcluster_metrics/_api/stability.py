@@ -10,7 +10,7 @@ from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.per_item import UNASSIGNED, Agreement
-from fastcluster_metrics._results.leaderboard import direction_of
+from fastcluster_metrics._results.ranking import best_first, direction_of
 from fastcluster_metrics._results.stability import Stability
 from fastcluster_metrics._scoring.pairwise import read_runs, score_pairs
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
@@ -45,7 +45,7 @@ def stability(
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer. There must be two or more.
     metric : str, default="ari"
-        That of `per_run`: one of the names that `evaluate` lists, with a better end.
+        The metric of `per_run`: one of the names that `evaluate` lists, with a better end.
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"
         How ``nmi`` and ``ami`` average the two entropies.
     base : float, default=e
@@ -88,10 +88,10 @@ def stability(
     request = Request.of(
         one_metric(metric), policies_of(None, None, unassigned), average_method, base
     )
-    sign = -1 if direction_of(metric) == "min" else 1
+    direction = direction_of(metric)
     check_align(align)
     runner = Runner("raise", n_threads, progress)
-    given, _, weights = read_runs(runs, None, sample_weight, align, runner)
+    given, _, weights = read_runs(runs, None, sample_weight, align, [policy] * 2, runner)
     if len(given) < 2:
         raise ValueError("runs has one labelling, and stability needs two or more.")
     every = [numbered_run(run, policy, runner.context) for run in given]
@@ -99,8 +99,11 @@ def stability(
     for run, labelling in zip(given, items.runs, strict=True):
         n_unassigned = np.count_nonzero((labelling.codes == UNASSIGNED) & items.is_counted)
         named = [policy._replace(name=run.title)]
-        check_rules(named, [int(n_unassigned)], len(labelling.codes), labelling.findings.unmatched)
+        check_rules(
+            named, [int(n_unassigned)], len(labelling.codes), items.findings.lacked_by(run.title)
+        )
 
+    runner.note(items.findings)
     agreement = Agreement(len(items.runs[0].codes), math.comb(len(given), 2))
 
     def observe(row: int, column: int, table: Table, scored: ScoredTable) -> None:
@@ -117,5 +120,8 @@ def stability(
     is_scored = ~np.isnan(per_item)
     repeats = None if items.weights is None else items.weights[is_scored]
     value, names = float(np.average(per_item[is_scored], weights=repeats)), tuple(runner.names)
-    per_item, best = read_only(per_item).reshape(items.shape), names[(sign * per_run).argmax()]
+    per_item, best = (
+        read_only(per_item).reshape(items.shape),
+        names[best_first(per_run, direction)[0]],
+    )
     return Stability(value, per_item, read_only(per_run), best, names, items.ids, metric)

@@ -11,10 +11,10 @@ from contextlib import ExitStack
 from importlib.abc import MetaPathFinder
 from importlib.util import find_spec
 
-from fastcluster_metrics._io.errors import missing
-from fastcluster_metrics._registry import COVER_METRICS, METRICS, REGISTRY
+from fastcluster_metrics._errors import missing
+from fastcluster_metrics._registry import REGISTRY
 
-from .arguments import parse
+from .parsing import known_metrics, parse
 
 _BETTER = {
     "max": "higher is better",
@@ -37,7 +37,7 @@ def main(words: Sequence[str] | None = None) -> int:
     except KeyboardInterrupt:
         print("Interrupted.", file=sys.stderr)
         return 130
-    except OSError as error:  # The job has dealt with those of every other file.
+    except OSError as error:  # The errors of every other file were worded already.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # Python flushes it again.
         if isinstance(error, BrokenPipeError):  # The reader, such as `head`, has seen enough.
             return 141
@@ -69,11 +69,11 @@ def _stop_as_on_ctrl_c(handlers: ExitStack) -> None:
 def _run(words: Sequence[str] | None) -> int:
     arguments = parse(words)
     if arguments.list_metrics:
-        names = list(COVER_METRICS if arguments.overlap == "keep" else METRICS)
-        width = max(map(len, names))
-        print("\n".join(f"{x:<{width}} {_BETTER[REGISTRY[x].best]}" for x in names))
+        rows = [(name, _BETTER[REGISTRY[name].best]) for name in known_metrics(arguments)[0]]
+        width = max(len(name) for name, _ in rows)
+        print("\n".join(f"{name:<{width}} {better}" for name, better in rows))
         return 0
-    needs = {"pyarrow": "cli", "rich": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
+    needs = {"pyarrow": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
     for module, extra in needs.items():
         if not find_spec(module):
             print(f"error: {missing(module, extra)}", file=sys.stderr)

@@ -1,77 +1,161 @@
-"""What the command prints and writes."""
+"""What the command prints, as a table, JSON, CSV or TSV."""
 
+import argparse
 import csv
 import json
 import os
 import sys
 from collections.abc import Iterable, Iterator, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
-from typing import IO, Any, NamedTuple
+from typing import IO, Any, TypeAlias
 
-from rich.cells import cell_len
-
+from fastcluster_metrics._display import Display, as_text, printable
 from fastcluster_metrics._errors import shortened
-from fastcluster_metrics._files import replacing
-from fastcluster_metrics._io.errors import printable
-from fastcluster_metrics._labels.values import Label
-from fastcluster_metrics._results.error_bars import Interval, Intervals, rule_for_contenders, scopes
-from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._files import blaming, replacing
+from fastcluster_metrics._results.error_bars import rule_for_contenders, scopes
+from fastcluster_metrics._results.scores import about_unmatched
+
+from .messages import Messages
+from .scoring import Report
+
+Record: TypeAlias = dict[str, Any]  # a row of the output, as JSON has it
+
+_VERDICT = "metric", "difference", "p_value", "contender"
+_MOST_ACROSS = 8  # columns of numbers. More read better down the page.
 
 
-class RowName(NamedTuple):
-    run: str
-    group: Label | None = None
-
-    def __str__(self) -> str:
-        return self.run if self.group is None else f"{self.run}, group {shortened(self.group)}"
-
-    def cells(self, has_groups: bool) -> dict[str, Any]:
-        return self._asdict() if has_groups else {"run": self.run}
-
-
-class Bounded(Scores):
-    """Scores with their intervals. Among several runs, each gets a verdict beside the best."""
-
-    def __init__(self, scores: Scores, intervals: Intervals[Interval]) -> None:
-        super().__init__(scores, scores.n_items, scores.coverage, scores.options)
-        self.intervals = intervals
-        self.verdict: Verdict | None = None
-
-
-class Verdict(NamedTuple):
-    metric: str
-    difference: float
-    p_value: float
-    contender: bool
-
-
-Outcome = tuple[RowName, Scores | Exception]  # the scores of a row, or why it has none
+def records_of(report: Report, order: Iterable[int], messages: Messages) -> list[Record]:
+    """One for each of these rows of the board. `error` is None unless the run failed."""
+    board, found, records = report.board, report.bounded, []
+    keys = ("run", "group")[: len(board.key_names)]
+    for row in order:
+        name = board.names[row]
+        record = dict(zip(keys, name if isinstance(name, tuple) else [name], strict=True))
+        records.append(record)
+        record |= dict.fromkeys(["n_items", "coverage", "options", "scores", "n_unmatched"])
+        if why := board.errors.get(name):
+            prefix = "" if getattr(why, "path", "") else f"{title_of(record)}: "
+            record["error"] = messages.spelled(prefix, why)
+            continue
+        record |= {"n_items": int(board.n_items[row]), "coverage": float(board.coverage[row])}
+        record |= {
+            "options": dict(board.options),
+            "scores": {x: float(board[x][row]) for x in board},
+        }
+        record["n_unmatched"] = board.n_unmatched[row].tolist()
+        if found is not None:
+            record["intervals"] = {x: asdict(bar) for x, bar in found.all_intervals[name].items()}
+            to_best = found.differences.get(name) if len(found.intervals) > 1 else None
+            verdict = to_best and (found.metric, to_best.value, to_best.p_value, name in found)
+            record["to_best"] = verdict and dict(zip(_VERDICT, verdict, strict=True))
+        record["error"] = None
+    return records
 
 
-class Messages:
-    """Standard error: a line for each note, warning and error, and a spinner on a terminal."""
+def title_of(record: Record) -> str:
+    group = record.get("group")
+    return str(record["run"]) if group is None else f"{record['run']}, group {shortened(group)}"
 
-    def __init__(self, quiet: bool) -> None:
-        self._quiet, self._said = quiet, set[str]()
 
-    def say(self, message: object) -> None:
-        """Once, since a fault of a file concerns each of its runs."""
-        if (line := printable(message)) not in self._said:
-            self._said.add(line)
-            print(line, file=sys.stderr)
+@contextmanager
+def standard_or_file(arguments: argparse.Namespace) -> Iterator[IO[str]]:
+    if not arguments.target:
+        yield sys.stdout
+        return
+    with writing(arguments.target) as file:
+        yield file
 
-    def note(self, message: object) -> None:
-        if not self._quiet:
-            self.say(message)
 
-    def working(self, step: str) -> AbstractContextManager[object]:
-        if self._quiet or not sys.stderr.isatty():
-            return nullcontext()
-        from rich.console import Console
-        from rich.text import Text
+def write_json(file: IO[str], value: object) -> None:
+    print(json.dumps(value, indent=2, default=lambda x: x.decode(errors="replace")), file=file)
 
-        return Console(stderr=True, soft_wrap=True).status(Text(printable(step)))
+
+def write_table(file: IO[str], table: Display) -> None:
+    is_unicode = (getattr(file, "encoding", None) or "utf").lower().startswith("utf")
+    print(table.text("─" if is_unicode else "-"), file=file)
+
+
+def write_records(file: IO[str], records: list[Record], report: Report, style: str) -> None:
+    if style == "json":
+        write_json(file, records)
+    elif style == "table":
+        write_table(file, _as_table(records, report))
+    else:
+        has_unmatched = bool(report.board.n_unmatched.any())
+        rows = [_flat(record, list(report.board), has_unmatched) for record in records]
+        header = sorted(dict.fromkeys(x for row in rows for x in row), key=lambda x: x == "error")
+        write_rows(file, [header, *(map(row.get, header) for row in rows)], style)
+
+
+def _names(record: Record) -> Record:
+    names = {key: record[key] for key in ("run", "group") if key in record}
+    return {key: printable(x) if isinstance(x, str) else x for key, x in names.items()}
+
+
+def _flat(record: Record, metrics: Sequence[str], has_unmatched: bool) -> Record:
+    row = _names(record) | {x: record[x] for x in ("n_items", "coverage")}
+    row |= {metric: (record["scores"] or {}).get(metric) for metric in metrics}
+    for metric, bar in record.get("intervals", {}).items():
+        row |= {f"{metric}_{x}": bar[x] for x in ("standard_error", "low", "high")}
+    if "intervals" in record:
+        row |= {x: bar[x] for x in ("unit", "n_units", "level")}
+        row |= record["to_best"] or dict.fromkeys(_VERDICT)
+    if has_unmatched:
+        row |= zip(("n_only_true", "n_only_pred"), record.get("n_unmatched", ()), strict=False)
+    return row | ({"error": printable(record["error"] or "")} if "error" in record else {})
+
+
+def _as_table(records: list[Record], report: Report) -> Display:
+    """A run with intervals has two more lines, for their bounds."""
+    keys, metrics = list(_names(records[0])), list(report.board)
+    is_judged = any(record.get("to_best") for record in records)
+    header = [*keys, "items", "coverage", *metrics, *(_VERDICT[2:] if is_judged else ())]
+    rows, notes = [], {}
+    for record in records:
+        row = ["-" if x is None else str(x) for x in _names(record).values()]
+        if not record["scores"]:
+            rows.append([*row, "failed", *["-"] * (1 + len(metrics))])
+            continue
+        row += [
+            f"{record['n_items']:,}",
+            *map(as_text, [record["coverage"], *record["scores"].values()]),
+        ]
+        if verdict := record.get("to_best"):
+            row += [f"{verdict['p_value']:.3g}", "yes" if verdict["contender"] else "no"]
+        rows.append(row)
+        for end in ("low", "high") if "intervals" in record else ():
+            bounds = (as_text(bar[end]) for bar in record["intervals"].values())
+            rows.append([f"  {end}", *[""] * (1 + len(keys)), *bounds])
+        notes[record["run"]] = about_unmatched(record["n_unmatched"], printable(record["run"]))
+    about_intervals = []
+    if (found := report.bounded) is not None:
+        bars = [bar for own in found.all_intervals.values() for bar in own.values()]
+        about_intervals = scopes(bars)
+        if is_judged:
+            rule = rule_for_contenders(bars[0].level, len(found.intervals))
+            about_intervals.append(f"{rule} by {found.metric}.")
+    padded = [row + [""] * (len(header) - len(row)) for row in rows]
+    table = Display(header, padded, [*about_intervals, *(x for own in notes.values() for x in own)])
+    is_wide = 2 + len(metrics) > _MOST_ACROSS and len(header) > 1 + len(rows)
+    return table.transposed() if is_wide else table
+
+
+def write_matrix(
+    file: IO[str],
+    header: Sequence[str],
+    rows: Sequence[Sequence[Any]],
+    style: str,
+    notes: Sequence[str] = (),
+) -> None:
+    """Each row has a run's name, and then numbers."""
+    if style == "json":
+        write_json(file, [dict(zip(header, row, strict=True)) for row in rows])
+    elif style == "table":
+        lines = [[printable(name), *map(as_text, numbers)] for name, *numbers in rows]
+        write_table(file, Display(list(map(printable, header)), lines, notes))
+    else:
+        write_rows(file, [header, *rows], style)
 
 
 @contextmanager
@@ -79,56 +163,10 @@ def writing(path: str) -> Iterator[IO[str]]:
     """A file appears whole or not at all. A pipe or a device is written as it is."""
     is_stream = path.startswith("/dev/") and not path.startswith("/dev/shm/")
     is_stream = is_stream or (os.path.exists(path) and not os.path.isfile(path))
-    with ExitStack() as stack:
+    with blaming(path), ExitStack() as stack:
         draft = path if is_stream else stack.enter_context(replacing(path))
         with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file
-
-
-def write_outcomes(
-    file: IO[str],
-    outcomes: Sequence[Outcome],
-    metrics: Sequence[str],
-    style: str,
-    keeps_failed: bool,
-) -> None:
-    has_groups = any(name.group is not None for name, _ in outcomes)
-    runs = [name.cells(has_groups) | _record(x, keeps_failed) for name, x in outcomes]
-    if style == "json":
-        text = json.dumps(runs, indent=2, default=lambda label: label.decode(errors="replace"))
-        print(text, file=file)
-        return
-    names, rows = RowName._fields[: 1 + has_groups], []
-    for run in runs:
-        row = {x: printable(run[x]) if isinstance(run[x], str) else run[x] for x in names}
-        row |= {x: run[x] for x in ("n_items", "coverage")}
-        rows.append(row | {x: (run["scores"] or {}).get(x) for x in metrics})
-    if style == "table":
-        _write_table(file, rows, len(names), [x for _, x in outcomes])
-        return
-    for row, run in zip(rows, runs, strict=True):
-        for metric, bar in run.get("intervals", {}).items():
-            row |= {f"{metric}_{x}": bar[x] for x in ("standard_error", "low", "high")}
-        for bar in list(run.get("intervals", {}).values())[:1]:
-            row |= {x: bar[x] for x in ("unit", "n_units", "level")}
-        if "to_best" in run:
-            row |= run["to_best"] or dict.fromkeys(Verdict._fields)
-    header = [*dict.fromkeys(name for row in rows for name in row), *["error"] * keeps_failed]
-    errors = ({"error": printable(run.get("error") or "")} for run in runs)
-    lines = (map((row | error).get, header) for row, error in zip(rows, errors, strict=True))
-    write_rows(file, [header, *lines], style)
-
-
-def _record(outcome: Scores | Exception, keeps_failed: bool) -> dict[str, Any]:
-    record = dict.fromkeys(["n_items", "coverage", "options", "scores"])
-    if not isinstance(outcome, Scores):
-        return record | {"error": str(outcome)}
-    record |= {"n_items": outcome.n_items, "coverage": outcome.coverage}
-    record |= {"options": dict(outcome.options), "scores": dict(outcome)}
-    if isinstance(outcome, Bounded):
-        record["intervals"] = {metric: asdict(bar) for metric, bar in outcome.intervals.items()}
-        record["to_best"] = outcome.verdict._asdict() if outcome.verdict else None
-    return record | {"error": None} if keeps_failed else record
 
 
 def write_rows(file: IO[str], rows: Iterable[Iterable[Any]], style: str) -> None:
@@ -150,49 +188,3 @@ def _as_cell(value: Any) -> Any:
         value = value.decode(errors="backslashreplace")
     is_formula = isinstance(value, str) and value.lstrip().startswith(("=", "+", "-", "@"))
     return f"'{value}" if is_formula else value
-
-
-def _texts(row: dict[str, Any], n_names: int, outcome: Scores | Exception) -> list[list[str]]:
-    """The line of a run, and any lines of its bounds."""
-    names = ["-" if x is None else str(x) for x in list(row.values())[:n_names]]
-    n_items, *numbers = list(row.values())[n_names:]
-    shown = ["-" if x is None else f"{x:.6f}" for x in numbers]
-    lines = [[*names, "failed" if n_items is None else f"{n_items:,}", *shown]]
-    if isinstance(outcome, Bounded):
-        if verdict := outcome.verdict:
-            lines[0] += [f"{verdict.p_value:.3g}", "yes" if verdict.contender else "no"]
-        for end in "low", "high":
-            bounds = (f"{getattr(bar, end):.6f}" for bar in outcome.intervals.values())
-            lines.append([f"  {end}", *[""] * (1 + n_names), *bounds])
-    return lines
-
-
-def _write_table(
-    file: IO[str], values: list[dict[str, Any]], n_names: int, outcomes: list[Scores | Exception]
-) -> None:
-    bounded = [x for x in outcomes if isinstance(x, Bounded)]
-    notes = scopes(bar for x in bounded for bar in x.intervals.values())
-    rows = [["items" if name == "n_items" else name for name in values[0]]]
-    if judged_by := next((x.verdict.metric for x in bounded if x.verdict), None):
-        rows[0] += ["p_value", "contender"]
-        rule = rule_for_contenders(bounded[0].intervals[judged_by].level, len(bounded))
-        notes.append(f"{rule} by {judged_by}.")
-    for own, outcome in zip(values, outcomes, strict=True):
-        rows += [line + [""] * (len(rows[0]) - len(line)) for line in _texts(own, n_names, outcome)]
-    # Many metrics read better down the page.
-    if len(rows[0]) > max(8 + n_names + 2 * bool(judged_by), len(rows)):
-        rows = [list(column) for column in zip(*rows, strict=True)]
-    widths = [max(map(cell_len, column)) for column in zip(*rows, strict=True)]
-    lines = []
-    for row in rows:
-        gaps = [" " * (width - cell_len(x)) for x, width in zip(row, widths, strict=True)]
-        lines.append("  ".join([row[0] + gaps[0], *map(str.__add__, gaps[1:], row[1:])]))
-    rule = "─" if (getattr(file, "encoding", None) or "utf").lower().startswith("utf") else "-"
-    print(
-        lines[0],
-        rule * cell_len(lines[0]),
-        *map(str.rstrip, lines[1:]),
-        *notes,
-        sep="\n",
-        file=file,
-    )

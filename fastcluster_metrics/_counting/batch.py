@@ -9,8 +9,8 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._labels.axis import Axis
+from fastcluster_metrics._labels.encoding import WEIGHTS
 from fastcluster_metrics._labels.labelling import Labelling, Paired, compact
-from fastcluster_metrics._labels.pairing import WEIGHTS
 from fastcluster_metrics._labels.samples import spread_shares
 
 from . import dense
@@ -132,6 +132,8 @@ def without_gaps(labelling: Labelling, n_codes: int, context: Context) -> Labell
 
 def for_reuse(labelling: Labelling, context: Context) -> Labelling:
     """Do once what each count of this labelling would repeat."""
+    if labelling.spare_codes is not None:  # New codes could meet those.
+        return labelling
     codes = np.ascontiguousarray(labelling.codes)
     low, high = code_range(codes.reshape(-1), context) if codes.size else (0, 0)
     return without_gaps(replace(labelling, codes=codes), high - low + 1, context)

@@ -12,17 +12,11 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels import pairing
+from fastcluster_metrics._labels.alignment import check_samples, encode_and_pair, pair, pair_blocks
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of, values_of
+from fastcluster_metrics._labels.encoding import NAMES, WEIGHTS, encode, encode_both, encode_weights
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order, ids_of
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import (
-    NAMES,
-    WEIGHTS,
-    check_samples,
-    encode_and_pair,
-    pair_blocks,
-)
 from fastcluster_metrics._labels.samples import Piece, Sample, pieces_in
 from fastcluster_metrics._labels.shapes import common_shape, memory_order, shape_of
 
@@ -120,7 +114,7 @@ def of_iterators(
                 encode_and_pair(true, pred, None, align, context, checks_stack=not place)
                 for place, (true, pred) in enumerate(pairs)
             )
-        streams["true"] = (list(pairing.encode_both(*both, NAMES, context)) for both in pairs)
+        streams["true"] = (list(encode_both(*both, NAMES, context)) for both in pairs)
     return _in_step(streams, align, context)
 
 
@@ -149,9 +143,7 @@ def _not_single(chunk: Any, argument: str) -> Any:
 
 def _stream(source: Any, argument: str, size: int, context: Context) -> Stream:
     encoded: Callable[[Any, str], Labelling]
-    encoded = (
-        pairing.encode_weights if argument == WEIGHTS else partial(pairing.encode, context=context)
-    )
+    encoded = encode_weights if argument == WEIGHTS else partial(encode, context=context)
     if isinstance(source, Iterator):
         yield from ([encoded(_not_single(chunk, argument), argument)] for chunk in source)
         return
@@ -185,7 +177,7 @@ def _in_step(streams: Mapping[str, Stream], align: Align, context: Context) -> I
         row, n_items = _common_row([chunks[0] for chunks in held], align), min(map(_size, held))
         true, pred, *weights = (_part(x, row, 0, n_items) for chunks in held for x in chunks)
         repeats = weights[0] if weights else None
-        yield pairing.pair(true, pred, repeats, align, context, checks_stack=not n_paired)
+        yield pair(true, pred, repeats, align, context, checks_stack=not n_paired)
         n_paired += n_items
         for place, chunks in enumerate(held):
             rest = [_part(chunk, row, n_items, chunk.codes.size) for chunk in chunks]

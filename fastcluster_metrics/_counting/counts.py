@@ -10,8 +10,8 @@ from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.containers import as_container, as_numbers, library_of
+from fastcluster_metrics._labels.encoding import encode
 from fastcluster_metrics._labels.labelling import Decoder, Labelling, compact, n_distinct
-from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.values import label_array
 
 from .cells import MOST_ITEMS, Cells, check_total

@@ -8,7 +8,9 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, check_choice, check_positive_integer
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.alignment import encode_and_pair
 from fastcluster_metrics._labels.containers import is_dask
+from fastcluster_metrics._labels.encoding import WEIGHTS
 from fastcluster_metrics._labels.ids import (
     Align,
     check_align,
@@ -17,7 +19,6 @@ from fastcluster_metrics._labels.ids import (
     joins_by_id,
 )
 from fastcluster_metrics._labels.labelling import Paired
-from fastcluster_metrics._labels.pairing import WEIGHTS, encode_and_pair
 
 from . import chunks
 from .batch import count

@@ -11,16 +11,19 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.alignment import check_samples, pair_blocks
 from fastcluster_metrics._labels.containers import as_array, check_one_column, is_dask, library_of
+from fastcluster_metrics._labels.encoding import NAMES, encode_both, encode_weights
 from fastcluster_metrics._labels.findings import CLEAN, Findings
-from fastcluster_metrics._labels.ids import Align, check_same_order, ids_of
-from fastcluster_metrics._labels.pairing import check_samples, pair_blocks
+from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order, ids_of
+from fastcluster_metrics._labels.joining import join, of_whole_join
 from fastcluster_metrics._labels.samples import Piece, Sample, pieces_in
 from fastcluster_metrics._labels.shapes import common_shape, shape_of
 
 from .batch import count
 from .cells import PRED, TRUE
 from .chunks import CHUNK_SIZE, block_shape, is_stored, read, sliceable
+from .shuffle import as_series, by_id
 from .table import Table, add
 
 _FAN_IN = 4
@@ -30,31 +33,37 @@ class _Counted(NamedTuple):
     """What a task returns."""
 
     table: Table
-    findings: Findings  # A pickled table has none of its own.
+    findings: Findings
     pieces: list[list[Piece]]  # of each side's sample
+    n_ids: int = 0  # that were joined
 
 
 def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) -> Table:
     """Tasks change nothing, so running one twice is harmless."""
-    if align == "id" or any(isinstance(x, Mapping) and not align for x in sources.values()):
-        raise ArgumentError(
-            "Dask collections pair by position. Join them by id with Dask's merge, or load them "
-            "with mode='batch'."
-        )
+    graph, each = _Graph(), Context(context.chosen_threads or 1)  # Dask uses every core already.
+    if any(asks_for_join(ids_of(source), align) for source in sources.values()):
+        joined = zip(*map(graph.parts, by_id(sources)), strict=True)
+        total = _sum(graph, [graph.task(_join_block, each, *x) for x in joined], each, context)
+        return add([total.table], context, of_whole_join(total.findings, total.n_ids, NAMES))
     held = [(name, ids_of(source)) for name, source in sources.items()]
     found = check_same_order(held, align)
     sources = {name: _checked(source, name) for name, source in sources.items()}
     is_flat = all(getattr(source, "ndim", 1) == 1 for source in sources.values())
-    graph, each = _Graph(), Context(context.chosen_threads or 1)  # Dask uses every core already.
     shape, blocks = ((), _flat_blocks(sources, graph)) if is_flat else _array_blocks(sources, graph)
     results = [graph.task(_count_block, align, each, shape, *block) for block in blocks]
+    total = _sum(graph, results, each, context)
+    check_samples([Sample.of_pieces(shape, own) for own in total.pieces])
+    return add([total.table], context, total.findings.plus(found))
+
+
+def _sum(graph: "_Graph", results: list[Any], each: Context, context: Context) -> _Counted:
+    """Add the tasks' results up in a tree, and compute that. `each` is the context of a task."""
     while len(results) > _FAN_IN:
         groups = pool.spans(len(results), _FAN_IN)
         results = [graph.task(_add_results, each, *results[group]) for group in groups]
-    total = graph.ending_in(graph.task(_add_results, each, *results))
-    table, findings, pieces = _with_progress(total) if context.progress else total.compute()
-    check_samples([Sample.of_pieces(shape, own) for own in pieces])
-    return add([table], context, findings.plus(found))
+    task = graph.ending_in(graph.task(_add_results, each, *results))
+    total: _Counted = _with_progress(task) if context.progress else task.compute()
+    return total
 
 
 class _Graph:
@@ -188,10 +197,23 @@ def _count_block(
     return _Counted(table, table.findings, pieces_in((true, pred), origin, shape))
 
 
+def _join_block(context: Context, *partitions: Any) -> _Counted:
+    """The partitions of the truth, the run and any weights, which have every row of their ids."""
+    true, pred, *weights = map(as_series, partitions)
+    sides = encode_both(true, pred, NAMES, context)
+    items = join(
+        sides, encode_weights(weights[0]) if weights else None, None, context, is_block=True
+    )
+    table = count(items.paired(), context)
+    table.ordered(context)
+    return _Counted(table, items.findings, [[], []], len(items.labellings[0].codes))
+
+
 def _add_results(context: Context, *results: _Counted) -> _Counted:
     table = add([x.table for x in results], context)
     pieces = [[piece for x in results for piece in x.pieces[side]] for side in (TRUE, PRED)]
-    return _Counted(table, reduce(Findings.plus, (x.findings for x in results), CLEAN), pieces)
+    findings = reduce(Findings.plus, (x.findings for x in results), CLEAN)
+    return _Counted(table, findings, pieces, sum(x.n_ids for x in results))
 
 
 def _with_progress(task: Any) -> Any:

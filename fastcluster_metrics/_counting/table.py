@@ -3,7 +3,7 @@
 import operator
 from collections.abc import Sequence
 from functools import reduce
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -11,8 +11,8 @@ from fastcluster_metrics._arrays import Indexes, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.axis import Axis, in_order
+from fastcluster_metrics._labels.encoding import NAMES
 from fastcluster_metrics._labels.findings import CLEAN, Findings
-from fastcluster_metrics._labels.pairing import NAMES
 from fastcluster_metrics._labels.values import kinds
 
 from .adding import merged
@@ -45,6 +45,11 @@ class Table:
     def shape(self) -> tuple[int, int]:
         _, true, pred = self.parts
         return len(true.labels), len(pred.labels)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """For Dask's workers. Labels that are not yet decoded would take their source along."""
+        cells, *axes = self.decoded().parts
+        return Table, (cells, *axes, self.findings), (None, {"is_ordered": self.is_ordered})
 
     def decoded(self) -> "Table":
         """Fetch the labels now, so that the table no longer depends on the caller's data."""

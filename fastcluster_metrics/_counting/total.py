@@ -4,9 +4,9 @@ from typing import NamedTuple, TypeAlias
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._labels.axis import Axis
+from fastcluster_metrics._labels.encoding import NAMES, WEIGHTS
 from fastcluster_metrics._labels.findings import CLEAN, Findings
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import NAMES, WEIGHTS
 from fastcluster_metrics._labels.stacks import check_rows, row_of
 from fastcluster_metrics._labels.values import label_array
 

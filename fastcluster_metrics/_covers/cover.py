@@ -10,7 +10,6 @@ from fastcluster_metrics._counting.cells import MOST_ITEMS, PRED, TRUE
 from fastcluster_metrics._errors import AllDroppedError, OptionError
 from fastcluster_metrics._kernels import as_input
 from fastcluster_metrics._labels.covers import Listed
-from fastcluster_metrics._labels.ids import check_shared
 
 Rule: TypeAlias = Literal["raise", "keep", "drop"]
 
@@ -71,12 +70,9 @@ class Covers(NamedTuple):
 
 def _check(listed: Listed, rules: Sequence[str], n_ids: int, n_items: int | None) -> None:
     for side in listed.sides:
-        if not len(side.items):
-            raise ValueError(f"{side.name} has no cluster with a member, so it cannot be scored.")
         if len(side.items) > MOST_MEMBERSHIPS:
             raise ValueError(f"{side.name} lists over {MOST_MEMBERSHIPS:,} members in all.")
     n_listed = np.count_nonzero(listed.is_listed, axis=1)
-    check_shared([side.name for side in listed.sides], n_ids, listed.findings)
     each = zip(listed.sides, (n_ids - n_listed).tolist(), rules, strict=True)
     if found := [f"{n:,} in {side.name}" for side, n, rule in each if n and rule == "raise"]:
         cause = f"Some of the {n_ids:,} items have no cluster: {' and '.join(found)}."

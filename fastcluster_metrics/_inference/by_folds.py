@@ -1,21 +1,20 @@
 """The jackknife over true clusters or groups."""
 
-from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any
 
 import numpy as np
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import TRUE
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.axis import by_position
-from fastcluster_metrics._labels.groups import pair_with_groups
-from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.labelling import Paired
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._results.error_bars import MOST_FOLDS
 from fastcluster_metrics._scoring.groups import without_group
+from fastcluster_metrics._scoring.pairs import HeldPair, Pair
 from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.groups import count_groups
 
@@ -66,20 +65,31 @@ def by_clusters(request: Request, table: Table, context: Context) -> ByFolds:
     return ByFolds(request, folds, "clusters", context)
 
 
-def by_groups(request: Request, inputs: Sequence[Any], align: Align, context: Context) -> ByFolds:
-    """`inputs` are the truth, the run, the weights and the groups.
+def by_groups(request: Request, pair: Pair, context: Context) -> ByFolds:
+    """A group is no unit if it has no weight, or if the truth's policy drops all its items."""
+    if isinstance(pair, HeldPair):
+        assert pair.group_names is not None
+        return ByFolds(
+            request,
+            _counted_by_fold(request, pair.paired, pair.group_names, context),
+            "groups",
+            context,
+        )
+    grouped, policy = pair.grouped(context), request.policies[TRUE]
+    in_use = grouped.groups[TRUE]
+    in_use = in_use[grouped.homes(TRUE, policy) < 0] if policy.rule == "drop" else in_use
+    assert pair.group_names is not None
+    folds = Folds.of_groups(grouped, *deal_groups(in_use, pair.group_names))
+    return ByFolds(request, folds, "groups", context)
 
-    A group is no unit if it has no weight, or if the truth's policy drops all its items.
-    """
-    true, pred, weights, groups = inputs
-    paired, names = pair_with_groups(true, pred, weights, groups, align, context, is_pooled=True)
+
+def _counted_by_fold(request: Request, paired: Paired, names: Array, context: Context) -> Folds:
+    """Counting by fold keeps the table small however many groups there are."""
     assert paired.groups is not None
     is_kept = np.ones(1, bool) if paired.weights is None else paired.weights != 0
     if request.policies[TRUE].rule == "drop":
         positions, axis = by_position(paired.true, context)
         is_kept = is_kept & ~np.isin(positions, request.policies[TRUE].positions(axis))
     folds, units = deal_groups(paired.groups if is_kept.all() else paired.groups[is_kept], names)
-    # Counting by fold keeps the table small however many groups there are.
     by_fold = count_groups(replace(paired, groups=folds[paired.groups]), MOST_FOLDS, context)
-    own_folds = np.arange(1 + MOST_FOLDS)
-    return ByFolds(request, Folds.of_groups(by_fold, own_folds, units), "groups", context)
+    return Folds.of_groups(by_fold, np.arange(1 + MOST_FOLDS), units)

@@ -1,157 +1,166 @@
 """Several runs against one truth, with the same units left out of each."""
 
-from collections.abc import Callable, Hashable, Sequence
-from typing import Any, NamedTuple, cast
+from collections.abc import Hashable, Mapping, Sequence
+from typing import Any, NamedTuple
 
-import numpy as np
-
-from fastcluster_metrics._arrays import Integers
-from fastcluster_metrics._counting.batch import count
-from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import computed
-from fastcluster_metrics._labels.ids import Align, ids_of, joins_by_id, number_ids
-from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import encode, encode_weights, pair
-from fastcluster_metrics._scoring.pairwise import holds_dask
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._errors import warn
+from fastcluster_metrics._labels.labelling import Paired
+from fastcluster_metrics._messages import Message, setting
+from fastcluster_metrics._results.error_bars import (
+    Contenders,
+    Difference,
+    Interval,
+    Intervals,
+    is_contender,
+)
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._scoring.pairs import HeldPair, Pair
 from fastcluster_metrics._scoring.request import Request
-from fastcluster_metrics._scoring.runner import Result, Runner
-from fastcluster_metrics._table.lookup import Lookup
+from fastcluster_metrics._scoring.runner import Runner
+from fastcluster_metrics._scoring.truth import Truth
 
 from .by_folds import by_clusters, by_groups
-from .by_items import ByItems, replicates_of
+from .by_items import ByItems
+from .items import BLOCK, HeldReplicates, StoredReplicates
 from .jackknife import Jackknife, Replicated
-from .replicates import PairedSums, Shared
 from .triples import count_codes, thinned
 from .units import Unit
 
-BLOCK = 2**16  # items
+
+def jackknife_of(
+    request: Request, pair: Pair, unit: Unit, context: Context, is_paired: bool = False
+) -> tuple[Jackknife, Table | None]:
+    """The run, and its table unless it was counted by group."""
+    if unit == "groups":
+        return by_groups(request, pair, context), None
+    if pair.group_names is not None:
+        raise ValueError(
+            Message(
+                f"Its items are in groups. Pass {setting(unit='groups')}, which scores them all "
+                "together, or leave out the groups."
+            )
+        )
+    table = pair.table(context)
+    if unit == "items":
+        return ByItems(request, table, context, is_paired), table
+    if not isinstance(pair, HeldPair) and pair.has_unnamed_clusters:
+        raise ValueError(
+            "The truth leaves its singletons out, so they have no names to be units. Give it as a "
+            "table, with a row for each id."
+        )
+    return by_clusters(request, table, context), table
 
 
-class _Items(NamedTuple):
-    """A run's items. If they were joined, `paired.groups` has the number of each one's id."""
+class _Compared(NamedTuple):
+    """What is kept of a run."""
 
-    paired: Paired
-    codes: list[Integers]  # as `count_codes` gives them
-    run: ByItems
-
-    def lookup(self) -> Lookup:
-        return self.run.lookup(self.codes, len(self.paired.true.codes))
+    scores: Scores
+    intervals: Intervals[Interval]
+    replicated: Replicated
+    cautions: Mapping[str, str]
+    items: Any = None  # if those are the unit: `HeldReplicates` or `StoredReplicates`
+    own_columns: str = ""  # as in `FilePair`
 
 
 class Comparison:
+    """The runs are compared by the `metrics`. Each gets its own intervals if `has_intervals`."""
+
     def __init__(
         self,
         request: Request,
-        truth: Any,
-        runs: Any,
-        weights: Any,
-        groups: Any,
-        unit: Unit,
-        align: Align,
+        truth: Truth,
         runner: Runner,
+        unit: Unit,
+        level: float,
+        metrics: Sequence[str],
+        has_intervals: bool,
     ) -> None:
-        self._request, self._runner, self._unit, self._align = request, runner, unit, align
-        self._items: dict[Hashable, _Items] = {}
-        self._ids: Labelling | None = None
-        self._is_large = False
-        truth, runs, weights, groups = computed([truth, runs, weights, groups], holds_dask)
-        self.by_name: dict[Hashable, Jackknife] = {}
-        if unit == "groups":
-
-            def grouped(labels: Any, title: str) -> Jackknife:
-                run = by_groups(request, (truth, labels, weights, groups), align, runner.context)
-                runner.check_order(title, ids_of(labels), align)
-                return run
-
-            self.by_name = {run.name: run.labels for run in runner.read(runs, "run", grouped)}
-        else:
-            self._count(truth, runs, weights, align)
-        for name, run in self.by_name.items():
-            runner.note(run.findings)
+        self._request, self._runner, self._context = request, runner, runner.context
+        self._unit, self._level = unit, level
+        self._metrics, self._has_intervals = metrics, has_intervals
+        self._stored: StoredReplicates | None = None
+        outcomes = {run.name: run.labels for run in truth.pairs(self._prepare)}
+        outcomes |= self._of_held({x: y.paired for x, y in outcomes.items() if type(y) is HeldPair})
+        self.runs = {name: x for name, x in outcomes.items() if isinstance(x, _Compared)}
+        for name, run in self.runs.items():
             runner.caution(
-                {key: f"In {runner.names[name]}: {x}" for key, x in run.cautions().items()}
+                {key: f"In {runner.names[name]}: {x}" for key, x in run.cautions.items()}
             )
-        self.board = request.leaderboard({name: run.scores for name, run in self.by_name.items()})
+        self.board = request.leaderboard(outcomes | {x: run.scores for x, run in self.runs.items()})
 
-    def _count(self, truth: Any, runs: Any, weights: Any, align: Align) -> None:
-        runner, context = self._runner, self._runner.context
+    def _prepare(self, pair: Pair) -> HeldPair | _Compared:
+        """Items in memory wait, as two runs are counted faster together."""
+        if isinstance(pair, HeldPair):
+            if self._unit == "items":
+                return pair
+            return self._kept(jackknife_of(self._request, pair, self._unit, self._context)[0])
+        is_paired = bool(self._metrics) and not self._runner.is_only_run
+        run, table = jackknife_of(self._request, pair, self._unit, self._context, is_paired)
+        kept = self._kept(run)
+        if not isinstance(run, ByItems):
+            return kept._replace(own_columns=pair.own_columns)
+        if is_paired and table:
+            self._stored = StoredReplicates(run, pair, table, self._stored)
+        return kept._replace(items=self._stored)
 
-        def kept(labels: Any, title: str) -> Labelling:
-            labelling = runner.encode(labels, title)
-            runner.check_order(title, labelling.ids, align)
-            return runner.keep(labelling, align, runs)
+    def _of_held(self, runs: Mapping[Hashable, Paired]) -> dict[Hashable, Any]:
+        names, pairs = list(runs), list(runs.values())
+        is_thinned = len(pairs) == 2 and not any(paired.joined for paired in pairs)
+        # Two large runs are scored at once, as parts of each are serial.
+        is_parallel = len(pairs) == 2 and len(pairs[0].true.codes) > BLOCK
+        if is_thinned:
+            pairs = [*thinned(pairs[0], pairs[1], self._context)]
 
-        true = runner.keep(encode(truth, "truth", context), align)
-        weights = None if weights is None else runner.keep(encode_weights(weights), align)
-        read = list(runner.read(runs, "run", kept))
-        every = [true, *(run.labels for run in read), *filter(None, [weights])]
-        if joins_by_id([(side.name, side.ids) for side in every], align):
-            places, n_ids = number_ids(every, context)
-            for side, numbers in zip(every, places, strict=True):
-                side.id_numbers = numbers
-            numbers = np.arange(n_ids)
-            self._ids, align = Labelling(numbers, ids=numbers, id_numbers=numbers), "id"
+        def keep(paired: Paired) -> _Compared:
+            table, codes = count_codes(paired, self._context)
+            run = ByItems(self._request, table, self._context, is_paired=True)
+            return self._kept(run)._replace(items=HeldReplicates(paired, codes, run, is_thinned))
 
-        def paired(name: Hashable, pred: Labelling) -> Paired:
-            return self._in(name, pair, true, pred, weights, align, context, self._ids)
+        def attempt(place: int) -> Any:
+            return self._runner.attempt(self._runner.names[names[place]], keep, pairs[place])
 
-        def score(paired: Paired) -> tuple[Jackknife, _Items | None]:
-            if self._unit == "clusters":
-                return by_clusters(self._request, count(paired, context), context), None
-            table, codes = count_codes(paired, context)
-            run = ByItems(self._request, table, context, is_paired=True)
-            return run, _Items(paired, codes, run)
-
-        names, pairs = list(runner.names), [paired(run.name, run.labels) for run in read]
-        if len(pairs) == 2 and not self._ids and self._unit != "clusters":
-            pairs = [*thinned(pairs[0], pairs[1], context)]
-        self._is_large = true.codes.size > BLOCK and self._unit != "clusters"
-        scored = self._each(lambda x: self._in(names[x], score, pairs[x]), range(len(names)))
-        for name, (run, items) in zip(names, scored, strict=True):
-            self.by_name[name] = run
-            self._items |= {name: items} if items else {}
-
-    def _each(self, work: Callable[[Any], Result], tasks: Sequence[Any]) -> list[Result]:
-        """Score two large runs at once, as parts of each are serial."""
-        return self._runner.context.map(work, tasks, self._is_large and len(tasks) == 2)
-
-    def _in(self, name: Hashable, work: Callable[..., Result], *inputs: Any) -> Result:
-        """An error names the run."""
-        return cast(Result, self._runner.attempt(self._runner.names[name], work, *inputs))
-
-    def replicated(self, *names: Hashable) -> list[Replicated]:
-        return self._each(lambda name: self._in(name, self.by_name[name].replicated), names)
-
-    def add_items(self, one: Hashable, other: Hashable, sums: PairedSums) -> None:
-        """Tell the sums which replicate each item has in the two runs."""
-        runs = self._items[one], self._items[other]
-        n_items, block = (
-            self._by_id(runs, len(self._ids.codes)) if self._ids else self._by_position(*runs)
+        return dict(
+            zip(names, self._context.map(attempt, range(len(names)), is_parallel), strict=True)
         )
-        self._runner.context.map(lambda span: sums.add(block(span)), pool.spans(n_items, BLOCK))
 
-    def _by_position(self, one: _Items, other: _Items) -> tuple[int, Callable[[slice], Shared]]:
-        pairs = one.paired, other.paired
-        if len(self._items) > 2:  # Two runs were thinned before they were counted.
-            pairs = thinned(*pairs, self._runner.context)
-        true, weights = pairs[0].true.codes, pairs[0].weights
-        lookups = self._each(_Items.lookup, [one, other])
+    def _kept(self, run: Jackknife) -> _Compared:
+        self._runner.note(run.findings)
+        replicated = run.replicated()
+        intervals = run.intervals(replicated, self._level) if self._has_intervals else Intervals()
+        return _Compared(run.scores, intervals, replicated.only(self._metrics), run.cautions())
 
-        def block(span: slice) -> Shared:
-            ours, theirs = (
-                replicates_of(lookup, true[span], paired.pred.codes[span])
-                for lookup, paired in zip(lookups, pairs, strict=True)
-            )
-            own = np.ones_like(ours) if weights is None else weights[span]
-            return ours, theirs, own.astype(np.int64, copy=False)
+    def difference(self, name: Hashable, other_name: Hashable) -> Intervals[Difference]:
+        one, other = self.runs[name], self.runs[other_name]
+        if one.own_columns != other.own_columns:
+            raise ValueError("Each run has its own weights or groups. Put those in the truth.")
+        found = one.replicated.less(
+            other.replicated,
+            self._level,
+            lambda sums: one.items.add_with(other.items, sums, self._context),
+        )
+        n_true, n_pred = map(max, one.scores.n_unmatched, other.scores.n_unmatched)
+        found.n_unmatched = n_true, n_pred
+        return found
 
-        return len(true), block
-
-    def _by_id(self, runs: Sequence[_Items], n_ids: int) -> tuple[int, Callable[[slice], Shared]]:
-        """An id that a run and the truth both lack leaves that run's score `UNCHANGED`."""
-        ours, theirs, weights = np.zeros((3, n_ids), np.int64)
-        for found, run in zip((ours, theirs), runs, strict=True):
-            paired = run.paired
-            found[paired.groups] = replicates_of(run.lookup(), paired.true.codes, paired.pred.codes)
-            weights[paired.groups] = 1 if paired.weights is None else paired.weights
-        return n_ids, lambda span: (ours[span], theirs[span], weights[span])
+    def contenders(self, metric: str | None, min_coverage: float | None) -> Contenders:
+        """Compare each run with the best."""
+        board, runner = self.board, self._runner
+        every = {name: run.intervals for name, run in self.runs.items()}
+        if metric is None or not self.runs:
+            return Contenders((), metric or "", None, None, every, board)
+        best = board.best(metric, min_coverage=min_coverage)
+        order = board.order(metric, min_coverage=min_coverage)[: len(self.runs)]
+        names, differences = [board.names[row] for row in order], dict[Hashable, Difference]()
+        with self._context.bar(len(names), "runs") as advance:
+            for name in names:
+                found = runner.attempt(runner.names[name], self.difference, name, best)
+                if isinstance(found, Exception):
+                    warn(f"{name} cannot be compared with the best run, {best}. {found}")
+                else:
+                    differences[name] = found[metric]
+                advance(1)
+        kept = [x for x, y in differences.items() if is_contender(y, len(names), min_coverage)]
+        bars = {name: every[name][metric] for name in names}
+        return Contenders(kept, metric, bars, differences, every, board)

@@ -40,7 +40,7 @@ _EVENTS: dict[str, tuple[str, Callable[[TableSums], float]]] = {
 
 
 class Replicated(NamedTuple):
-    """All that a comparison needs of one run, but which replicate each item has."""
+    """A run's leave-one-out scores, without the map from items to them."""
 
     metrics: Sequence[str]
     replicates: Replicates
@@ -48,10 +48,12 @@ class Replicated(NamedTuple):
     names: Array  # of the units, unless they are items
     coverage: float
 
-    def only(self, metric: str) -> "Replicated":
-        whole, row = self.replicates, self.metrics.index(metric)
-        own = Replicates(whole.values[[row]], whole.weights, Context(1), whole.apart)
-        return self._replace(metrics=[metric], replicates=own)
+    def only(self, metrics: Sequence[str]) -> "Replicated":
+        if not metrics or tuple(metrics) == tuple(self.metrics):
+            return self
+        whole, rows = self.replicates, list(map(self.metrics.index, metrics))
+        own = Replicates(whole.values[rows], whole.weights, Context(1), whole.apart)
+        return self._replace(metrics=metrics, replicates=own)
 
     def less(
         self, other: "Replicated", level: float, add_items: Callable[[PairedSums], object]
@@ -81,7 +83,7 @@ class Replicated(NamedTuple):
 
 
 class Jackknife(ABC):
-    """Making one scores the run and checks the units. The replicates cost more, and come later."""
+    """The constructor scores the run and checks the units; `replicated` leaves each out."""
 
     findings: Findings
     _names: Array = np.empty(0)
@@ -98,7 +100,9 @@ class Jackknife(ABC):
         self.request, self.unit, self.n_units = request, unit, n_units
         self._sums, self._context = TableSums(scored), scored.context
         values = dict(zip(request.metrics, self._values(self._sums), strict=True))
-        self.scores = Scores(values, scored.n_items, scored.coverage, request.options)
+        self.scores = Scores(
+            values, scored.n_items, scored.coverage, request.options, self.findings.n_unmatched
+        )
 
     def _values(self, sums: TableSums) -> list[float]:
         request, n_cells = self.request, len(sums.scored.counts)
@@ -159,4 +163,5 @@ class Jackknife(ABC):
             slip = n_slips * shortfall(METRICS[name], after_slip)
             low, high = bounds(METRICS[name], value, error, t, slip)
             found[name] = Interval(value, error, low, high, *scope)
+        found.n_unmatched = self.scores.n_unmatched
         return found

@@ -18,8 +18,8 @@ from fastcluster_metrics._counting.sorting import RECORD_BITS, Batch, sorted_key
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._labels.axis import Axis
+from fastcluster_metrics._labels.encoding import WEIGHTS
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import WEIGHTS
 
 _PIECE = 2**17  # cells of a matrix
 

@@ -5,6 +5,7 @@ from typing import Any, Literal, TypeAlias, get_args
 
 from fastcluster_metrics._errors import ArgumentError, check_choice
 from fastcluster_metrics._registry import METRICS
+from fastcluster_metrics._scoring.pairs import Grouping
 from fastcluster_metrics._scoring.request import Request
 
 Unit: TypeAlias = Literal["items", "clusters", "groups"]
@@ -50,3 +51,7 @@ def for_unit(request: Request, unit: Unit) -> Request:
         f"There are no intervals over items for {others}, as no closed form gives the score with "
         "one item left out. Choose other metrics, or clusters or groups as the unit."
     )
+
+
+def grouping_for(unit: Unit) -> Grouping:
+    return "pooled" if unit == "groups" else None

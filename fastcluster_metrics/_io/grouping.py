@@ -1,131 +1,67 @@
-"""Pairing files whose items are in groups, each of which is scored by itself."""
+"""The groups of paired files, with common numbers."""
 
 import itertools
-from collections.abc import Iterator
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._counting.chunks import CHUNK_SIZE, of_iterators
-from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
-from fastcluster_metrics._errors import warn
-from fastcluster_metrics._labels.axis import by_position
-from fastcluster_metrics._labels.findings import UNMATCHED, Findings
-from fastcluster_metrics._labels.labelling import Labelling, Paired, compact
-from fastcluster_metrics._labels.numbering import Keys, number
-from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._table.groups import Grouped, with_groups
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import listed, warn
+from fastcluster_metrics._labels.groups import common_groups
+from fastcluster_metrics._labels.values import Label
 
-from .errors import InputError, listed
+from .columns import Column
 from .files import File
-from .joining import Pairing, from_both
-
-_OTHER_GROUPS = "To use the truth's alone, pass --truth-group-column."
 
 
-def pairing_of(truth: File, pred: File, align: str | None) -> Pairing:
-    """A column of groups comes before CAMI's samples, and those count only if there are several."""
-    files = truth, pred
-    if sides := [side for side, file in enumerate(files) if file.rows.groups == "column"]:
-        names = set(files[sides[0]].group_names)
-        lists_samples = names and names <= set(files[1 - sides[0]].samples)
-        return GroupedPairing(truth, pred, align, [0, 1] if lists_samples else sides)
-    if wanted := pred.options.group_column:
-        raise ValueError(f"neither it nor the truth has {wanted!r}. Check --group-column.")
-    if max(len(file.samples) for file in files) > 1:
-        sides = [side for side, file in enumerate(files) if file.samples]
-        return GroupedPairing(truth, pred, align, sides)
-    return Pairing(truth, pred, align)
+class FileGroups:
+    """`columns` are those of groups, by the place of their file among the paired ones."""
 
+    def __init__(self, columns: Mapping[int, Column], context: Context) -> None:
+        self.columns = columns
+        numbers, self.names = common_groups([x.legend for x in columns.values()], context)
+        self._numbers = dict(zip(columns, numbers, strict=True))  # of each distinct cell
+        for one, other in itertools.permutations(columns.values(), 2):
+            known = set(group_names(other))
+            if lacking := [name for name in group_names(one) if name not in known]:
+                warn(f"{other.file.path} lacks groups that {one.file.path} has: {listed(lacking)}.")
 
-class GroupedPairing(Pairing):
-    """Where both files have the groups, an id is matched within its group, and so may recur."""
-
-    def __init__(self, truth: File, pred: File, align: str | None, sides: list[int]) -> None:
-        """`sides` are those that have the groups."""
-        legends = [file.legend(file.group_column) for file in map([truth, pred].__getitem__, sides)]
-        labels = [[None, *(truth, pred)[side].group_names] for side in sides]
-        every = encode([x for each in labels for x in each], "groups", truth.context)
-        numbers, axis = by_position(every, truth.context)
-        self.names, each = axis.labels, np.split(numbers, [len(labels[0])])
-        # By side: the number of the group of each distinct cell.
-        self._numbers = {
-            x: own.take(y.codes) for x, y, own in zip(sides, legends, each, strict=False)
+    @classmethod
+    def of(
+        cls, files: Sequence[File], given: Column | None, context: Context
+    ) -> "FileGroups | None":
+        """A column of groups comes before CAMI's samples, which count only if there are several."""
+        own = {
+            x: Column.of_groups(file, context) for x, file in enumerate(files) if file.rows.groups
         }
-        super().__init__(truth, pred, align)
+        names = {place: group_names(column) for place, column in own.items()}
+        places = [place for place in own if files[place].rows.groups == "column"]
+        samples = {place: names[place] for place in own if place not in places}
+        if places and any(set(names[places[0]]) <= set(x) for x in samples.values()):
+            places = list(own)
+        elif not places and any(x[1:] for x in samples.values()):
+            places = list(samples)
+        if given and places:
+            raise ValueError(f"{files[places[0]].path} has its own groups. Leave out groups=.")
+        if given or places:
+            return cls({len(files) - 1: given} if given else {x: own[x] for x in places}, context)
+        for options in files[1].options, files[0].options:
+            if name := options.group_column:
+                option = options.advice_for_all(group_column=[])
+                raise ValueError(f"neither it nor the truth has {name!r}. Check {option}.")
+        if len(samples) == 2 and all(samples.values()) and samples[0] != samples[1]:
+            both = f"{samples[1][0]!r}, but the truth's is {samples[0][0]!r}"
+            warn(f"{files[1].path}: its sample is {both}. Check that they belong together.")
+        return None
 
-    def grouped(self, run: int) -> Grouped:
-        context, legends = self.truth.context, [self._legend(0, 0), self._legend(1, run)]
-        # The singletons that a truth omits are fewer than the run's rows.
-        makes_up = self.truth.rows.omits_singletons
-        n_codes = 2 * self.first_unused_code if makes_up else legends[0].codes.max(initial=0) + 1
-        span = range(n_codes)
-        if self.truth.rows.has_ids:
-            pieces = (with_groups(x, span, len(self.names)) for x in self.joined(run))
-            table = count_pieces(None, pieces, context)
-        else:
-            sides = zip(self._files, (0, run), legends, strict=True)
-            true, pred = (self._codes(x, y) if x.array is None else z.codes for x, y, z in sides)
-            table = count_anywhere(self._combined(true, span), pred, self._weights(), None, context)
-        return Grouped.of(table, span, legends, context)
+    def numbers(self, part: range) -> dict[int, Array]:
+        """The group of each row in a part, by the place of the file."""
+        return {x: self._numbers[x].take(column.cells(part)) for x, column in self.columns.items()}
 
-    def _legend(self, side: int, run: int) -> Labelling:
-        file = self._files[side]
-        if file.array is None:
-            return replace(file.legend(run), null=0)
-        labels = np.asarray(file.array).reshape(-1)
-        return compact(encode(labels, file.path, file.context), file.context)
 
-    def _combined(self, true: Array | Iterator[Array], span: range) -> Iterator[Array]:
-        """By position: the true codes with their groups."""
-
-        def groups(side: int) -> Iterator[Array]:
-            file = self._files[side]
-            chunks = file.sheet.chunks(file.group_column)
-            return map(self._numbers[side].take, map(np.asarray, chunks))
-
-        def in_step(one: Array | Iterator[Array], other: Iterator[Array]) -> Iterator[Paired]:
-            return of_iterators({"true": one, "pred": other}, None, CHUNK_SIZE, self.truth.context)
-
-        both = in_step(groups(0), groups(1)) if len(self._numbers) == 2 else ()
-        if any((piece.true.codes != piece.pred.codes).any() for piece in both):
-            raise InputError(self.pred.path, f"its groups are not the truth's. {_OTHER_GROUPS}")
-        for piece in in_step(true, groups(min(self._numbers))):
-            grouped = replace(piece, groups=piece.pred.codes)
-            yield with_groups(grouped, span, len(self.names)).true.codes
-
-    def _groups_in(self, shards: range) -> dict[int, Array]:
-        def cells(file: File) -> Array:
-            return np.asarray(file.sheet.column(file.group_column, shards))
-
-        return {side: x.take(cells(self._files[side])) for side, x in self._numbers.items()}
-
-    def _id_numbers(self, ids: list[Array], shards: range) -> list[Array]:
-        numbers = super()._id_numbers(ids, shards)
-        if len(self._numbers) < 2:
-            return numbers
-        groups = self._groups_in(shards).items()
-        keys = [Keys.of_integers(x.astype(np.int64) << 32 | numbers[side]) for side, x in groups]
-        return np.split(number(keys, self.truth.context)[0], [len(ids[0])])
-
-    def _groups(self, rows: list[Labelling], shards: range) -> Labelling:
-        found = self._groups_in(shards)
-        both = from_both([replace(rows[side], codes=x) for side, x in found.items()])
-        return replace(both, name=self._files[min(found)].path)
-
-    def _warn(self, found: Findings) -> None:
-        super()._warn(found)
-        lacking = {key[2] for key in found.ids if key[0] == UNMATCHED}
-        if len(lacking) == len(self._numbers) == 2 and self.truth.rows.groups == "column":
-            warn(
-                f"{self.pred.path}: an id is matched only within its group, so check that both "
-                f"files name the groups alike. {_OTHER_GROUPS}"
-            )
-
-    def _check_samples(self) -> None:
-        """Each group is compared with its namesake."""
-        for file, other in itertools.permutations([self._files[x] for x in self._numbers], 2):
-            known = set(other.group_names)
-            if lacking := [name for name in file.group_names if name not in known]:
-                warn(f"{other.path} lacks groups that {file.path} has: {listed(lacking)}.")
+def group_names(column: Column) -> list[Label]:
+    """The groups that have some rows."""
+    legend = column.legend
+    names: list[Label] = legend.decode(np.unique(legend.codes[legend.codes > 0])).tolist()
+    return names

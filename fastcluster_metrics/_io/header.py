@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 
+from fastcluster_metrics._labels.spelling import is_number
+
 NULLS = "", "NA", "NaN", "nan"
 MOST_TITLES = 10  # rows
 
-Column = Sequence[str]
+TopCells = Sequence[str]
 
 _ID_WORDS = re.compile(
     r"(id|ids|index|idx|key|name|node|vertex|item|sample|member|barcode|cell|contig|read|record|row"
@@ -19,7 +21,6 @@ _LABEL_WORDS = re.compile(
     r"([ _.-]?(id|name|true|pred))?|x|y"
 )
 _NOISE_WORDS = re.compile(r"(?i)-1|noise|outlier|other|none|null|n/a|singleton|un[a-z]+(ed|own)")
-_NUMBER = re.compile(r"[-+]?(\d++[.,]?\d*+|\.\d++)([eE][-+]?\d++)?")
 _CODE = re.compile(r"[0-9a-fA-F-]{16,}+|[ACGT]{8,}+(-\d++)?")  # a hash or a barcode
 _DIGITS = re.compile(r"\d+")
 _LONGEST_NAME = 200  # characters
@@ -37,8 +38,9 @@ def _is_among(words: re.Pattern[str], cell: str) -> bool:
     return len(cell) <= _LONGEST_NAME and bool(words.fullmatch(cell.lstrip("# ").lower()))
 
 
-def is_number(cell: str) -> bool:
-    return bool(_NUMBER.fullmatch(cell))
+def is_numeric(cell: str) -> bool:
+    """Whether a cell is a number, perhaps with a decimal comma."""
+    return is_number(cell.replace(",", ".", 1))
 
 
 def reads_as_header(row: Sequence[str]) -> bool:
@@ -48,28 +50,28 @@ def reads_as_header(row: Sequence[str]) -> bool:
 
 def pattern_of(cell: str) -> str:
     """What cells such as seq12 and seq345 have in common. That of a number is "0"."""
-    if is_number(cell):
+    if is_numeric(cell):
         return "0"
     if _CODE.fullmatch(cell):
         return "0" * len(cell)
     return "?" if len(cell) == 1 else _DIGITS.sub("0", cell)
 
 
-def _fits(cell: str, others: Column) -> bool:
+def _fits(cell: str, others: TopCells) -> bool:
     return cell in others or pattern_of(cell) in map(pattern_of, dict.fromkeys(others))
 
 
-def first_row_is_header(ids: Column | None, labels: Sequence[Column]) -> bool | None:
+def first_row_is_header(ids: TopCells | None, labels: Sequence[TopCells]) -> bool | None:
     """Judge by the top cells of the columns in use. None if the evidence is lacking or mixed."""
 
-    def fits(column: Column) -> bool:
+    def fits(column: TopCells) -> bool:
         return column[0] in NULLS or _fits(column[0], column[1:])
 
-    def tops_numbers(column: Column) -> bool:
+    def tops_numbers(column: TopCells) -> bool:
         below = set(column[1:]).difference(NULLS)
-        return bool(below) and all(map(is_number, below)) and not fits(column)
+        return bool(below) and all(map(is_numeric, below)) and not fits(column)
 
-    def is_name(column: Column) -> bool:
+    def is_name(column: TopCells) -> bool:
         """A word such as "type" is no evidence among labels such as "wild type"."""
         others = (x for x in set(column[1:]) if names_labels(x) or x.lower() == "false")
         return names_labels(column[0]) and not any(others)
@@ -83,7 +85,9 @@ def first_row_is_header(ids: Column | None, labels: Sequence[Column]) -> bool | 
             return None if fits(ids) else True
         named = named or names_ids(ids[0])
         # A row without labels may be a title, and a number that never recurs may name a run.
-        is_known = any(x[0] not in NULLS and (x[0] in x[1:] or not is_number(x[0])) for x in labels)
+        is_known = any(
+            x[0] not in NULLS and (x[0] in x[1:] or not is_numeric(x[0])) for x in labels
+        )
         as_data = fits(ids) or (as_data and is_known)
     # Alone in its row, any word above numbers might be a label.
     if len(columns) > 1 and not as_data:
@@ -91,7 +95,7 @@ def first_row_is_header(ids: Column | None, labels: Sequence[Column]) -> bool | 
     return None if named == as_data else named
 
 
-def n_odd_rows(columns: Sequence[Column]) -> int:
+def n_odd_rows(columns: Sequence[TopCells]) -> int:
     """How many rows at the top look like no items: up to the last that is unlike those below."""
     start = min(MOST_TITLES, len(columns[0]) // 2)
 
@@ -106,8 +110,8 @@ def n_odd_rows(columns: Sequence[Column]) -> int:
     return 1 + max(filter(is_odd, range(start)))
 
 
-def _breaks_a_rule(cell: str, others: Column) -> bool:
+def _breaks_a_rule(cell: str, others: TopCells) -> bool:
     """Whether the others are all numbered alike, or the cell is a number among words."""
     patterns = set(map(pattern_of, set(others).difference(NULLS)))
     is_numbered = len(patterns) == 1 and "0" in min(patterns)
-    return (is_numbered or is_number(cell)) and not _NOISE_WORDS.fullmatch(cell)
+    return (is_numbered or is_numeric(cell)) and not _NOISE_WORDS.fullmatch(cell)

@@ -78,37 +78,39 @@ class _Reading:
         return len(stems) == 1 and stems[0].endswith("#")
 
 
-def label_lists(cells: Any, name: str, options: Options, has_ids: bool) -> LabelLists | None:
+def label_lists(
+    cells: Any, name: str, options: Options, noise: Sequence[str], has_ids: bool
+) -> LabelLists | None:
     """None if each cell is one label. A name such as "T cell" must stay whole."""
     cells = cells.fill_null("")
     if not options.label_separator and not _matches(cells, _ANY_SIGN).any():
         return None
     if has_ids and _matches(cells, STORED_SEPARATOR).any():
-        return LabelLists.of(cells, STORED_SEPARATOR, options.noise)
+        return LabelLists.of(cells, STORED_SEPARATOR, noise)
     if options.label_separator is not None:
         literal = "".join(rf"\x{{{ord(x):x}}}" for x in options.label_separator)
-        return LabelLists.of(cells, rf"\s*{literal}\s*", options.noise) if literal else None
-    filled, brackets = _filled(cells, options), _LIST_OR_TUPLE if options.overlap else _LIST
+        return LabelLists.of(cells, rf"\s*{literal}\s*", noise) if literal else None
+    filled, brackets = _filled(cells, noise), _LIST_OR_TUPLE if options.overlap else _LIST
     if are_lists := bool(len(filled) and _matches(filled, brackets).all()):
         if options.overlap:
             _check_no_strengths(filled)
-        filled = _filled(cells := pc.replace_substring_regex(cells, brackets, r"\1"), options)
+        filled = _filled(cells := pc.replace_substring_regex(cells, brackets, r"\1"), noise)
     if not len(filled):
         return None
     guess = (_likely if options.overlap else _evident)(filled, are_lists)
     if guess.separator and has_ids:
-        return LabelLists.of(cells, guess.separator, options.noise)
+        return LabelLists.of(cells, guess.separator, noise)
     if guess.doubt:
-        remedy = "" if options.overlap else "--overlap and "
+        remedy = "" if options.overlap else f"{options.advice(overlap=[])} and "
         warn(
             f"{name}: {shortened(guess.doubt)} is read as one label. If it lists several, pass "
-            f"{remedy}{options.flag('label-separator')} with the text between them."
+            f"{remedy}{options.advice(label_separator=[])} with the text between them."
         )
     return None
 
 
-def _filled(cells: Any, options: Options) -> Any:
-    return cells.filter(pc.invert(pc.is_in(cells, pa.array([*NULLS, "", *options.noise]))))
+def _filled(cells: Any, noise: Sequence[str]) -> Any:
+    return cells.filter(pc.invert(pc.is_in(cells, pa.array([*NULLS, "", *noise]))))
 
 
 def _check_no_strengths(cells: Any) -> None:

@@ -4,8 +4,9 @@ from collections import Counter
 from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
+from fastcluster_metrics._errors import listed
+
 from .cells import Dialect, Row
-from .errors import listed
 from .header import MOST_TITLES, first_row_is_header, n_odd_rows, names_labels, reads_as_header
 from .options import Options
 from .selection import Columns, Selection, check_width, select
@@ -63,8 +64,9 @@ def guess_layout(head: Sequence[str], options: Options, separator: str | None = 
 
     warning = _about_odd_rows(columns, items, n_header, options)
     question = warning or (
-        f"line {top} ({listed(first)}) could be a header or data. Pass {options.flags('header')} "
-        f"or {options.flag('no-header')}; or {options.flag(f'skip {top}')} if it is a title."
+        f"line {top} ({listed(first)}) could be a header or data. Pass "
+        f"{options.advice_for_all(header=True)} or {options.advice(header=False)}; or "
+        f"{options.advice(skip=top)} if it is a title."
     )
     if not (is_table or options.format) and look_like_members(head):
         warning = f"its lines look like lists of ids, not labels. {other_format(head, options)}"
@@ -91,7 +93,7 @@ def _columns(names: list[str] | None, width: int, rows: list[Row]) -> Columns:
 def _single_column(rows: list[Row], options: Options) -> tuple[list[Row], int, Reading | None]:
     """Every line is an item, even a blank one, so nothing above the labels is skipped unasked."""
     cells, wanted = [row.cells[0] for row in rows], options.label_column
-    if wanted not in (None, "1", cells[0]) and not options.inherits_label_column:
+    if wanted not in (None, "1", cells[0]) and not options.may_lack_label_column:
         raise ValueError(f"it has one label per line, and no column {wanted!r}. Name it as FILE:1.")
     if options.header is not None:
         n_blank = next((place for place, cell in enumerate(cells) if cell and options.header), 0)
@@ -107,7 +109,8 @@ def _single_column(rows: list[Row], options: Options) -> tuple[list[Row], int, R
         line = options.skip + n_above
         raise ValueError(
             f"it seems to have titles or comments up to line {line}, but each line is an item. "
-            f"Pass {options.flags(f'skip {line}')}, or {options.flag('no-header')} if all are."
+            f"Pass {options.advice_for_all(skip=line)}, or {options.advice(header=False)} if all "
+            "are."
         )
     return rows, 1, None
 
@@ -137,14 +140,17 @@ def _table(
         if row is rows[-1] and row.next_line > row.line + 1 and rows[1:]:
             rows.pop()  # The head ends within a quoted cell.
         elif row is rows[0] and len(row.cells) < width:
-            as_r = f", or {options.flags('header')} if it is R's header above row names" * is_short
-            remedy = f"Pass {options.flags(f'skip {line}')} if it is a title{as_r}."
+            as_r = (
+                f", or {options.advice_for_all(header=True)} if it is R's header above row names"
+                * is_short
+            )
+            remedy = f"Pass {options.advice_for_all(skip=line)} if it is a title{as_r}."
             raise dialect.ragged(row, f"{remedy} {other_format(head, options)}")
         else:
             raise dialect.ragged(row, f"Fix that row. {other_format(head, options)}")
     is_named = is_short or wanted & {x.lstrip("# ") for x in first} or reads_as_header(first)
     is_named = is_named or (_tops_an_index(rows, width) and not options.by_position)
-    has_pattern = "*" in (options.label_column or "") and not options.inherits_label_column
+    has_pattern = "*" in (options.label_column or "") and not options.may_lack_label_column
     return rows, width, "header" if is_named or has_pattern else None
 
 
@@ -192,8 +198,8 @@ def _below_titles(rows: list[Row], options: Options) -> list[Row]:
             if not options.header and not only_titles:
                 raise ValueError(
                     f"line {line} looks like the header, but has rows above it. Pass "
-                    f"{options.flags(f'skip {line - 1}')}, or {options.flag('no-header')} if all "
-                    "are data."
+                    f"{options.advice_for_all(skip=line - 1)}, or "
+                    f"{options.advice(header=False)} if all are data."
                 )
             is_index = not rows[0].cells[0] and any(rows[0].cells)  # pandas: ",label"
             return rows if is_index or not only_titles else rows[place:]
@@ -212,7 +218,6 @@ def _judge_first_row(rows: list[Row], width: int, options: Options) -> Reading:
     columns = _columns(None, width, rows)
     # A column that is wanted by name is not in this row, and `select` will say so later.
     by_number = options._replace(
-        role="run" if options.role == "truth" else options.role,
         id_column=options.id_column if (options.id_column or "").isdecimal() else None,
         label_column=None
         if options.label_column in _wanted_names(options)
@@ -233,14 +238,14 @@ def _about_odd_rows(columns: Columns, items: list[Row], n_header: int, options: 
         return ""
     line, cells = items[n_odd - 1]
     if n_header and columns.width > 1:
-        remedy = f"{options.flags(f'header-rows {n_header + n_odd}')} if the header ends there"
+        remedy = f"{options.advice_for_all(header_rows=n_header + n_odd)} if the header ends there"
     elif n_header or n_odd > 1:
-        flags = options.flags(f"skip {line}", *["no-header"] * bool(options.header))
+        flags = options.advice_for_all(skip=line, **({"header": False} if options.header else {}))
         remedy = f"{flags} if the items begin below it"
     else:
-        flags, skip = options.flags("header"), options.flag("skip N")
+        flags, skip = options.advice_for_all(header=True), options.advice(skip=[])
         remedy = f"{flags} if it is a header, or {skip} if a title of N lines begins there"
-    as_item = options.flag("header-rows 1" if n_header else "no-header")
+    as_item = options.advice(header_rows=1) if n_header else options.advice(header=False)
     return (
         f"line {line} ({listed(cells, 50)}) is unlike the rows below. Pass {remedy}; {as_item} "
         "keeps it as an item."

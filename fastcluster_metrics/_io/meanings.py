@@ -1,7 +1,5 @@
 """The label that a cell stands for. Each rule is given a column's distinct cells, as Arrow text."""
 
-import itertools
-import math
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
@@ -16,58 +14,20 @@ import pyarrow.compute as pc
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened, warn
 from fastcluster_metrics._labels.arrays import with_nulls
-from fastcluster_metrics._labels.axis import Axis
+from fastcluster_metrics._labels.encoding import encode
 from fastcluster_metrics._labels.findings import FRACTIONAL
 from fastcluster_metrics._labels.labelling import Labelling, TextDecoder
-from fastcluster_metrics._labels.pairing import encode
-from fastcluster_metrics._labels.values import Label, infinite, kinds, label_array
-from fastcluster_metrics._table.policy import Policy
+from fastcluster_metrics._labels.spelling import is_number, label_of
+from fastcluster_metrics._labels.values import infinite, label_array
+from fastcluster_metrics._messages import setting
 
 from .header import NULLS
 from .rows import Meaning, is_empty
 
-# As people, pandas and np.savetxt write whole numbers. 007 is not one.
-_INTEGER = re.compile(r"0|-?[1-9]\d{0,29}", re.ASCII)
-_WHOLE_FLOAT = re.compile(r"-?(0|[1-9]\d{0,14})\.0++|-?\d\.\d{18}e\+0\d", re.ASCII)
-_NUMBER = re.compile(r"[-+]?(\d{1,99}\.?\d{0,99}|\.\d{1,99})([eE][-+]?\d{1,3})?", re.ASCII)
 _ZEROS = "0.0", "-0.0", f"{0.0:.18e}", f"{-0.0:.18e}"  # Rounding gives a zero either sign.
 _INFINITY = re.compile(r"(?i)[-+]?inf(inity)?")
 _LIKE_NULLS = "N/A", "n/a", "#N/A", "<NA>", "NULL", "null", "None"
 _MOST_INSPECTED = 100_000  # labels. Only a short list may have been edited by hand.
-
-
-def label_of(text: str) -> Label:
-    """A whole number is the label that it is in an array. Anything else is text."""
-    if _INTEGER.fullmatch(text):
-        return int(text)
-    if _WHOLE_FLOAT.fullmatch(text) and float(text).is_integer():
-        return int(float(text))
-    return text
-
-
-def with_noise(policy: Policy, typed: Sequence[str] | None, axis: Axis) -> Policy:
-    """With the labels that were typed, in the form in which this side holds its labels."""
-    labels = []
-    for text in typed or ():
-        label, pieces = _as_held(text, axis), [x.strip() for x in text.split(",")]
-        if pieces[1:] and axis.position(label) is None:
-            if all(map(_NUMBER.fullmatch, pieces)):
-                labels += [_as_held(piece, axis) for piece in pieces]
-                continue
-            if any(axis.position(_as_held(piece, axis)) is not None for piece in pieces):
-                warn(f"No label is {shortened(text)}. For several noise labels, repeat the flag.")
-        labels.append(label)
-    labels = list(dict.fromkeys(labels))
-    return policy._replace(noise=tuple(labels) if labels[1:] else next(iter(labels), None))
-
-
-def _as_held(text: str, axis: Axis) -> Label:
-    forms: list[Label] = [label_of(text), text, text.encode()]
-    forms += [float(text)] if _NUMBER.fullmatch(text) and math.isfinite(float(text)) else []
-    present = (form for form in forms if axis.position(form) is not None)
-    # If it does not occur, any form of the right kind says so without an error.
-    fitting = (form for form in forms if kinds(label_array([form])) & kinds(axis.labels))
-    return next(itertools.chain(present, fitting, forms))
 
 
 def as_names(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
@@ -75,6 +35,13 @@ def as_names(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
     if pc.any(pc.match_substring_regex(cells, r"^-?\d+\.0")).as_py():
         _check_spellings(cells.drop_null().to_pylist())
     return _as_labels(cells)
+
+
+def as_groups(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
+    """For the names of groups, among which NA is an item that has none."""
+    labelling = as_names(cells, name, noise)
+    labelling.codes[np.asarray(pc.is_in(cells, pa.array(NULLS)))] = -1
+    return labelling
 
 
 def _as_labels(cells: Any) -> Labelling:
@@ -136,8 +103,8 @@ def as_codes_of(labelling: Labelling) -> Meaning:
 
 def _check_numbers(labels: list[str], name: str, noise: Sequence[str]) -> bool:
     """Refuse what could mean two things. Whether all are numbers, and some are fractional."""
-    numbers = [x for x in labels if _NUMBER.fullmatch(x)]
-    others = [x for x in labels if x not in noise and not _NUMBER.fullmatch(x)]
+    numbers = [x for x in labels if is_number(x)]
+    others = [x for x in labels if x not in noise and not is_number(x)]
     if numbers and others and all(map(_INFINITY.fullmatch, others)):
         raise infinite(name)
     if not any("." in x for x in numbers):
@@ -170,11 +137,11 @@ def _slip(labels: list[str]) -> str:
     folded = (unicodedata.normalize("NFKC", x).casefold().strip(". \t") for x in labels)
     if twice := _spelled_twice(labels, folded):
         return f"{twice} are two clusters. If they are one, spell them alike."
-    words = [x for x in labels if not _NUMBER.fullmatch(x)]
+    words = [x for x in labels if not is_number(x)]
     odd = words if len(words) == 1 < len(labels) - 1 else [x for x in words if x in _LIKE_NULLS]
     if odd:
         return (
             f"{shortened(odd[0])} is read as a label. If it means no cluster, name it with "
-            "--noise-true or --noise-pred."
+            f"{setting(noise_true=[])} or {setting(noise_pred=[])}."
         )
     return ""

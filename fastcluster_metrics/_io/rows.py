@@ -39,6 +39,7 @@ class Rows(NamedTuple):
     omits_singletons: bool = False
     first_number: int | None = None  # if its ids only count the rows, and so can be left out
     groups: Literal["", "column", "samples"] = ""  # If it has any, they follow the label columns.
+    are_coded: bool = False  # The labels are NumPy codes, and the weights were checked.
 
     @classmethod
     def of(

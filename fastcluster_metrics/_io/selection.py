@@ -5,9 +5,11 @@ from collections.abc import Callable, Sequence
 from fnmatch import fnmatchcase
 from typing import NamedTuple
 
+from fastcluster_metrics._errors import listed
+from fastcluster_metrics._messages import setting
+
 from .cells import MOST_COLUMNS
-from .errors import listed
-from .header import Column, is_number, names_ids, names_labels, pattern_of
+from .header import TopCells, is_numeric, names_ids, names_labels, pattern_of
 from .options import Options
 
 _UNNAMED = "Unnamed: 0", "...1", "__index_level_0__", "__null_dask_index__"
@@ -16,7 +18,7 @@ _UNNAMED = "Unnamed: 0", "...1", "__index_level_0__", "__null_dask_index__"
 class Columns(NamedTuple):
     names: Sequence[str] | None
     width: int
-    top: Callable[[int], Column]  # a column's first cells below any header
+    top: Callable[[int], TopCells]  # a column's first cells below any header
     indexes: Sequence[int] = ()  # those that the file calls its index
 
     def name(self, place: int) -> str:
@@ -77,7 +79,7 @@ class Selection(NamedTuple):
             return listed([titles[x] for x in places], 8) if is_named else numbers
 
         ids = "by position" if self.id is None else f"ids in {shown([self.id])}"
-        noun = "coordinates" if options.role == "points" else "labels"
+        noun = "coordinates" if options.holds_points else "labels"
         noun = "their matches" if options.format == "pairs" else noun
         weights = "" if self.weight is None else f", weights in {shown([self.weight])}"
         groups = "" if self.group is None else f", groups in {shown([self.group])}"
@@ -94,7 +96,7 @@ class Selection(NamedTuple):
             return ""
         return (
             f"its ids are read from column {self.id + 1}, which only counts the rows. If {name!r} "
-            f"has them, pass {options.flags(f'id-column {name}')}."
+            f"has them, pass {options.advice_for_all(id_column=name)}."
         )
 
     def if_ids_repeat(self, columns: Columns, options: Options) -> str:
@@ -105,11 +107,13 @@ class Selection(NamedTuple):
             one, other = set(columns.top(0)), set(columns.top(1))
             are_alike = {pattern_of(x) for x in one} == {pattern_of(x) for x in other} != {"0"}
             if not columns.repeats(1) and (one <= other or not are_alike):
-                return f"If its first column names clusters, pass {options.flag('format mmseqs')}."
-            if are_alike or any(not is_number(x) for x in one & other):
-                return f"If its rows are matches, pass {options.flag('format pairs')}."
+                return (
+                    f"If its first column names clusters, pass {options.advice(format='mmseqs')}."
+                )
+            if are_alike or any(not is_numeric(x) for x in one & other):
+                return f"If its rows are matches, pass {options.advice(format='pairs')}."
         is_named = names_ids(columns.name(self.id))
-        return "" if is_named else "If it has no ids, pass --align position."
+        return "" if is_named else f"If it has no ids, pass {setting(align='position')}."
 
 
 def check_width(width: int) -> None:
@@ -124,20 +128,20 @@ def select(columns: Columns, options: Options) -> Selection:
     check_width(columns.width)
 
     def one(noun: str, wanted: str | None, required: bool) -> int | None:
-        found = columns.find(wanted, options.flag(f"{noun}-column"), required)
+        found = columns.find(wanted, options.advice(**{f"{noun}_column": []}), required)
         if found[1:]:
             raise ValueError(f"several columns are {wanted!r}. The {noun}s must be in one.")
         return found[0] if found else None
 
     wanted, how = options.label_column, options.choosing_labels()
-    labels = columns.find(wanted, how, not options.inherits_label_column)
+    labels = columns.find(wanted, how, not options.may_lack_label_column)
     names = enumerate(columns.names or ())
     unnamed = [place for place, name in names if name in _UNNAMED or (place, name) == (0, "")]
     indexes = list(dict.fromkeys([*columns.indexes, *unnamed]))
     if options.format == "pairs":
         return _select_pair(labels or [x for x in range(columns.width) if x not in indexes])
     id_ = one("id", options.id_column, required=True)
-    weight = one("weight", options.weight_column, required=False)  # The other file may have it.
+    weight = one("weight", options.weight_column, required=False)  # `File` checks these two.
     group = one("group", options.group_column, required=False)
     if "*" in (wanted or ""):
         first = [0] if names_ids(columns.name(0)) else []
@@ -150,22 +154,16 @@ def select(columns: Columns, options: Options) -> Selection:
 
     taken, indexes = {*chosen, *indexes}, [x for x in indexes if x not in chosen]
     others = [x for x in range(columns.width) if x not in taken and columns.name(x) != "_LENGTH"]
-    if id_ is None and options.role == "points":
+    if id_ is None and options.holds_points:
         id_ = _ids_of_points(columns, others, indexes, options)
     elif id_ is None and not options.by_position:
         id_ = _ids_of_items(columns, others, indexes, bool(labels), options)
     others = [place for place in others if place != id_]
     if wanted and not labels and len(others) != 1:
-        columns.find(wanted, how)  # Only a truth with one label column may lack it.
+        columns.find(wanted, how)  # Only a file with one label column may lack it.
     labels = labels or others
     if not labels:
         raise ValueError(f"no column is left for the labels. Name it with {how}.")
-    if options.role == "truth" and len(labels) > 1:
-        roles = (options.weight_column, weight), (options.group_column, group)
-        lacking = "".join(f" No column is {x!r}." for x, place in roles if x and place is None)
-        raise ValueError(
-            f"{len(labels):,} columns could be the truth. Choose one with {how}.{lacking}"
-        )
     return Selection(None if options.by_position else id_, labels, weight, group)
 
 
@@ -198,7 +196,7 @@ def _ids_of_items(
         if all(map(str.isdecimal, columns.top(first))):  # It may be a run of singletons.
             raise ValueError(
                 "the index or the next column could hold the ids. Choose with "
-                f"{options.flag('id-column')}."
+                f"{options.advice(id_column=[])}."
             )
     return named[0] if len(named) == 1 and columns.repeats(first) else first
 
@@ -208,16 +206,16 @@ def _ids_of_points(
 ) -> int | None:
     """Coordinates are numbers too, so a column of numbers holds ids only if its name says so."""
     named = [place for place in others if names_ids(columns.name(place))]
-    if named and not (columns.repeats(named[0]) and all(map(is_number, columns.top(named[0])))):
+    if named and not (columns.repeats(named[0]) and all(map(is_numeric, columns.top(named[0])))):
         return named[0]
     cells = columns.top(0) if others[:1] == [0] else []
     if indexes:
         return indexes[0]
-    if not any(map(is_number, cells)):
+    if not any(map(is_numeric, cells)):
         return 0 if cells else None
     if all(map(str.isdecimal, cells)) and not (columns.repeats(0) or options.by_position):
         raise ValueError(
-            "its first column could hold ids or coordinates. Pass --truth-id-column 1 for ids, or "
-            "else --align position."
+            f"its first column could hold ids or coordinates. Pass {options.advice(id_column='1')} "
+            f"for ids, or else {setting(align='position')}."
         )
     return None

@@ -60,13 +60,13 @@ def _splits_on_spaces(lines: list[str], options: Options) -> bool:
     has_ids = n_rows >= max(4, 0.7 * len(rows)) and len({x[0] for x in rows}) >= 0.9 * len(rows)
     if width == 1 or not (n_rows == len(rows) or has_ids):
         return False
-    if options.role == "points" or (has_ids and options.label_column not in (None, "1", lines[0])):
+    if options.holds_points or (has_ids and options.label_column not in (None, "1", lines[0])):
         return True
     if len(rows) == 1:
         raise in_one_row(width)
     raise ValueError(
         f"its lines split on spaces into {width} fields. If those are columns, pass "
-        f"{options.flag('format table')}. {other_format(lines, options)}".rstrip()
+        f"{options.advice(format='table')}. {other_format(lines, options)}".rstrip()
     )
 
 
@@ -78,14 +78,15 @@ def other_format(head: Sequence[str], options: Options) -> str:
     """Advice, only where it fits: labels recur, and ids rarely do."""
     lines = _without_comments(head)
     if len(set(lines)) < 0.9 * len(lines):
-        return f"If each line is one label, pass {options.flag('format labels')}."
+        return f"If each line is one label, pass {options.advice(format='labels')}."
     if options.overlap and len({line.split()[0] for line in lines}) == len(lines):
         return (
-            f"If each line is an id and its labels, pass {options.flags('format lfr')}; if a "
-            f"cluster's members, {options.flags('format members')}."
+            f"If each line is an id and its labels, pass {options.advice_for_all(format='lfr')}; "
+            f"if a cluster's members, {options.advice_for_all(format='members')}."
         )
-    if options.role != "points" and look_like_members(lines):
-        return f"If each line lists a cluster's members, pass {options.flags('format members')}."
+    if not options.holds_points and look_like_members(lines):
+        members = options.advice_for_all(format="members")
+        return f"If each line lists a cluster's members, pass {members}."
     return ""
 
 

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import ExitStack, closing
+from contextlib import closing
 from decimal import Decimal
 from typing import Any
 
@@ -18,7 +18,7 @@ from fastcluster_metrics._labels.numbering import first_items, number
 from fastcluster_metrics._labels.text import arrow_keys
 
 from .rows import Batch, Rows, as_text, is_empty
-from .store import ALL_SHARDS, IDS, WEIGHTS, Name, Store
+from .store import ALL_SHARDS, IDS, ROW_WEIGHTS, Name, Store
 
 # Of text to be coded at once. The first is short, so that kernels load during the reading.
 _FIRST_BYTES, _USUAL_BYTES = 2**22, 2**26
@@ -54,15 +54,25 @@ def _taken(column: Any, rows: Array) -> Iterator[Any]:
 
 
 class Sheet:
-    def __init__(self, rows: Rows, most_bytes: float, cleanup: ExitStack, context: Context) -> None:
+    """A part of it is a range of shards, or if it has no ids, a range of rows."""
+
+    def __init__(
+        self,
+        rows: Rows,
+        most_bytes: float,
+        context: Context,
+        store: Store | None,
+    ) -> None:
+        """With a `store`, all rows go there."""
         self.n_rows, self.last_id = 0, ""
         self.n_bytes = 0  # of the columns that the join of one run reads
         self.distinct = [DistinctCells() for _ in rows.meanings]
-        self._has_ids, self._cleanup, self._context = rows.has_ids, cleanup, context
+        self._has_ids, self._context = rows.has_ids, context
         self._held, self._n_held = defaultdict[Name, list[Any]](list), 0
-        self._store: Store | None = None
+        self.store, self._are_coded = store, rows.are_coded
         pending, n_pending, n_wanted = defaultdict[Name, list[Any]](list), 0, _FIRST_BYTES
         n_ahead = int(min(_MOST_AHEAD, most_bytes / _FIRST_BYTES)) * (context.n_threads > 1)
+        n_ahead *= not rows.are_coded  # Coded rows are not parsed, but made on all threads.
         with closing(pool.ahead(rows.batches, n_ahead)) as batches:
             for batch in batches:
                 for name, cells in self._checked(batch).items():
@@ -79,10 +89,11 @@ class Sheet:
 
     @property
     def is_spilled(self) -> bool:
-        return self._store is not None
+        return self.store is not None
 
     def _checked(self, batch: Batch) -> dict[Name, Any]:
-        columns: dict[Name, Any] = dict(enumerate(map(as_text, batch.labels)))
+        as_column = _as_chunked if self._are_coded else as_text
+        columns: dict[Name, Any] = dict(enumerate(map(as_column, batch.labels)))
         if batch.ids is not None:
             columns[IDS] = ids = as_text(batch.ids)
             if (row := pc.index(is_empty(ids), True).as_py()) >= 0:
@@ -92,9 +103,9 @@ class Sheet:
                 )
             self.last_id = ids[-1].as_py() if len(ids) else self.last_id
         if batch.weights is not None:
-            columns[WEIGHTS] = pa.chunked_array(
-                [_whole_numbers(as_text(batch.weights), self.n_rows)]
-            )
+            weights = batch.weights
+            checked = weights if self._are_coded else _whole_numbers(as_text(weights), self.n_rows)
+            columns[ROW_WEIGHTS] = _as_chunked(checked)
         self.n_rows += len(columns[0])
         return columns
 
@@ -102,29 +113,30 @@ class Sheet:
         """Use the chunks up, so that the text of the labels is freed."""
         while pending:
             name, chunks = pending.popitem()
-            if isinstance(name, int):
+            if isinstance(name, int) and not self._are_coded:
                 cells = pa.chunked_array(chunks, pa.string())
                 chunks = [pa.array(self.distinct[name].codes_of(cells, self._context))]
             self._held[name] += chunks
             size = sum(chunk.get_total_buffer_size() for chunk in chunks)
             self._n_held += size
-            self.n_bytes += size * (name in (IDS, WEIGHTS, 0))
+            self.n_bytes += size * (name in (IDS, ROW_WEIGHTS, 0))
         if self.is_spilled or self._n_held > most_bytes:
             self.spill()
 
     def spill(self) -> None:
-        self._store = self._store or Store(self._cleanup)
+        self.store = self.store or Store()
         columns = {name: pa.chunked_array(chunks) for name, chunks in self._held.items() if chunks}
-        self._store.add(columns, self._context)
+        self.store.add(columns, self._context)
         self._held.clear()
 
-    def chunks(self, name: Name, shards: range = ALL_SHARDS) -> Iterator[Any]:
-        """A column as Arrow arrays. Without ids, its rows are in the order of the file."""
-        return self._store.read(name, shards) if self._store else iter(self._held[name])
-
-    def column(self, name: Name, shards: range = ALL_SHARDS) -> Any:
-        kind = pa.string() if name == IDS else pa.int64() if name == WEIGHTS else pa.int32()
-        return pa.chunked_array(list(self.chunks(name, shards)), kind)
+    def column(self, name: Name, part: range) -> Any:
+        """An Arrow column. Without ids, its rows are in the order of the file."""
+        read = self.store and (self.store.shards if self._has_ids else self.store.rows)
+        chunks = list(read(name, part)) if read else self._held[name]
+        column = pa.chunked_array(
+            chunks or [pa.array([], pa.string() if name == IDS else pa.int32())]
+        )
+        return column if read or self._has_ids else column[part.start : part.stop]
 
     def count_id(self, id_: str) -> int:
         return self._count(IDS, id_) if self._has_ids else 0
@@ -135,7 +147,12 @@ class Sheet:
         return self._count(0, code) if code >= 0 else 0
 
     def _count(self, name: Name, value: object) -> int:
-        return sum(pc.equal(chunk, value).true_count for chunk in self.chunks(name))
+        chunks = self.store.shards(name, ALL_SHARDS) if self.store else self._held[name]
+        return sum(pc.equal(chunk, value).true_count for chunk in chunks)
+
+
+def _as_chunked(values: Array) -> Any:
+    return pa.chunked_array([pa.array(values)])
 
 
 def _whole_numbers(cells: Any, n_above: int) -> Array:

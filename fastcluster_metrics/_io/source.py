@@ -5,17 +5,15 @@ import gzip
 import lzma
 import os
 import re
-import shutil
 import sys
 import zlib
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import IO, Any
 
-from .options import STANDARD_INPUT
+from fastcluster_metrics._files import temporary_copy
 
 if sys.version_info >= (3, 14):
     from compression import zstd
@@ -68,21 +66,4 @@ class Source:
         if not self._decompress:
             return self.file
         with self.open() as file:
-            return _copy(file, self.cleanup)
-
-
-def rereadable(path: str, cleanup: ExitStack) -> Path:
-    """The path itself, or a copy of what a pipe gives."""
-    if path == STANDARD_INPUT:
-        return _copy(sys.stdin.buffer, cleanup)
-    if os.path.isfile(path) or os.path.isdir(path):
-        return Path(path)
-    with open(path, "rb") as pipe:
-        return _copy(pipe, cleanup)
-
-
-def _copy(file: IO[bytes], cleanup: ExitStack) -> Path:
-    path = Path(cleanup.enter_context(TemporaryDirectory(prefix="fastcluster-metrics-")), "copy")
-    with open(path, "wb") as copy:
-        shutil.copyfileobj(file, copy)
-    return path
+            return temporary_copy(file, self.cleanup)

@@ -1,7 +1,7 @@
 """Columns on disk. Rows are sorted into shards by their ids, so that files join shard by shard."""
 
+import weakref
 from collections.abc import Iterator, Mapping
-from contextlib import ExitStack
 from tempfile import TemporaryFile
 from typing import IO, Any
 
@@ -11,23 +11,25 @@ import pyarrow as pa
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.text import arrow_keys
+from fastcluster_metrics._labels.text import text_hashes
 
 Name = int | str  # of a column: the number of a run, or one of these
-IDS, WEIGHTS = "ids", "the weight column"
+IDS, ROW_WEIGHTS = "ids", "weights"
 ALL_SHARDS = range(256)
 
 _OFFSETS = "offsets"  # of the ids in their text
 _SLICE = 2**18  # rows that are sorted together
-_MIXERS = np.array([0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93], np.uint64)
 
 
 class Store:
     """The file has no name, so nothing is left of it however the process ends."""
 
-    def __init__(self, cleanup: ExitStack, beside: "Store | None" = None) -> None:
+    def __init__(self, beside: "Store | None" = None) -> None:
         """It shares the file of the store that it is `beside`, as few files can be open at once."""
-        self._file: IO[bytes] = beside._file if beside else cleanup.enter_context(TemporaryFile())  # noqa: SIM115
+        self._owner: Store | None = beside and (beside._owner or beside)
+        self._file: IO[bytes] = beside._file if beside else TemporaryFile()  # noqa: SIM115
+        if not beside:
+            weakref.finalize(self, self._file.close)
         # For each slice: the row at which each shard starts, and each array's start and type.
         self._slices: list[tuple[Array, dict[Name, tuple[int, np.dtype[Any]]]]] = []
 
@@ -43,7 +45,16 @@ class Store:
                     places[name] = self._file.seek(0, 2), array.dtype
                     self._file.write(array.data)
 
-    def read(self, name: Name, shards: range) -> Iterator[Any]:
+    def rows(self, name: Name, rows: range) -> Iterator[Any]:
+        """For a file with no ids, whose rows stay in their order."""
+        start = 0
+        for edges, places in self._slices:
+            first, end = max(rows.start - start, 0), min(rows.stop - start, int(edges[-1]))
+            if first < end:
+                yield pa.array(self._read(*places[name], first, end))
+            start += int(edges[-1])
+
+    def shards(self, name: Name, shards: range) -> Iterator[Any]:
         for edges, places in self._slices:
             first, end = edges[[shards.start, shards.stop]].tolist()
             if name != IDS:
@@ -63,8 +74,7 @@ def _sorted(columns: dict[Name, Any]) -> tuple[Array, dict[Name, Array]]:
     if (ids := columns.pop(IDS, None)) is None:  # Then all rows are in the first shard.
         edges = np.array([0, *[len(columns[0])] * len(ALL_SHARDS)])
         return edges, {name: np.asarray(column) for name, column in columns.items()}
-    keys = arrow_keys(ids).at(slice(None)).view(np.uint64)
-    shards = ((keys[:, 0] * _MIXERS[0] ^ keys[:, 1]) * _MIXERS[1] >> 56).astype(np.uint8)
+    shards = (text_hashes(ids) >> 56).astype(np.uint8)
     order = shards.argsort(stable=True)
     arrays = {name: np.asarray(column).take(order) for name, column in columns.items()}
     _, offsets, text = ids.combine_chunks().take(order).buffers()

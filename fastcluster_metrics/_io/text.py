@@ -68,7 +68,7 @@ def not_text(place: str, options: Options) -> ValueError:
     other = "utf-16" if options.encoding == "utf-8" else "utf-8"
     return ValueError(
         f"{place} is not {options.encoding.upper()} text. If the file is text, name its encoding, "
-        f"as in {options.flag(f'encoding {other}')}. Else it is corrupt, or of a kind that is "
+        f"as in {options.advice(encoding=other)}. Else it is corrupt, or of a kind that is "
         "not read: those are text (save a spreadsheet as CSV), JSON, Parquet, .npy, .npz, HDF5, "
         ".h5ad, Zarr and TIFF, and gzip, bzip2, xz and zstd archives of them."
     )

@@ -2,7 +2,8 @@
 
 import itertools
 from collections import defaultdict
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
+from functools import cache
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 import numpy as np
@@ -13,13 +14,15 @@ from fastcluster_metrics._errors import AmbiguityError, ArgumentError
 
 from .containers import library_of
 from .findings import Findings
-from .ids import number_ids, unmatched
-from .labelling import Labelling
+from .id_numbers import number_ids
+from .joining import of_whole_join, unmatched
+from .labelling import Decoder, Labelling
 from .members import as_python, each_cluster, unhashable
 
 ListedBy: TypeAlias = Literal["cluster", "item"] | None
 
-NO_CLUSTER = -1  # that of an id which is listed, but is in none
+NO_CLUSTER = -1  # the code of an id that is listed as being in none
+UNLISTED = -2  # the code of an id that has only a null or a noise label, and so needs a rule
 _NUMBER = int | float | np.number | np.bool_
 _INTEGERS = set(map(np.dtype, ["i1", "i2", "i4", "i8", "u1", "u2", "u4"]))
 _N_INSPECTED = 100_000  # ids
@@ -45,7 +48,8 @@ def listing_of(cover: Any, name: str, listed_by: ListedBy) -> Labelling:
         )
     if listed_by == "item":
         return _of_items(cover, name)
-    lists: list[Any] = [members for _, members in each_cluster(cover, name)]
+    clusters = list(each_cluster(cover, name))
+    lists: list[Any] = [members for _, members in clusters]
     ids: Any
     if lists and all(_are_integers(members) for members in lists):
         ids, ends = np.concatenate(lists, dtype=np.int64), np.cumsum(list(map(len, lists)))
@@ -57,7 +61,14 @@ def listing_of(cover: Any, name: str, listed_by: ListedBy) -> Labelling:
     sizes = np.diff(ends, prepend=0)
     if len(ids) and not np.ptp(sizes):
         _check_rectangle(ids, int(sizes[0]), name, is_stated=listed_by is not None)
-    return Labelling(np.repeat(np.arange(len(sizes), dtype=np.int32), sizes), name=name, ids=ids)
+    codes = np.repeat(np.arange(len(sizes), dtype=np.int32), sizes)
+    return Labelling(codes, _naming(key for key, _ in clusters), name=name, ids=ids)
+
+
+def _naming(names: Iterable[Any]) -> Decoder:
+    """A cluster's name is its key, or its position in a list."""
+    every = cache(lambda: np.fromiter(names, object))
+    return lambda used: every()[used]
 
 
 def _of_items(cover: Any, name: str) -> Labelling:
@@ -71,7 +82,7 @@ def _of_items(cover: Any, name: str) -> Labelling:
             raise ArgumentError(f"{name} has a cluster name that is not hashable.") from None
         ids += [id_] * len(own)
         clusters += own
-    return Labelling(np.array(clusters, np.int32), name=name, ids=ids)
+    return Labelling(np.array(clusters, np.int32), _naming(numbers), name=name, ids=ids)
 
 
 def _are_integers(members: Any) -> bool:
@@ -174,14 +185,27 @@ class Listed(NamedTuple):
             for listing in listings:
                 _check_hashable(listing)
             raise
-        is_listed, sides = np.zeros((2, n_ids), bool), []
-        for listing, items, own in zip(listings, places, is_listed, strict=True):
+        is_named, is_listed = np.zeros((2, 2, n_ids), bool)
+        for items, own in zip(places, is_named, strict=True):
             own[items] = True
-            has_none = listing.codes.min(initial=0) == NO_CLUSTER
-            members = listing.codes != NO_CLUSTER if has_none else slice(None)
-            sides.append(Memberships(listing.name, items[members], listing.codes[members]))
-        findings = unmatched(listings, places, is_listed)
-        return cls(sides, is_listed[0] | is_listed[1], is_listed, findings)
+        is_item, sides = is_named[0] | is_named[1], []
+        for side, listing in enumerate(listings):
+            items, clusters = places[side], listing.codes
+            if listing.spare_codes is not None:
+                alone = np.flatnonzero(is_item > is_named[side])
+                items = np.append(items, alone)
+                clusters = np.append(clusters, np.fromiter(listing.spare_codes, int, len(alone)))
+            has_others = clusters.min(initial=0) < 0
+            is_listed[side, items[clusters != UNLISTED] if has_others else items] = True
+            members = clusters >= 0 if has_others else slice(None)
+            sides.append(Memberships(listing.name, items[members], clusters[members]))
+            if not len(sides[-1].items):
+                raise ValueError(
+                    f"{listing.name} has no cluster with a member, so it cannot be scored."
+                )
+        findings, n_items = unmatched(listings, places, list(is_named)), int(is_item.sum())
+        names, omit = zip(*((x.name, x.spare_codes is not None) for x in listings), strict=True)
+        return cls(sides, is_item, is_listed, of_whole_join(findings, n_items, names, omit))
 
 
 def _check_hashable(listing: Labelling) -> None:

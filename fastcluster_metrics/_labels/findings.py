@@ -29,6 +29,7 @@ class Findings(NamedTuple):
     # By its sentence and the two names in it: how many ids a finding concerns, and some of them.
     ids: Mapping[tuple[str, str, str], tuple[int, list[str]]] = {}
     rows: tuple[Any, ...] = ()  # a sample of both sides of each of a stream's first images
+    n_unmatched: tuple[int, int] = (0, 0)  # the ids that only the truth has, and only the run
 
     def plus(self, other: "Findings") -> "Findings":
         if other is CLEAN or other is self:
@@ -40,7 +41,9 @@ class Findings(NamedTuple):
             n_before, earlier = ids.get(key, (0, []))
             ids[key] = n_before + count, [*earlier, *examples][:N_EXAMPLES]
         fractional = Counter(self.fractional) + Counter(other.fractional)
-        return Findings(fractional, ids, self.rows + other.rows)
+        ours, theirs = self.n_unmatched, other.n_unmatched
+        n_unmatched = ours[0] + theirs[0], ours[1] + theirs[1]
+        return Findings(fractional, ids, self.rows + other.rows, n_unmatched)
 
     def most_fractional(self, n_items: int) -> int:
         """At most how many items of a side have a fraction. Unlike `n_items`, it has no weights."""
@@ -58,9 +61,10 @@ class Findings(NamedTuple):
     def unmatched(self) -> str:
         return " ".join(self._about_ids(key) for key in self.ids if key[0] == UNMATCHED)
 
-    @property
-    def n_unmatched(self) -> int:
-        return sum(count for key, (count, _) in self.ids.items() if key[0] == UNMATCHED)
+    def lacked_by(self, name: str) -> str:
+        """The part of `unmatched` about the ids that this labelling lacks."""
+        keys = (key for key in self.ids if key[0] == UNMATCHED and key[2] == name)
+        return " ".join(map(self._about_ids, keys))
 
     def warnings(self) -> dict[Any, str]:
         """Each sentence, by a key that stays the same as its counts grow."""

@@ -1,8 +1,8 @@
 """A labelling as integer codes."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 
@@ -13,6 +13,9 @@ from .findings import CLEAN, Findings
 from .layouts import Layouts
 from .numbering import Keys, number
 from .values import NOISE_TEXTS, label_array
+
+if TYPE_CHECKING:
+    from .joining import Joined
 
 Decoder = Callable[[Integers], Array]
 
@@ -35,6 +38,12 @@ class Labelling:
     ids: Any = None  # as `ids_of` gives them
     id_numbers: Array | None = None  # if the ids of many labellings were numbered together
     layouts: Layouts | None = None  # what else a whole image or volume may be
+    # A labelling may have its own weight and group for each row, as a file does. Groups are
+    # numbered as in `Paired`.
+    weights: Array | None = None
+    groups: Array | None = None
+    # If the ids that it lacks are singletons, as for a file of matched pairs: codes for them.
+    spare_codes: Iterator[int] | None = None
 
     def labels_at(self, items: Integers) -> Array:
         return self.decode(self.codes[items].astype(np.int64))
@@ -72,6 +81,7 @@ class Paired:
     weights: Array | None = None  # numbers, whose values counting has yet to check
     findings: Findings = CLEAN
     groups: Array | None = None  # numbered from 1, with 0 for an item that has none
+    joined: "Joined | None" = None  # which id each item has, if they were joined
 
 
 @dataclass(frozen=True, eq=False)

@@ -9,9 +9,9 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._errors import ArgumentError
 
 from .containers import as_array, as_container, library_of
+from .encoding import NAMES
 from .ids import Align, check_same_order, ids_of
 from .layouts import check_layouts, layouts_of
-from .pairing import NAMES
 from .samples import Sample, neighbours
 from .shapes import common_shape
 from .stacks import check_rows, row_of

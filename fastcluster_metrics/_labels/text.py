@@ -16,7 +16,8 @@ from .numbering import Keys, first_items, number
 from .values import NOISE_TEXTS
 
 # Odd, as two of them are multipliers. No result depends on them.
-_SEEDS = tuple(np.uint64(secrets.randbits(64) | 1) for _ in range(6))
+SEEDS = tuple(np.uint64(secrets.randbits(64) | 1) for _ in range(6))
+_MIXERS = np.array([0x9E3779B97F4A7C15, 0xD6E8FEB86659FD93], np.uint64)
 
 
 def encode_text(
@@ -70,7 +71,7 @@ def object_keys(values: Sequence[Any] | Array) -> Keys:
             np.ascontiguousarray(block) if is_array else np.fromiter(block, object, len(block))
         )
         keys = np.empty((len(objects), 2), np.uint64)
-        _kernels.text.keys_of_objects(objects.ctypes.data, id(str), _SEEDS, keys)
+        _kernels.text.keys_of_objects(objects.ctypes.data, id(str), SEEDS, keys)
         return keys.view(np.int64)
 
     return Keys(len(values), at)
@@ -85,7 +86,9 @@ def with_long_offsets(column: Any) -> Any:
     return column.cast("large_string" if "string" in str(column.type) else "large_binary")
 
 
-def arrow_keys(column: Any) -> Keys:
+def arrow_keys(column: Any, seeds: Any = None) -> Keys:
+    """Each process has its own `SEEDS`, so keys that several compare need one's `seeds`."""
+
     def at(span: slice) -> Array:
         block = column[span]
         keys = [of_chunk(chunk) for chunk in getattr(block, "chunks", [block]) if len(chunk)]
@@ -96,12 +99,19 @@ def arrow_keys(column: Any) -> Keys:
         _, offsets, data = chunk.buffers()
         size = 8 if "large" in str(chunk.type) else 4
         offsets = np.frombuffer(offsets, f"i{size}", len(chunk) + 1, chunk.offset * size)
-        keys = _of_buffer(0 if data is None else data.address, offsets)
+        keys = _of_buffer(0 if data is None else data.address, offsets, seeds)
         if chunk.null_count:
             keys[np.asarray(chunk.is_null())] = 0
         return keys
 
     return Keys(len(column), at)
+
+
+def text_hashes(column: Any, seeds: Any = None) -> Array:
+    """64 well-mixed bits for each Arrow text. A short text's key is only its bytes."""
+    keys = arrow_keys(column, seeds).at(slice(None)).view(np.uint64)
+    hashes: Array = (keys[:, 0] * _MIXERS[0] ^ keys[:, 1]) * _MIXERS[1]
+    return hashes
 
 
 def polars_keys(column: Any) -> Keys:
@@ -121,8 +131,8 @@ def polars_keys(column: Any) -> Keys:
     return Keys(len(column), at)
 
 
-def _of_buffer(address: int, offsets: Array) -> Array:
+def _of_buffer(address: int, offsets: Array, seeds: Any = None) -> Array:
     keys = np.empty((len(offsets) - 1, 2), np.uint64)
     offsets = _kernels.as_input(offsets.astype(np.int64, copy=False))
-    _kernels.text.keys_of_buffer(address, offsets, _SEEDS, keys)
+    _kernels.text.keys_of_buffer(address, offsets, seeds or SEEDS, keys)
     return keys.view(np.int64)

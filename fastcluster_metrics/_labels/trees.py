@@ -11,7 +11,8 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError, shortened
 
 from .containers import as_array, library_of
-from .ids import check_same_order, ids_of, number_ids, plain
+from .id_numbers import number_ids
+from .ids import check_same_order, ids_of, is_from_a_file, plain
 from .labelling import Labelling
 from .values import label_array
 
@@ -143,7 +144,8 @@ def pairs_by_id(pairs: Any, ids: Any, missing: str, context: Context) -> tuple[I
 
 def _as_ids(column: Any, known: Any) -> Any:
     """In a form that `number_ids` takes, and where it can be, that of the known ids."""
-    if isinstance(column, list) or (column is known and library_of(known) == "pandas"):
+    is_index = library_of(known) == "pandas" or isinstance(known, list) or is_from_a_file(known)
+    if isinstance(column, list) or (column is known and is_index):
         return column
     array = column if library_of(column) == "pandas" else as_array(column)
     if library_of(known) == "pandas":

@@ -12,7 +12,7 @@ from fastcluster_metrics._counting.counts import read_counts
 from fastcluster_metrics._counting.table import Table, add, check_comparable
 from fastcluster_metrics._display import MOST_ROWS, Display, as_text
 from fastcluster_metrics._labels.containers import library_of
-from fastcluster_metrics._labels.pairing import NAMES
+from fastcluster_metrics._labels.encoding import NAMES
 from fastcluster_metrics._table import storage
 
 if TYPE_CHECKING:

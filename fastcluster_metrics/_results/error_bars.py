@@ -1,11 +1,16 @@
 """The results of `intervals`, `compare` and `contenders`."""
 
+import math
 from collections import defaultdict
 from collections.abc import Hashable, Iterable, Mapping
 from dataclasses import asdict, dataclass
+from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, TypeVar
 
 from fastcluster_metrics._display import Display, Displayed, as_text
+
+from .leaderboard import Leaderboard
+from .scores import about_unmatched
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -141,6 +146,9 @@ class Intervals(Displayed, dict[Any, Entry]):
     95% intervals over 100 items
     """
 
+    #: As in `Scores`. For a comparison, each is the larger of the two runs' numbers.
+    n_unmatched: tuple[int, int] = (0, 0)
+
     def __init__(self, entries: Mapping[Any, Entry] | Iterable[tuple[Any, Entry]] = (), /) -> None:
         super().__init__(entries)
 
@@ -164,7 +172,10 @@ class Intervals(Displayed, dict[Any, Entry]):
 
     def _display(self) -> Display:
         columns = {name: x for name, x in _columns(self.values()).items() if name in _SHOWN}
-        return _shown({"": list(map(str, self)), **columns}, scopes(self.values()))
+        return _shown(
+            {"": list(map(str, self)), **columns},
+            [*scopes(self.values()), *about_unmatched(self.n_unmatched)],
+        )
 
 
 class Contenders(Displayed, list[Hashable]):
@@ -177,12 +188,16 @@ class Contenders(Displayed, list[Hashable]):
     names : iterable
         The entries of the list.
     metric : str
-        That by which the runs were judged.
+        The metric by which the runs were judged.
     intervals : Intervals
         The score of every run, best first.
     differences : Intervals
         Every run's score less that of the best. Their bounds and p-values are for one comparison;
-        only the list allows for the number of runs.
+        only the list allows for the number of runs. A run that cannot be compared has none.
+    all_intervals : mapping of name to Intervals
+        Every scored run's intervals, by each of the metrics.
+    board : Leaderboard
+        Every run's scores in the given order, and the reasons of those that failed.
 
     Examples
     --------
@@ -196,17 +211,24 @@ class Contenders(Displayed, list[Hashable]):
     Among 3 runs, a contender has p >= 0.025 against the best.
     """
 
+    # A result that an earlier release saved has neither of these.
+    all_intervals: Mapping[Hashable, Intervals[Interval]] = MappingProxyType({})
+    board: Leaderboard | None = None
+
     def __init__(
         self,
         names: Iterable[Hashable] = (),
         metric: str = "",
         intervals: Mapping[Hashable, Interval] | None = None,
         differences: Mapping[Hashable, Difference] | None = None,
+        all_intervals: Mapping[Hashable, Intervals[Interval]] | None = None,
+        board: Leaderboard | None = None,
     ) -> None:
         super().__init__(names)
         self.metric = metric
         self.intervals: Intervals[Interval] = Intervals(intervals or {})
         self.differences: Intervals[Difference] = Intervals(differences or {})
+        self.all_intervals, self.board = dict(all_intervals or {}), board
 
     def to_pandas(self) -> "DataFrame":
         """Copy every run's interval and verdict into pandas.
@@ -224,9 +246,12 @@ class Contenders(Displayed, list[Hashable]):
         >>> found.to_pandas()["contender"].tolist()
         [True, False]
         """
-        p_values = [x.p_value for x in self.differences.values()]
         verdicts = [name in self for name in self.intervals]
-        return self.intervals.to_pandas().assign(p_value=p_values, contender=verdicts)
+        return self.intervals.to_pandas().assign(p_value=self._p_values, contender=verdicts)
+
+    @property
+    def _p_values(self) -> list[float]:
+        return [getattr(self.differences.get(name), "p_value", math.nan) for name in self.intervals]
 
     def _display(self) -> Display:
         runs = list(self.intervals.values())
@@ -234,11 +259,16 @@ class Contenders(Displayed, list[Hashable]):
             "run": list(map(str, self.intervals)),
             self.metric: [run.value for run in runs],
             **{name: [getattr(run, name) for run in runs] for name in ("low", "high", "coverage")},
-            "p_value": [x.p_value for x in self.differences.values()],
+            "p_value": self._p_values,
             "contender": ["yes" if name in self else "no" for name in self.intervals],
         }
         rule = [f"{rule_for_contenders(run.level, len(runs))}." for run in runs[1:2]]
-        return _shown(columns, [*scopes(runs), *rule])
+        notes = [*scopes(runs), *rule]
+        for name, found in self.all_intervals.items():
+            notes += about_unmatched(found.n_unmatched, as_text(str(name)))
+        for name, why in self.board.errors.items() if self.board else ():
+            notes.append(f"{as_text(str(name))} failed: {as_text(why, 400)}")
+        return _shown(columns, notes)
 
 
 def least_p_value(level: float, n_runs: int) -> float:

@@ -1,7 +1,7 @@
 """The scores of many runs, groups or cuts."""
 
 import itertools
-from collections.abc import Hashable, Mapping
+from collections.abc import Hashable, Iterable, Mapping
 from functools import cached_property
 from types import MappingProxyType
 from typing import TYPE_CHECKING, Any, NamedTuple
@@ -11,11 +11,14 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Floats, Integers, read_only
 from fastcluster_metrics._display import MOST_ROWS, Display, as_text
 from fastcluster_metrics._errors import OptionError
-from fastcluster_metrics._registry import REGISTRY
+from fastcluster_metrics._labels.arrays import number_objects
+from fastcluster_metrics._messages import Message
 from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE
 
 from .columns import ColumnResult
+from .contingency import Contingency
 from .coverage import check_winner, checked_min_coverage
+from .ranking import best_first, ranks_nothing
 from .scores import Scores
 
 if TYPE_CHECKING:
@@ -30,6 +33,36 @@ class BoardRows(NamedTuple):
     n_items: Integers | int
     coverage: Floats | float
     errors: Mapping[Hashable, str] = {}
+    n_unmatched: Integers | tuple[int, int] = (0, 0)
+
+    @classmethod
+    def of(cls, outcomes: Mapping[Hashable, Scores | str], metrics: Iterable[str]) -> "BoardRows":
+        failed = Scores({})
+        runs = [failed if isinstance(run, str) else run for run in outcomes.values()]
+        n_unmatched = [run.n_unmatched for run in runs]
+        return cls(
+            np.fromiter(outcomes, object, len(outcomes)),
+            {name: np.array([run.get(name, np.nan) for run in runs]) for name in metrics},
+            np.array([run.n_items for run in runs]),
+            np.array([run.coverage for run in runs]),
+            {name: run for name, run in outcomes.items() if isinstance(run, str)},
+            np.array(n_unmatched) if any(map(any, n_unmatched)) else (0, 0),
+        )
+
+    @classmethod
+    def by_run(cls, runs: Mapping[Hashable, "BoardRows"]) -> "BoardRows":
+        """The rows of several runs, each named by its run and its own name."""
+        every = runs.values()
+        names = [(run, name) for run, rows in runs.items() for name in rows.names.tolist()]
+        metrics = next(iter(every)).columns
+        return cls(
+            np.fromiter(names, object, len(names)),
+            {name: np.concatenate([rows.columns[name] for rows in every]) for name in metrics},
+            np.concatenate([np.broadcast_to(x.n_items, len(x.names)) for x in every]),
+            np.concatenate([np.broadcast_to(x.coverage, len(x.names)) for x in every]),
+            {(run, x): why for run, rows in runs.items() for x, why in rows.errors.items()},
+            np.concatenate([np.broadcast_to(x.n_unmatched, (len(x.names), 2)) for x in every]),
+        )
 
 
 class Leaderboard(ColumnResult):
@@ -61,34 +94,24 @@ class Leaderboard(ColumnResult):
         directions: Mapping[str, str | None],
         options: Mapping[str, Any],
     ) -> None:
-        failed = Scores({})
-        runs = [failed if isinstance(run, str) else run for run in outcomes.values()]
-        rows = BoardRows(
-            np.fromiter(outcomes, object, len(outcomes)),
-            {name: np.array([run.get(name, np.nan) for run in runs]) for name in directions},
-            np.array([run.n_items for run in runs]),
-            np.array([run.coverage for run in runs]),
-            {name: run for name, run in outcomes.items() if isinstance(run, str)},
-        )
-        self._fill(rows, directions, options)
+        self._fill(BoardRows.of(outcomes, directions), directions, options)
 
     def _fill(
         self,
         rows: BoardRows,
         directions: Mapping[str, str | None],
         options: Mapping[str, Any],
-        levels: tuple[Hashable, ...] = (),
+        key_names: tuple[Hashable, ...] = (),
         shares_items: bool = True,
+        tables: Mapping[Hashable, Contingency] | None = None,
     ) -> None:
-        """`levels` say what the names are, or each part of them.
-
-        Runs and cuts label the same items, and groups do not.
-        """
+        """Runs and cuts share their items, and groups do not."""
         super().__init__(rows.columns)
         self._names, self._errors = rows.names, dict(rows.errors)
         self._n_items, self._coverage = np.asarray(rows.n_items), np.asarray(rows.coverage)
         self._directions, self._options = dict(directions), dict(options)
-        self._levels, self._shares_items = levels, shares_items
+        self._key_names, self._shares_items = key_names, shares_items
+        self._n_unmatched, self._tables = np.asarray(rows.n_unmatched), dict(tables or {})
 
     @cached_property
     def _listed_names(self) -> tuple[Hashable, ...]:
@@ -98,6 +121,25 @@ class Leaderboard(ColumnResult):
     def names(self) -> tuple[Hashable, ...]:
         """Each run's key, column name or position; or each group's label, or each cut's name."""
         return self._listed_names
+
+    @property
+    def key_names(self) -> tuple[Hashable, ...]:
+        """What each part of the names is, such as ("run", "group"). A part may be called None."""
+        n_keys = self._n_parts or 1
+        return self._key_names if len(self._key_names) == n_keys else (None,) * n_keys
+
+    @property
+    def key_columns(self) -> tuple[Array, ...]:
+        """For each of the `key_names`, a read-only array with that part of every name."""
+        if not self._n_parts:
+            return (read_only(self._names),)
+        parts = zip(*self._names.tolist(), strict=True)
+        return tuple(read_only(np.fromiter(part, object, len(self))) for part in parts)
+
+    @property
+    def directions(self) -> Mapping[str, str | None]:
+        """Each metric's better end: "max", "min", or None if it only describes a clustering."""
+        return MappingProxyType(self._directions)
 
     @property
     def errors(self) -> Mapping[Hashable, str]:
@@ -113,6 +155,16 @@ class Leaderboard(ColumnResult):
     def coverage(self) -> Floats:
         """Each run's coverage, as in `Scores`."""
         return np.broadcast_to(read_only(self._coverage), len(self))
+
+    @property
+    def n_unmatched(self) -> Integers:
+        """A row for each run, as in `Scores`. A group has the numbers of its whole run."""
+        return np.broadcast_to(read_only(self._n_unmatched), (len(self), 2))
+
+    @property
+    def tables(self) -> Mapping[Hashable, Contingency]:
+        """Each counted run's table, by its name, if `evaluate_many` was asked to keep them."""
+        return MappingProxyType(self._tables)
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -156,20 +208,64 @@ class Leaderboard(ColumnResult):
         if self._directions[metric] is None:
             raise ranks_nothing(metric)
         if doubt := next((x for x in self._errors.items() if LOOKS_LIKE_NOISE in x[1]), None):
-            raise ValueError(
-                f"The best run may be {doubt[0]!r}, which has no score yet. {doubt[1]}"
-            )
+            cause = f"The best run may be {doubt[0]!r}, which has no score yet. "
+            raise ValueError(Message(cause, doubt[1]))
         if not is_scored.any():
             raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
-        best, coverage = int(self._ranking(metric, 1, min_coverage)[0]), self.coverage
-        highest = float(np.max(coverage, where=is_scored, initial=0))
+        highest = float(np.max(self.coverage, where=is_scored, initial=0))
         if min_coverage is not None and highest < min_coverage:
             cause = f"No run covers {min_coverage:g} of the items: the most is {highest:.3g}."
             raise OptionError(cause, "min_coverage")
-        if min_coverage is None and self._shares_items:
+        for row, most in self._winners_and_coverages(metric) if min_coverage is None else ():
             rule = self._options.get("unassigned", "raise")
-            check_winner(self._names.item(best), coverage[best], highest, metric, rule)
-        return best
+            check_winner(self._names.item(row), self.coverage[row], most, metric, rule)
+        return int(self.order(metric, most=1, min_coverage=min_coverage)[0])
+
+    def _winners_and_coverages(self, metric: str) -> Iterable[tuple[int, float]]:
+        """Among the rows that label the same items: the best, and the largest coverage of any."""
+        coverage, is_scored = self.coverage, ~np.isnan(self[metric])
+        if self._shares_items:
+            return [(self.order(metric, most=1)[0], np.max(coverage, where=is_scored, initial=0))]
+        if not self._n_parts:
+            return []
+        groups, order = number_objects(self.key_columns[-1].tolist())[0], self.order(metric)
+        firsts = order[np.unique(groups[order], return_index=True)[1]]
+        highest = np.zeros(1 + groups.max())
+        np.maximum.at(highest, groups[is_scored], coverage[is_scored])
+        return zip(firsts.tolist(), highest[groups[firsts]].tolist(), strict=True)
+
+    def order(
+        self,
+        metric: str | None = None,
+        *,
+        most: int | None = None,
+        min_coverage: float | None = None,
+    ) -> Integers:
+        """Sort the runs by one metric. Unlike `best`, this names no winner, and refuses nothing.
+
+        Parameters
+        ----------
+        metric : str, optional
+            By default, the first that has a better end.
+        most : int, optional
+            How many runs to give. By default, all.
+        min_coverage : float, optional
+            The runs that have less coverage come after the others.
+
+        Returns
+        -------
+        numpy.ndarray of int
+            The runs' positions, best first. Ties keep their order, and failed runs come last.
+
+        Examples
+        --------
+        >>> evaluate_many([0, 0, 1, 1], [[0, 0, 1, 2], [5, 5, 3, 3]]).order("ari").tolist()
+        [1, 0]
+        """
+        if not (metric := metric or next(filter(self._directions.get, self), None)):
+            return np.arange(len(self))[:most]
+        is_eligible = self.coverage >= min_coverage if min_coverage else None
+        return best_first(self[metric], self._directions[metric], most, is_eligible)
 
     def to_pandas(self, *, details: bool = False) -> "DataFrame":
         """Copy the scores into pandas.
@@ -200,8 +296,7 @@ class Leaderboard(ColumnResult):
         if self._errors:
             errors[:] = list(map(self._errors.get, self.names))
         frame = self._frame(pd.MultiIndex.from_tuples(names) if self._n_parts else names)
-        if len(self._levels) == frame.index.nlevels:
-            frame.index.names = self._levels
+        frame.index.names = self.key_names
         return frame.assign(n_items=self.n_items, coverage=self.coverage, error=errors)
 
     @property
@@ -212,57 +307,34 @@ class Leaderboard(ColumnResult):
         lengths = {len(name) if isinstance(name, tuple) else 0 for name in self._names}
         return lengths.pop() if len(lengths) == 1 else 0
 
-    @property
-    def _noun(self) -> str:
-        """What a row is called."""
-        return ", ".join(str(level) for level in self._levels if level is not None) or "run"
-
-    @property
-    def _leading_metric(self) -> str | None:
-        return next(filter(self._directions.get, self), None)
-
-    def _ranking(
-        self, metric: str | None, most: int | None = None, min_coverage: float | None = None
-    ) -> Integers:
-        """The positions of the best runs, best first. Those that cover less, and NaN, come last."""
-        if metric is None:
-            return np.arange(len(self))[:most]
-        faults = self[metric] if self._directions[metric] == "min" else -self[metric]
-        if min_coverage:
-            return np.lexsort((faults, ~(self.coverage >= min_coverage), np.isnan(faults)))[:most]
-        rows = np.arange(len(self))
-        if most and most < len(self):
-            rows = np.flatnonzero(~(faults > np.partition(faults, most - 1)[most - 1]))
-        return rows[np.argsort(faults[rows], stable=True)[:most]]
-
     def __getstate__(self) -> tuple[Any, ...]:
         rows = self._names, self._columns, self._n_items, self._coverage, self._errors
-        return *rows, self._directions, self._options, self._levels, self._shares_items
+        about = self._directions, self._options, self._key_names, self._shares_items
+        return *rows, *about, self._n_unmatched, self._tables
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        self._fill(BoardRows(*state[:5]), *state[5:])
+        rows, about, (n_unmatched, tables) = state[:5], state[5:9], state[9:] or ((0, 0), {})
+        directions, options, key_names, shares_items = about
+        self._fill(
+            BoardRows._make([*rows, n_unmatched]),
+            directions,
+            options,
+            key_names,
+            shares_items,
+            tables,
+        )
 
     def _display(self) -> Display:
-        rows, coverage = self._ranking(self._leading_metric, MOST_ROWS), self.coverage
-        columns = {name: column[rows] for name, column in self._columns.items()}
+        rows, coverage = self.order(most=MOST_ROWS), self.coverage
+        columns: dict[str, Any] = {name: column[rows] for name, column in self._columns.items()}
         columns |= {"coverage": coverage[rows]} if (coverage < 1).any() else {}
-        noun = "run" if self._noun in columns else self._noun
+        if self._n_unmatched.any():
+            only_true, only_pred = self.n_unmatched[rows].T
+            columns |= {"ids only in truth": only_true, "only in run": only_pred}
+        noun = ", ".join(str(name) for name in self._key_names if name is not None)
+        noun = "run" if noun in columns else noun or "run"
         errors = itertools.islice(self._errors.items(), MOST_ROWS)
         prefix = "" if self._shares_items else f"{as_text(noun)} "  # "2 failed" would be a count.
         failures = [f"{prefix}{as_text(str(x))} failed: {as_text(why, 400)}" for x, why in errors]
         names = list(map(str, self._names[rows].tolist()))
         return Display.of({noun: names, **columns}, len(self), failures)
-
-
-def ranks_nothing(metric: str) -> ValueError:
-    return ValueError(
-        f"{metric!r} describes a clustering and does not judge it, so no run is best by it. Choose "
-        "another metric."
-    )
-
-
-def direction_of(metric: str) -> str:
-    """The better end of a metric that is to rank clusterings."""
-    if not (direction := REGISTRY[metric].best):
-        raise ranks_nothing(metric)
-    return direction

@@ -1,11 +1,11 @@
 """The scores of one clustering."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Mapping, Sequence
 from types import MappingProxyType
 from typing import Any, NoReturn
 
-from fastcluster_metrics._display import Display, as_text
+from fastcluster_metrics._display import Display
 
 
 class Scores(dict[str, float]):
@@ -18,7 +18,7 @@ class Scores(dict[str, float]):
     ----------
     values : mapping of str to float
         The score by each metric.
-    n_items, coverage, options
+    n_items, coverage, options, n_unmatched
         The attributes of those names.
 
     Examples
@@ -28,7 +28,7 @@ class Scores(dict[str, float]):
     (1.0, 3, 0.75)
     """
 
-    __slots__ = ("_coverage", "_n_items", "_options")
+    __slots__ = ("_coverage", "_n_items", "_n_unmatched", "_options")
 
     # The defaults are for code that rebuilds any dict by its type, as `dataclasses.asdict` does.
     def __init__(
@@ -37,10 +37,11 @@ class Scores(dict[str, float]):
         n_items: int = 0,
         coverage: float = math.nan,
         options: Mapping[str, Any] | None = None,
+        n_unmatched: tuple[int, int] = (0, 0),
     ) -> None:
         super().__init__(values)
         self._options = dict(options or {})
-        self._n_items, self._coverage = n_items, coverage
+        self._n_items, self._coverage, self._n_unmatched = n_items, coverage, n_unmatched
 
     @property
     def n_items(self) -> int:
@@ -54,6 +55,11 @@ class Scores(dict[str, float]):
         For the internal indices, it is the share of the points that are assigned.
         """
         return self._coverage
+
+    @property
+    def n_unmatched(self) -> tuple[int, int]:
+        """After a join by id: how many ids only the truth has, and how many only the prediction."""
+        return self._n_unmatched
 
     @property
     def options(self) -> Mapping[str, Any]:
@@ -70,18 +76,24 @@ class Scores(dict[str, float]):
     clear = pop = popitem = setdefault = update = _refuse
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Scores, (dict(self), self._n_items, self._coverage, self._options)
+        return Scores, (dict(self), self._n_items, self._coverage, self._options, self._n_unmatched)
 
-    @property
-    def _summary(self) -> str:
-        return f"{self.n_items:,} items, coverage {self.coverage:.6g}"
+    def _display(self) -> Display:
+        # A space stands for the sign, so that results line up with each other.
+        rows = [(name, f"{value:9.6f}") for name, value in self.items()]
+        summary = f"{self.n_items:,} items, coverage {self.coverage:.6g}"
+        return Display(["metric", "value"], rows, [summary, *about_unmatched(self.n_unmatched)])
 
     def __repr__(self) -> str:
-        width = max(map(len, self), default=0)
-        digits = max([9, *(len(f"{value:.6f}") for value in self.values())])
-        lines = [f"{name:<{width}}  {value:{digits}.6f}" for name, value in self.items()]
-        return "\n".join([*lines, self._summary])
+        _, rows, notes = self._display()
+        return Display(rows[0], rows[1:], notes).text() if rows else notes[0]
 
     def _repr_html_(self) -> str:
-        rows = [(name, as_text(value)) for name, value in self.items()]
-        return Display(["metric", "value"], rows, [self._summary]).html()
+        return self._display().html()
+
+
+def about_unmatched(n_unmatched: Sequence[int], run: object = None) -> list[str]:
+    """A line to print below the scores, if any id is unmatched."""
+    n_true, n_pred = n_unmatched
+    line = f"ids only in the truth: {n_true:,}; only in the run: {n_pred:,}"
+    return [line if run is None else f"{run}: {line}"] if n_true or n_pred else []

@@ -4,12 +4,10 @@ from collections.abc import Hashable
 from dataclasses import dataclass
 from typing import Any
 
-import numpy as np
-
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._display import Display, Displayed, as_text
 
-from .leaderboard import direction_of
+from .ranking import best_first, direction_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -28,11 +26,11 @@ class Stability(Displayed):
     most_central : hashable
         The name of the run with the best of those; the first, if several tie.
     names : tuple
-        Those of the runs, in the order of `per_run`.
+        The runs' names, in the order of `per_run`.
     ids : sequence or None
-        Those of the items, in the order of `per_item`, if the runs have any.
+        The items' ids, in the order of `per_item`, if the runs have any.
     metric : str
-        That of `per_run`.
+        The metric of `per_run`.
 
     Examples
     --------
@@ -49,8 +47,7 @@ class Stability(Displayed):
     metric: str
 
     def _display(self) -> Display:
-        sign = 1 if direction_of(self.metric) == "min" else -1
-        order = np.argsort(sign * self.per_run, stable=True)
+        order = best_first(self.per_run, direction_of(self.metric))
         columns = {"run": [str(self.names[run]) for run in order], self.metric: self.per_run[order]}
         summary = f"stability {as_text(self.value)} over {self.per_item.size:,} items"
         return Display.of(columns, len(order), [summary])

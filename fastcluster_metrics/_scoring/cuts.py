@@ -10,9 +10,10 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.alignment import pair
+from fastcluster_metrics._labels.encoding import encode_weights
 from fastcluster_metrics._labels.ids import Align, asks_for_join
 from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import encode_weights, pair
 from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
@@ -44,7 +45,7 @@ def score_cuts(
     columns |= request.one_by_one(
         at_once, lambda x: tree.after(cuts[x]), len(cuts), "cuts", context
     )
-    return request.board(BoardRows(names, columns, first.n_items, first.coverage), level)
+    return request.board(BoardRows(names, columns, first.n_items, first.coverage), (level,))
 
 
 def count_by_leaf(
@@ -56,7 +57,7 @@ def count_by_leaf(
         leaves = Labelling(np.arange(len(true.codes), dtype=np.int32), name="true")
     else:
         leaves = Labelling(numbers, name="true", ids=true.ids)
-        if weights and not asks_for_join(true.ids, align) and not isinstance(weights.ids, list):
+        if weights and not asks_for_join(true.ids, align) and not asks_for_join(weights.ids, None):
             pair(true, true, weights, align, context)  # They pair by position, so must fit.
             weights.ids = true.ids
         if not weights:

@@ -10,15 +10,13 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._metrics.group_sums import GroupSums
 from fastcluster_metrics._registry import METRICS
-from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
+from fastcluster_metrics._results.leaderboard import BoardRows
 from fastcluster_metrics._table.groups import NO_GROUP, Grouped
 
 from .request import Request, nothing_to_score
 
 
-def score_groups(
-    request: Request, grouped: Grouped, names: Array, level: str, context: Context
-) -> Leaderboard:
+def score_groups(request: Request, grouped: Grouped, names: Array, context: Context) -> BoardRows:
     """The group with the number g has the name `names[g - 1]`."""
     n_groups, n_cells, n_counted = len(names), len(grouped.cells.counts), grouped.cells.n_items
     if not n_groups:
@@ -42,8 +40,8 @@ def score_groups(
     failed, n_dropped = names[n_items == 0], sums.n_counted[1:][n_items == 0]
     errors = dict(zip(failed.tolist(), map(why, n_dropped.tolist()), strict=True))
     columns = {name: of_all(column) for name, column in values.items()}
-    rows = BoardRows(names, columns, n_items, of_all(sums.coverage[sums.scored]), errors)
-    return request.board(rows, level, shares_items=False)
+    coverage, n_unmatched = of_all(sums.coverage[sums.scored]), grouped.findings.n_unmatched
+    return BoardRows(names, columns, n_items, coverage, errors, n_unmatched)
 
 
 def without_group(n_items: int) -> ValueError:

@@ -1,7 +1,8 @@
 """Reading labellings to be held together, and scoring every pair of them."""
 
 import math
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
@@ -9,32 +10,43 @@ import numpy as np
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.batch import count, for_reuse, table_of
-from fastcluster_metrics._counting.cells import Cells
+from fastcluster_metrics._counting.cells import PRED, TRUE, Cells
 from fastcluster_metrics._counting.dense import Stack
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._io.handle import Use
 from fastcluster_metrics._kernels import pool
-from fastcluster_metrics._labels.containers import computed, is_dask, named_columns
+from fastcluster_metrics._labels.alignment import pair
+from fastcluster_metrics._labels.containers import computed, named_columns
+from fastcluster_metrics._labels.encoding import encode_weights
 from fastcluster_metrics._labels.ids import Align, asks_for_join
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import encode_weights, pair
 from fastcluster_metrics._labels.runs import may_be_transposed
+from fastcluster_metrics._messages import Message
 from fastcluster_metrics._registry import METRICS
+from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._table.scored import ScoredTable
 
 from .request import Request
 from .runner import Run, Runner
+from .runs import holds_dask, is_column, uses_of, visible_entries, with_labels
 
 _ROW_PIECE = 64  # pairs in one task
 
 
 def read_runs(
-    truths: Any, runs: Any, weights: Any, align: Align, runner: Runner
+    truths: Any, runs: Any, weights: Any, align: Align, policies: Sequence[Policy], runner: Runner
 ) -> tuple[list[Run], list[Run] | None, Labelling | None]:
-    truths, runs, weights = computed([truths, runs, weights], holds_dask)
+    """`policies` are those of the truths and of the runs."""
+    truths, runs, weights = computed([with_labels(truths), with_labels(runs), weights], holds_dask)
     weights = None if weights is None else runner.keep(encode_weights(weights), align)
-    rows = _read(truths, "run" if runs is None else "truth", align, runner)
-    columns = None if runs is None else _read(runs, "run", align, runner)
+    sources = [x for side in (truths, runs) if side is not None for x in visible_entries(side)]
+    uses, runner.keeps_files = uses_of(sources, policies, align, runner.context), True
+    rows = _read(truths, "run" if runs is None else "truth", uses[TRUE], runner)
+    columns = None if runs is None else _read(runs, "run", uses[PRED], runner)
+    every = [x.labels for x in (*rows, *(columns or ())) if not isinstance(x.labels, Exception)]
+    if any(map(is_column, every)):
+        rows, columns = _loaded(rows, every, runner), columns and _loaded(columns, every, runner)
     # Either argument would tell the number of items, so only all of them can mislead.
     if _seems_transposed(truths, rows) and (not columns or _seems_transposed(runs, columns)):
         raise _transposed(truths)
@@ -115,7 +127,7 @@ def score_pairs(
             title, place = f"{pred.title} against {true.title}", (row, column)
             value = runner.attempt(title, score, true.labels, pred.labels, place, cells, context)
             if isinstance(value, Exception):
-                reasons[place], value = f"In {title}: {value}", math.nan
+                reasons[place], value = Message(f"In {title}: ", value), math.nan
             matrix[place] = value
         advance(len(span))
 
@@ -130,26 +142,38 @@ def score_pairs(
     matrix = np.where(np.tri(len(rows), dtype=bool), matrix.T, matrix) if is_mirrored else matrix
     runner.warn()
     if reasons:
-        warn(f"{np.isnan(matrix).sum():,} scores are NaN. {reasons[min(reasons)]}")
+        warn(Message(f"{np.isnan(matrix).sum():,} scores are NaN. ", reasons[min(reasons)]))
     return matrix
 
 
-def holds_dask(runs: Any) -> bool:
-    entries = runs.values() if isinstance(runs, dict) else runs
-    return is_dask(runs) or (isinstance(runs, dict | list | tuple) and any(map(is_dask, entries)))
+def _read(runs: Any, noun: str, use: Use, runner: Runner) -> list[Run]:
+    def prepare(labels: Any, title: str) -> Any:
+        if is_column(labels):
+            return labels
+        return runner.keep(for_reuse(runner.encode(labels, title), runner.context), use.how, runs)
+
+    return list(runner.read(runs, noun, prepare, use))
 
 
-def _read(runs: Any, noun: str, align: Align, runner: Runner) -> list[Run]:
-    def prepare(labels: Any, title: str) -> Labelling:
-        labelling = for_reuse(runner.encode(labels, title), runner.context)
-        return runner.keep(labelling, align, runs)
+def _loaded(runs: list[Run], every: list[Any], runner: Runner) -> list[Run]:
+    """Files are loaded last, as one may tell what the first row of another is."""
+    from fastcluster_metrics._io.whole import settled, whole_labelling
 
-    return list(runner.read(runs, noun, prepare))
+    def load(run: Run) -> Labelling:
+        labelling = whole_labelling(settled(run.labels, every))
+        return for_reuse(replace(labelling, name=run.title), runner.context)
+
+    return [
+        x._replace(labels=runner.attempt(x.title, load, x)) if is_column(x.labels) else x
+        for x in runs
+    ]
 
 
 def all_pair_by_position(every: list[Any], align: Align) -> bool:
     """Whether all are good labellings, of which any two pair by position without complaint."""
     if any(isinstance(x, Exception) or asks_for_join(x.ids, align) for x in every):
+        return False
+    if any(x.weights is not None for x in every):
         return False
     first = next((x for x in every if x.ids is not None), every[0])
     try:

@@ -12,10 +12,15 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._covers import cover
 from fastcluster_metrics._covers.scores import CoverPair
-from fastcluster_metrics._errors import AllDroppedError, ArgumentError, check_choice
+from fastcluster_metrics._errors import (
+    AllDroppedError,
+    ArgumentError,
+    check_choice,
+    check_positive_integer,
+)
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.covers import Listed
-from fastcluster_metrics._labels.pairing import NAMES
+from fastcluster_metrics._labels.encoding import NAMES
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._registry import (
@@ -25,6 +30,7 @@ from fastcluster_metrics._registry import (
     REGISTRY,
     metric_names,
 )
+from fastcluster_metrics._results.contingency import Contingency
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._table.policy import RULES, Policy
@@ -71,6 +77,7 @@ class Request(NamedTuple):
     average_method: str = "arithmetic"
     base: float = math.e
     distance: Distance = Distance("euclidean")
+    n_items: int | None = None  # of two covers, with the items that are in neither
 
     @classmethod
     def of(cls, metrics: Any, policies: Sequence[Policy], method: Any, base: Any) -> "Request":
@@ -94,23 +101,33 @@ class Request(NamedTuple):
         return cls(names, [Policy.of("labels", "noise", noise, unassigned)], distance=distance)
 
     @classmethod
-    def overlapping(cls, metrics: Any, unassigned: Any) -> "Request":
+    def overlapping(
+        cls, metrics: Any, noise: Sequence[Any], unassigned: Any, n_items: Any
+    ) -> "Request":
         policies = []
-        for name, rule in zip(NAMES, for_both_sides("unassigned", unassigned), strict=True):
+        for name, labels, rule in zip(
+            NAMES, noise, for_both_sides("unassigned", unassigned), strict=True
+        ):
             check_choice("unassigned", rule, cover.RULES)
-            policies.append(Policy(name, f"noise_{name}", None, rule))
-        return cls(metric_names(metrics, COVER_METRICS), policies)
+            policies.append(Policy.of(name, f"noise_{name}", labels, "raise")._replace(rule=rule))
+        if n_items is not None:
+            check_positive_integer("n_items", n_items)
+        return cls(metric_names(metrics, COVER_METRICS), policies, n_items=n_items and int(n_items))
 
     @property
     def options(self) -> dict[str, Any]:
         """The conventions, as results show them."""
         first, last = self.policies[0], self.policies[-1]
+        rules = first.rule if first.rule == last.rule else (first.rule, last.rule)
+        if self.metrics[0] in COVER_METRICS:
+            noise = {x.option: x.noise for x in self.policies if x.noise is not None}
+            return {**noise, "unassigned": rules, "n_items": self.n_items}
         conventions = {"average_method": self.average_method, "base": self.base}
         return {
             **({"distance": self.distance.given} if len(self.policies) == 1 else conventions),
             first.option: first.noise,
             last.option: last.noise,
-            "unassigned": first.rule if first.rule == last.rule else (first.rule, last.rule),
+            "unassigned": rules,
         }
 
     @property
@@ -135,7 +152,9 @@ class Request(NamedTuple):
 
     def score(self, table: Table, context: Context) -> Scores:
         values, scored = self.values(table, context)
-        return Scores(values, scored.n_items, scored.coverage, self.options)
+        return Scores(
+            values, scored.n_items, scored.coverage, self.options, table.findings.n_unmatched
+        )
 
     def one_by_one(
         self,
@@ -161,28 +180,46 @@ class Request(NamedTuple):
         with context.bar(len(runs), "runs") as advance:
             for run in geometries(points, self.distance, runs, context):
                 values, partition = self.formulas(self.metrics, run), run.partition
-                scores.append(Scores(values, partition.n_items, partition.coverage, self.options))
+                about = partition.n_items, partition.coverage, self.options, partition.n_unmatched
+                scores.append(Scores(values, *about))
                 advance(1)
         return scores
 
-    def score_covers(self, listed: Listed, n_items: int | None, context: Context) -> Scores:
+    def score_covers(self, listed: Listed, context: Context) -> Scores:
         rules, n_members = [x.rule for x in self.policies], sum(len(x.items) for x in listed.sides)
-        covers = pool.interruptibly(lambda: cover.Covers.of(listed, rules, n_items), n_members)
-        options = {"unassigned": self.options["unassigned"], "n_items": n_items}
+        covers = pool.interruptibly(lambda: cover.Covers.of(listed, rules, self.n_items), n_members)
         values = self.formulas(self.metrics, CoverPair(covers, context))
-        return Scores(values, covers.n_items, covers.coverage, options)
+        return Scores(
+            values, covers.n_items, covers.coverage, self.options, listed.findings.n_unmatched
+        )
 
     def leaderboard(
-        self, outcomes: Mapping[Hashable, Scores | Exception], levels: tuple[Hashable, ...] = ()
+        self,
+        outcomes: Mapping[Hashable, Scores | BoardRows | Exception],
+        key_names: tuple[Hashable, ...] = (),
+        tables: Mapping[Hashable, Contingency] | None = None,
     ) -> Leaderboard:
-        worded = {name: x if isinstance(x, Scores) else str(x) for name, x in outcomes.items()}
-        board = Leaderboard(worded, self.directions, self.options)
-        board._levels = levels
-        return board
+        """A row for each run, or if some runs have rows for their groups, for each of those."""
+        worded: dict[Hashable, Any] = {
+            name: str(x) if isinstance(x, Exception) else x for name, x in outcomes.items()
+        }
+        if BoardRows not in set(map(type, worded.values())):
+            return self.board(BoardRows.of(worded, self.metrics), key_names, True, tables)
+        runs = {
+            name: x if type(x) is BoardRows else BoardRows.of({None: x}, self.metrics)
+            for name, x in worded.items()
+        }
+        tables = {x if x not in runs else (x, None): table for x, table in (tables or {}).items()}
+        return self.board(BoardRows.by_run(runs), ("run", "group"), False, tables)
 
-    def board(self, rows: BoardRows, level: str, shares_items: bool = True) -> Leaderboard:
-        """A leaderboard whose rows are groups or cuts. `level` says what their names are."""
+    def board(
+        self,
+        rows: BoardRows,
+        key_names: tuple[Hashable, ...],
+        shares_items: bool = True,
+        tables: Mapping[Hashable, Contingency] | None = None,
+    ) -> Leaderboard:
         rows = rows._replace(columns={name: rows.columns[name] for name in self.metrics})
         board = Leaderboard.__new__(Leaderboard)
-        board._fill(rows, self.directions, self.options, (level,), shares_items)
+        board._fill(rows, self.directions, self.options, key_names, shares_items, tables)
         return board

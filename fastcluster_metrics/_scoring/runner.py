@@ -1,28 +1,35 @@
-"""Working through many runs: reading them, spreading them over threads, and naming the bad ones."""
+"""The loop over runs: reading them, spreading them over threads, and naming the bad ones."""
 
 import itertools
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
+from contextlib import AbstractContextManager
 from functools import partial
 from numbers import Integral
 from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
-from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError, check_choice, warn
-from fastcluster_metrics._labels.containers import PLAIN, is_dask, library_of, named_columns
-from fastcluster_metrics._labels.findings import Findings
-from fastcluster_metrics._labels.ids import (
-    Align,
-    asks_for_join,
-    check_same_order,
-    is_slow_to_number,
-    listed_ids,
+from fastcluster_metrics._context import Advance, Context
+from fastcluster_metrics._errors import (
+    ArgumentError,
+    InputError,
+    StopsAllRunsError,
+    check_choice,
+    warn,
 )
+from fastcluster_metrics._io.handle import Handle, Use
+from fastcluster_metrics._io.labels import Labels, handle_of, is_file
+from fastcluster_metrics._labels.containers import PLAIN, library_of, named_columns
+from fastcluster_metrics._labels.encoding import encode
+from fastcluster_metrics._labels.findings import Findings
+from fastcluster_metrics._labels.id_numbers import is_slow_to_number, listed_ids
+from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order
 from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.pairing import encode
 from fastcluster_metrics._labels.runs import check_not_ids
+from fastcluster_metrics._messages import Message
+
+from .runs import named_runs, names_a_file, visible_entries
 
 Result = TypeVar("Result")
 OnError: TypeAlias = Literal["raise", "nan"]
@@ -30,7 +37,7 @@ OnError: TypeAlias = Literal["raise", "nan"]
 BATCH_ITEMS = 2**23  # About this many labels of the runs are read ahead.
 _BATCH_RUNS = 64
 _WORTH_THREADS = 2**15  # items in a run; with fewer, threads mostly wait for the GIL
-_HELD = list, tuple, dict, np.ndarray, type(None)  # collections that keep each run as it is
+_HELD = list, tuple, dict, np.ndarray, Labels, type(None)  # collections that keep each run as it is
 _ORDER = (
     "To join them by index, give the truth one too and pass align='id'. To pair them row by row, "
     "pass align='position'."
@@ -41,10 +48,6 @@ class Run(NamedTuple):
     name: Hashable
     title: str  # what messages call it
     labels: Any  # ready to be scored, or the exception that says why they are not
-
-
-class RunsDisagreeError(ValueError):
-    """Nothing tells which of two runs is at fault, so this stops them all."""
 
 
 class Runner:
@@ -58,6 +61,9 @@ class Runner:
         self.context, self._raises = Context(n_threads, progress, memo={}), on_error == "raise"
         self._id_numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
         self.names: dict[Hashable, str] = {}  # of the runs last read, in order, with their titles
+        self.keeps_files = False  # If not, a file among several is let go once it is scored.
+        self.is_only_run = False  # whether the run being read is known to be the only one
+        self.before_each_file: Callable[[], None] = lambda: None
         self._warnings: dict[Hashable, str] = {}
         self._column: list[Hashable] = []  # the name of the run being read, if it is a frame's
         self._first_indexed: list[tuple[str, Any]] = []  # the title and the index of that run
@@ -69,35 +75,70 @@ class Runner:
                 return given
         try:
             return work(*inputs)
-        except RunsDisagreeError:
+        except StopsAllRunsError:
             raise
         except (ValueError, TypeError) as error:
             kinds = [kind for kind in (ValueError, TypeError) if isinstance(error, kind)]
             kind = kinds[0] if len(kinds) == 1 else ArgumentError
+            if self._raises and isinstance(error, InputError):  # It names its file.
+                raise
             if self._raises:
-                raise kind(f"In {title}: {error}") from error
+                raise kind(Message(f"In {title}: ", error)) from error
             return kind(str(error))  # A traceback would keep the run's labels in memory.
 
-    def read(self, runs: Any, noun: str, prepare: Callable[[Any, str], Any]) -> Iterator[Run]:
-        """The runs one at a time, each made ready by `prepare(labels, title)`."""
+    def read(
+        self, runs: Any, noun: str, prepare: Callable[[Any, str], Any], use: Use
+    ) -> Iterator[Run]:
+        """The runs one at a time, each made ready by `prepare(labels, title)`.
+
+        A file gives a `Column` for each of its runs. If it cannot be read, it is one failed run.
+        """
         self.names = names = {}
-        is_frame = named_columns(runs) is not None
-        for name, labels in named_runs(runs, f"{noun}s")[0]:
-            if type(labels) not in PLAIN and isinstance(labels, Integral | str | np.bool_):
-                raise ArgumentError(
-                    f"{noun}s holds single values such as {labels!r:.40}, but each of its entries "
-                    "must be a whole labelling. Wrap one labelling in a list."
-                )
-            if name in names:
-                raise ValueError(f"{noun}s has two runs named {name!r}. Give each its own name.")
-            names[name] = title = f"{noun} {name!r}"
-            self._column = [name] if is_frame else []
-            yield Run(name, title, self.attempt(title, prepare, labels, title))
+        is_frame, (entries, n_entries) = (
+            named_columns(runs) is not None,
+            named_runs(runs, f"{noun}s"),
+        )
+        self.is_only_run = n_entries == 1
+        for key, entry in entries:
+            each: Iterable[tuple[Hashable, Any]] = [(key, entry)]
+            if type(entry) not in PLAIN and (handle := _handle_of_entry(entry, runs, noun)):
+                each = self._read_file(handle, key, runs, use)
+            for name, labels in each:
+                if name in names:
+                    raise ValueError(
+                        f"{noun}s has two runs named {name!r}. Give each its own name."
+                    )
+                names[name] = title = f"{noun} {name!r}"
+                self._column = [name] if is_frame else []
+                yield Run(name, title, self.attempt(title, prepare, labels, title))
+            del each, labels
         if not names:
             raise ValueError(f"{noun}s is empty. Pass at least one labelling.")
 
+    def _read_file(
+        self, handle: Handle, key: Hashable, runs: Any, use: Use
+    ) -> Iterator[tuple[Hashable, Any]]:
+        """A run goes by its key in a mapping, or by its column if the file is all the runs."""
+        self.before_each_file()
+        has_key, title = hasattr(runs, "keys"), handle.options.argument.title
+        columns = self.attempt(title, handle.columns, use, is_file(runs) or self.keeps_files)
+        if isinstance(columns, Exception):
+            yield key if has_key else self._unused(title), columns
+            return
+        self.is_only_run &= len(columns) == 1
+        for column in columns:
+            if has_key:
+                yield f"{key}:{column.name}" if columns[1:] else key, column
+            else:
+                yield self._unused(column.name if is_file(runs) else column.title), column
+
+    def _unused(self, name: str) -> str:
+        """One file may be given twice."""
+        numbered = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
+        return next(x for x in numbered if x not in self.names)
+
     def encode(self, labels: Any, title: str) -> Labelling:
-        """The codes of the run that is being read."""
+        """The codes of the run that is being read, which is in memory."""
         labelling = encode(labels, title, self.context)
         for name in self._column:
             check_not_ids(labelling, name, self.context)
@@ -105,14 +146,14 @@ class Runner:
 
     def check_order(self, title: str, ids: Any, align: Align, remedy: str = _ORDER) -> None:
         """Runs that pair by position with one truth have the same items, so one index too."""
-        if ids is None or align or isinstance(ids, list):
+        if ids is None or align or asks_for_join(ids, align):
             return
         self._first_indexed = self._first_indexed or [(title, ids)]
         if ids is not self._first_indexed[0][1]:
             try:
                 self.note(check_same_order([*self._first_indexed, (title, ids)], None, remedy))
             except ValueError as error:
-                raise RunsDisagreeError(str(error)) from None
+                raise StopsAllRunsError(str(error)) from None
 
     def forget_order(self) -> None:
         self._first_indexed = []
@@ -128,6 +169,11 @@ class Runner:
             numbers = map(self._id_numbers.__getitem__, listed_ids(labelling))
             labelling.id_numbers = np.fromiter(numbers, np.int64)
         return labelling
+
+    def bar(self, runs: Any) -> AbstractContextManager[Advance]:
+        """A file's number of runs is not known until it is read."""
+        is_known = self.context.progress and not any(map(is_file, visible_entries(runs)))
+        return self.context.bar(named_runs(runs, "runs")[1] if is_known else None, "runs")
 
     def map(self, work: Callable[[Context, Any], None], tasks: Iterable[Any], n_items: int) -> None:
         """Call `work(context, task)` for each task, with its share of the threads."""
@@ -155,31 +201,12 @@ class Runner:
             warn(sentence)
 
 
-def named_runs(runs: Any, argument: str) -> tuple[Iterable[tuple[Hashable, Any]], int | None]:
-    """The name and the labels of each run, fetched one at a time, and their number if known."""
-    if (columns := named_columns(runs)) is not None:
-        return columns, len(runs.columns)
-    library = library_of(runs)
-    if isinstance(runs, Mapping) or (library == "pandas" and hasattr(runs, "items")):
-        return runs.items(), len(runs)
-    if library == "pyarrow" and hasattr(runs, "__len__"):
-        return enumerate(run.as_py() for run in runs), len(runs)
-    shape = getattr(runs, "shape", None)
-    if shape and isinstance(shape[0], Integral) and (len(shape) > 1 or not is_dask(runs)):
-        return ((row, runs[row]) for row in range(shape[0])), int(shape[0])
-    if isinstance(runs, Iterator):
-        return enumerate(runs), None
-    if shape is None and hasattr(runs, "__len__") and not isinstance(runs, str | set):
-        return enumerate(runs), len(runs)
-    raise ArgumentError(
-        f"{argument} must be a 2-D array, a sequence, a mapping, a DataFrame or a generator of "
-        f"labellings, not a {type(runs).__name__}."
-    )
-
-
-def levels_of(runs: Any) -> tuple[Hashable, ...]:
-    """What pandas calls the runs' names, or each of their parts."""
-    if library_of(runs) != "pandas":
-        return ()
-    index = getattr(runs, "columns" if runs.ndim == 2 else "index", None)
-    return tuple(getattr(index, "names", ()))
+def _handle_of_entry(entry: Any, runs: Any, noun: str) -> Handle | None:
+    """Text that names no file is rather a label, unless it comes from a generator."""
+    is_label = isinstance(entry, str) and not (isinstance(runs, Iterator) or names_a_file(entry))
+    if is_label or isinstance(entry, Integral | np.bool_):
+        raise ArgumentError(
+            f"{noun}s holds single values such as {entry!r:.40}, but each of its entries must be "
+            "a whole labelling or a file. Wrap one labelling in a list."
+        )
+    return handle_of(entry)

@@ -12,18 +12,18 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.counts import whole_counts
 from fastcluster_metrics._kernels import as_input
+from fastcluster_metrics._labels.alignment import align
 from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.containers import library_of
-from fastcluster_metrics._labels.ids import Align, joins_by_id, listed_ids
+from fastcluster_metrics._labels.encoding import WEIGHTS
+from fastcluster_metrics._labels.id_numbers import listed_ids
+from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._labels.pairing import WEIGHTS, pair
 from fastcluster_metrics._labels.values import label_array
 from fastcluster_metrics._metrics.per_item import UNASSIGNED
 from fastcluster_metrics._table.policy import Policy, Rule, homes
 
 from .runner import Run
-
-_ABSENT = -1  # the code of an id that a run lacks
 
 
 def numbered_run(run: Run, policy: Policy, context: Context) -> Labelling:
@@ -34,6 +34,8 @@ def numbered_run(run: Run, policy: Policy, context: Context) -> Labelling:
     is_cluster = homes(policy.positions(axis), len(axis)) < 0
     codes = (is_cluster.cumsum(dtype=np.int32) * is_cluster).take(positions)
     labelling: Labelling = replace(run.labels, codes=codes, decode=label_array, null=UNASSIGNED)
+    if labelling.spare_codes is not None:
+        labelling.spare_codes = itertools.count(1 + len(axis))
     return labelling
 
 
@@ -41,38 +43,29 @@ class AlignedRuns:
     """The runs and the weights, flat and with the same item at each position."""
 
     def __init__(
-        self, runs: Sequence[Labelling], weights: Labelling | None, align: Align, context: Context
+        self, runs: Sequence[Labelling], weights: Labelling | None, how: Align, context: Context
     ) -> None:
-        self.absent: list[Array] = []  # for each run, if they were joined: the ids that it lacks
+        items = align(runs, weights, None, how, context)
+        self.findings, self.shape = items.findings, runs[0].codes.shape
         self.ids = next((x.ids for x in runs if library_of(x.ids) == "pandas"), None)
-        if joins_by_id([(x.name, x.ids) for x in (*runs, weights) if x], align):
-            runs, weights = self._joined(runs, weights, context)
-        first = next((x for x in runs if x.ids is not None), runs[0])
-        self.shape, self.runs = first.codes.shape, []
-        for run in runs:
-            found = pair(first, run, weights, None if self.absent else align, context).findings
-            codes, found = as_input(run.codes.reshape(-1)), run.findings if self.absent else found
-            self.runs.append(Labelling(codes, null=UNASSIGNED, findings=found, name=run.name))
-        self.weights = whole_counts(weights.codes.reshape(-1), WEIGHTS)[0] if weights else None
+        self.absent: list[Array] = []  # for each run, if they were joined: the ids that it lacks
+        order: Array | slice = slice(None)
+        if joined := items.joined:  # The items are put in the order in which their ids appear.
+            rows = joined.first_rows()
+            order = rows.argsort()
+            self.shape = rows.shape
+            self.ids = listed_ids(Labelling(rows, ids=joined.ids(rows[order])))
+            self.absent = [
+                joined.lacks(x)[order] & (run.spare_codes is None) for x, run in enumerate(runs)
+            ]
+        self.runs = [
+            Labelling(as_input(run.codes[order]), null=UNASSIGNED, name=run.name)
+            for run in items.labellings
+        ]
+        self.weights = (
+            None if items.weights is None else whole_counts(items.weights, WEIGHTS)[0][order]
+        )
         self.is_counted = True if self.weights is None else self.weights > 0
-
-    def _joined(
-        self, runs: Sequence[Labelling], weights: Labelling | None, context: Context
-    ) -> tuple[list[Labelling], Labelling | None]:
-        """The items are all the ids, in the order in which they first appear."""
-        self.ids = list(dict.fromkeys(itertools.chain.from_iterable(map(listed_ids, runs))))
-        every, joined = Labelling(np.arange(len(self.ids)), name="the runs", ids=self.ids), []
-        for run in runs:
-            paired = pair(every, replace(run, null=_ABSENT), weights, "id", context)
-            order = np.empty(len(self.ids), np.int64)
-            order[paired.true.codes] = every.codes
-            self.absent.append(paired.pred.codes[order] == _ABSENT)
-            codes = np.maximum(paired.pred.codes[order], UNASSIGNED)
-            joined.append(Labelling(codes, findings=paired.findings, name=run.name))
-        repeating = [run for run, x in zip(runs, joined, strict=True) if x.findings.warnings()]
-        for one, other in itertools.combinations(repeating, 2):
-            pair(one, other, None, "id", context)  # This refuses an id that both repeat.
-        return joined, None if paired.weights is None else Labelling(paired.weights[order])
 
     def in_neither(self, row: int, column: int) -> Array | None:
         """An id that both runs lack is no item of their pair."""
@@ -86,7 +79,7 @@ class AlignedRuns:
                     "they share no id. Check that both name the items in the same way."
                 )
             weights = np.where(ignored, 0, 1 if weights is None else weights)
-        return Paired(true, pred, weights, true.findings.plus(pred.findings))
+        return Paired(true, pred, weights)
 
     def n_pairs(self, rule: Rule) -> Any:
         """For each item, the pairs of runs that score it."""

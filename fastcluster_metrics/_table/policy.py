@@ -13,6 +13,7 @@ from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.values import Label, canonical, kinds, label_array
 
 from .doubts import check_names, likely_noise
+from .typed import TypedLabels
 
 
 class Unstated(Enum):
@@ -48,12 +49,17 @@ class Policy(NamedTuple):
     rule: Rule = "raise"
     checks_labels: bool = False  # The drop-ins take any labels, as scikit-learn does.
     asks_about_noise: bool = False  # The labelling is a run, and no option says what its -1 is.
+    typed: TypedLabels | None = None  # if `noise` is only the likeliest form of these
 
     @classmethod
     def of(cls, name: str, option: str, noise: Any, rule: Any) -> "Policy":
         check_choice("unassigned", rule, RULES)
         if noise is UNSTATED:
             return cls(name, option, None, rule, True, rule != "cluster")
+        if type(noise) is TypedLabels:
+            labels = noise.on(Axis(label_array([])))
+            shown = tuple(labels) if labels[1:] else next(iter(labels), None)
+            return cls(name, option, shown, rule, True, typed=noise)
         is_plain = noise is None or type(noise) is int
         return cls(name, option, noise if is_plain else _noise_labels(noise, option), rule, True)
 
@@ -84,6 +90,11 @@ class Policy(NamedTuple):
         return () if noise is None else noise if isinstance(noise, tuple) else (noise,)
 
     @property
+    def noise_texts(self) -> tuple[str, ...]:
+        """The noise labels as a file would spell them."""
+        return self.typed or tuple(map(str, self.noise_labels))
+
+    @property
     def noise_name(self) -> Label | None:
         """What the unassigned items go by, as one cluster."""
         return next(iter(self.noise_labels), None)
@@ -93,9 +104,10 @@ class Policy(NamedTuple):
         positions = [0] if axis.has_nulls else []
         if self.noise is None:
             return positions
-        found = axis.positions(self.noise_labels)
+        wanted = self.typed.on(axis) if self.typed else self.noise_labels
+        found = axis.positions(wanted)
         if None in found and (present := kinds(axis.labels)):
-            for label in self.noise_labels:
+            for label in wanted:
                 if not present & kinds(label_array([label])):
                     raise OptionError(
                         f"The noise label {label!r} can match no label of {self.name}, since they "

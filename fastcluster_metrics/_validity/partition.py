@@ -21,6 +21,7 @@ class Partition(NamedTuple):
     sizes: Integers
     coverage: float = 1.0
     names: Callable[[], list[Label | None]] = list  # of all but the anonymous singletons
+    n_unmatched: tuple[int, int] = (0, 0)  # as in `Findings`
 
     @property
     def n_clusters(self) -> int:
@@ -70,7 +71,7 @@ def partition_of(
     policy.check(axis, n_points, labelling.findings)
     out = policy.positions(axis)
     n_unassigned = int(sizes[out].sum())
-    check_rules([policy], [n_unassigned], n_points)
+    check_rules([policy], [n_unassigned], n_points, labelling.findings.unmatched)
     if out:
         sizes, ranks = np.delete(sizes, out), np.ones(len(sizes), np.int32)
         ranks[out] = 0
@@ -88,7 +89,9 @@ def partition_of(
         named: list[Label | None] = np.delete(labels, out).tolist()
         return [*named, *labels[out[:1]].tolist()] if n_unassigned and rule == "cluster" else named
 
-    partition = Partition(clusters, sizes, 1 - n_unassigned / n_points, names)
+    partition = Partition(
+        clusters, sizes, 1 - n_unassigned / n_points, names, labelling.findings.n_unmatched
+    )
     if compares or not partition.n_items:
         partition.check_comparable()
     return partition

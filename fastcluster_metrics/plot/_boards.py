@@ -49,8 +49,8 @@ def leaderboard(
     """
     _check_board(board)
     check_positive_integer("max_runs", max_runs)
-    metric = metric or board._leading_metric or next(iter(board))
-    values, order = board[metric], board._ranking(metric, max_runs)
+    metric = metric or _leading_metric(board)
+    values, order = board[metric], board.order(metric, most=max_runs)
     ax = ax or new_axes(7, 1.2 + 0.28 * len(order))
     bars = ax.barh(range(len(order)), np.nan_to_num(values[order], posinf=0))
     texts, shows_coverage = [f"{value:.4g}" for value in values[order]], _coverage_differs(board)
@@ -58,16 +58,16 @@ def leaderboard(
         shares = zip(texts, board.coverage[order], strict=True)
         texts = [f"{text}  ({percent(share)} covered)" for text, share in shares]
     ax.bar_label(bars, np.where(np.isnan(values[order]), "failed", texts), padding=3)
-    names = [tick(name, 60) for name in board._names[order].tolist()]
+    keys = [column[order].tolist() for column in board.key_columns]
+    names = [tick(x if keys[1:] else x[0], 60) for x in zip(*keys, strict=True)]
+    noun = ", ".join(str(name) for name in board.key_names if name is not None)
     ax.set_yticks(range(len(order)), names, parse_math=False)
     ax.set(xlabel=metric, ylim=(len(order) - 0.4, -0.6))
-    ax.set_ylabel(as_text(board._noun) if any(board._levels) else "", parse_math=False)
+    ax.set_ylabel(as_text(noun), parse_math=False)
     ax.margins(x=0.45 if shows_coverage else 0.15)
     ax.spines[["top", "right"]].set_visible(False)
     if len(order) < len(board):
-        ax.set_title(
-            f"{len(order)} of {len(board):,} {'runs' if board._shares_items else 'groups'}"
-        )
+        ax.set_title(f"{len(order)} of {len(board):,} {'rows' if noun else 'runs'}")
     return ax
 
 
@@ -126,7 +126,7 @@ def sweep(
         ax.update_datalim([(positions[0], 0), (positions[-1], 0)], updatey=False)  # Some may fail.
     elif (positions == positions.round()).all():
         ax.xaxis.set_major_locator(MaxNLocator(integer=True, min_n_ticks=1))
-    level, repeats = (*board._levels, None, None)[:2]
+    level, repeats = (*board.key_names, None)[:2]
     ax.set_xlabel(as_text(str(level or "parameter")), parse_math=False)
     ax.set_ylabel(names[0] if len(names) == 1 else "score")
     if len(lines) > 1:
@@ -145,6 +145,10 @@ def sweep(
     return ax
 
 
+def _leading_metric(board: Leaderboard) -> str:
+    return next(filter(board.directions.get, board), next(iter(board)))
+
+
 def _coverage_differs(board: Leaderboard) -> bool:
     known = board.coverage[~np.isnan(board.coverage)]
     return bool((known != known[:1]).any())
@@ -155,23 +159,22 @@ def _ends_at_one(metric: str) -> bool:
 
 
 def _alike_metrics(board: Leaderboard) -> list[str]:
-    first = board._leading_metric or next(iter(board))
+    first = _leading_metric(board)
     return list(filter(_ends_at_one, board)) if _ends_at_one(first) else [first]
 
 
 def _parameters(board: Leaderboard) -> tuple[Integers, Array, list[Any]]:
     """Each run's place on the axis, the position of each place, and their names unless numbers."""
-    names, n_parts = board._names, board._n_parts
+    parameters, n_parts = board.key_columns[0], len(board.key_names)
     if n_parts > 2:
         raise ValueError(
             f"The runs' names have {n_parts} parts, but must be a parameter or (parameter, seed). "
             "Use board.to_pandas(details=True) to choose among them."
         )
-    parameters: Any = [name[0] for name in names] if n_parts else names
     with suppress(TypeError, ValueError):
         if (numbers := _as_numbers(parameters)).ndim == 1 and np.isfinite(numbers).all():
             positions, places = np.unique(numbers, return_inverse=True)
-            if len(positions) == len(set(parameters) if n_parts else parameters):
+            if len(positions) == len(set(parameters) if n_parts > 1 else parameters):
                 return places, positions, []
     codes, texts = number_objects(parameters)
     return codes.astype(np.int64), np.arange(len(texts)), list(map(str, texts))

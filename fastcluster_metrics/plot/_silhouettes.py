@@ -5,12 +5,13 @@ from typing import Any
 import numpy as np
 from matplotlib.axes import Axes
 
-from fastcluster_metrics._api.internal import DistanceArgument, read_partition
+from fastcluster_metrics._api.internal import DistanceArgument
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_positive_integer
+from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._scoring.points import read_partition
 from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
-from fastcluster_metrics._validity.reading import read_points
 from fastcluster_metrics._validity.silhouette import silhouettes
 
 from ._axes import new_axes, tick
@@ -26,6 +27,7 @@ def silhouette(
     distance: DistanceArgument = "euclidean",
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
+    align: Align = None,
     max_clusters: int = 30,
     ax: Axes | None = None,
 ) -> Axes:
@@ -47,6 +49,9 @@ def silhouette(
     unassigned : {"raise", "drop", "singletons", "cluster"}, default="raise"
         How points without a cluster count: they are refused, left out, each a cluster of its own,
         or all one cluster.
+    align : {"id", "position"}, optional
+        "id" joins a Series with the index of X, and a point that it lacks is unassigned. "position"
+        pairs them in order. By default mappings and files join by id, and indexes must be equal.
     max_clusters : int, default=30
         The most clusters to draw.
     ax : matplotlib.axes.Axes, optional
@@ -67,8 +72,7 @@ def silhouette(
     """
     check_positive_integer("max_clusters", max_clusters)
     request = Request.internal("silhouette", distance, noise, unassigned)
-    points = read_points(X, request.distance)
-    partition = read_partition(labels, "labels", points, request, Context())
+    points, partition = read_partition(X, labels, request, align, Context())
     (values,) = silhouettes(points, request.distance, [partition], Context())
     clusters = partition.clusters[partition.clusters < partition.n_clusters]
     names = partition.names()

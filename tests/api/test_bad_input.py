@@ -90,7 +90,6 @@ def test_labels_that_are_neither_numbers_nor_text(pred):
 @pytest.mark.parametrize(
     "true",
     [
-        "aab",
         b"aab",
         {0, 1, 2},
         3,

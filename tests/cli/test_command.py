@@ -46,7 +46,12 @@ import fastcluster_metrics.__main__"""
 def test_json_has_full_precision_and_the_options(run):
     _, out, err = run("truth fair --metrics all --base 2 --average-method max --output json")
     scores = fcm.evaluate(TRUE, FAIR, metrics="all", base=2, average_method="max")
-    details = {"n_items": 6, "coverage": 1.0, "options": dict(scores.options)}
+    details = {
+        "n_items": 6,
+        "coverage": 1.0,
+        "options": dict(scores.options),
+        "n_unmatched": [0, 0],
+    }
     assert json.loads(out) == [{"run": "fair", **details, "scores": dict(scores)}]
     assert err.splitlines()[0] == "truth: 6 rows, one label per line, no header; by position"
 
@@ -282,3 +287,40 @@ def test_the_commands_in_the_docs(run, page):
         status, out, _ = run(words)
         assert status == 0
         assert page != "README.md" or out in text
+
+
+def test_stability_and_all_pairs(run):
+    runs = {"truth": TRUE, "fair": FAIR, "truth (2)": TRUE}
+    expected, words = fcm.stability(runs, metric="vi"), "truth fair truth --metrics vi --quiet"
+    rows = json.loads(run(f"--stability {words} --output json")[1])
+    assert rows == [
+        {"run": name, "vi": value, "stability": expected.value}
+        for name, value in zip(runs, expected.per_run, strict=True)
+    ]
+    assert run(f"--stability {words}")[1].endswith("The most central run is truth.\n")
+    status, out, _ = run("--pairwise truth fair --output csv --plot pairs.png")
+    ari = fcm.evaluate(TRUE, FAIR)["ari"]
+    assert (status, out) == (0, f"truth,truth,fair\ntruth,1.0,{ari}\nfair,{ari},1.0\n")
+    assert Path("pairs.png").stat().st_size
+    assert "does not go with" in run("--stability truth fair --sort")[2]
+
+
+@pytest.mark.parametrize("flag", ["--stability", "--pairwise"])
+def test_noise_among_runs_with_no_truth(run, flag):
+    Path("noisy").write_text("0\n0\n1\n1\n-1\n-1\n")
+    status, _, err = run(f"{flag} truth noisy --quiet")
+    assert (status, "--noise-true" in err) == (2, False)
+    assert "pass --noise-pred -1 and --unassigned singletons" in err
+    assert run(f"{flag} truth noisy --noise-pred -1 --unassigned singletons")[0] == 0
+
+
+def test_unmatched_ids_are_printed_with_the_scores(run):
+    Path("a.csv").write_text("id,label\ns1,0\ns2,0\ns3,1\n")
+    Path("b.csv").write_text("id,label\ns1,0\ns2,0\n")
+    _, out, err = run("a.csv b.csv --unassigned singletons --quiet")
+    assert (out.splitlines()[-1], err) == (
+        "b.csv: ids only in the truth: 1; only in the run: 0",
+        "",
+    )
+    header, row = run("a.csv b.csv --unassigned drop --output csv")[1].splitlines()
+    assert (header.split(",")[-2:], row[-4:]) == (["n_only_true", "n_only_pred"], ",1,0")

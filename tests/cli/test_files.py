@@ -123,7 +123,6 @@ REFUSED = {
     "members": ("s1\ts2\ns3\ts4\ts5\ts6\ns7\ts8\n", "--format members --truth-format table"),
     "a star of matches": ("s1,s2\ns1,s3\ns1,s4\n", "--format pairs"),
     "matches": ("s1,s2\ns1,s3\ns2,s3\ns4,s3\n", "--format pairs --truth-format table"),
-    "an id twice in one of two runs": (lines("{},{},1") + "s1,5,2\n", "'s1' two different"),
     "NA": (CLEAN.replace(",7", ",NA"), "--unassigned drop"),
 }
 

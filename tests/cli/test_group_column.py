@@ -77,7 +77,7 @@ def test_by_position(limit, rows, run):
     for files in "all.csv:kind all.csv:one", "all.csv:kind one.npy", "kind.npy all.csv:one":
         assert rows(f"{files} {flags}") == [expected("one")]
     SHUFFLED.to_csv("other.csv", index=False)
-    assert "its groups are not the truth's" in run(f"all.csv:kind other.csv:one {flags}")[2]
+    assert "give different groups" in run(f"all.csv:kind other.csv:one {flags}")[2]
 
 
 def test_a_truth_of_pairs(rows):
@@ -168,7 +168,7 @@ def test_several_noise_labels(flags, rows, run):
     words = f"all.csv:kind all.csv:two --group-column donor {flags} --unassigned singletons"
     options = {"noise_true": ["B", "T"], "noise_pred": [-1, 2], "unassigned": "singletons"}
     assert rows(f"{words} --noise-true B --noise-true T") == [expected("two", **options)]
-    assert "repeat the flag" in run(f"{words} --noise-true B,T")[2]
+    assert "each noise label by itself" in run(f"{words} --noise-true B,T")[2]
 
 
 def test_groups_spelled_in_two_ways_are_named_as_the_cause(run):

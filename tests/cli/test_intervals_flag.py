@@ -11,8 +11,7 @@ import pytest
 from samples import write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._cli import uncertainty
-from fastcluster_metrics._io import store
+from fastcluster_metrics._io import pairing, store
 
 RNG = np.random.default_rng(0)
 KINDS = RNG.integers(0, 40, 900)
@@ -55,7 +54,7 @@ def check(out, truth, runs, metric="ari", **options):
 @pytest.mark.parametrize("limit", ["1GB", "10KB"])
 @pytest.mark.parametrize("unit", ["items", "clusters", "groups"])
 def test_by_id(run, unit, limit, monkeypatch):
-    monkeypatch.setattr(uncertainty, "_PART_ITEMS", 300)
+    monkeypatch.setattr(pairing, "_PART_BYTES", 3000)
     CELLS[["kind", "donor", "reads"]].to_csv("truth.csv")
     runs = {name: CELLS[name].sample(880, random_state=x) for x, name in enumerate(RUNS)}
     for name, labels in runs.items():

@@ -2,8 +2,10 @@
 
 import pytest
 
+from fastcluster_metrics._cli.messages import as_flags
 from fastcluster_metrics._io.layout import guess_layout
-from fastcluster_metrics._io.options import Options
+from fastcluster_metrics._io.options import IfPresent, Options
+from fastcluster_metrics._messages import Message
 
 ROWS = "a1,0|a2,0|a3,1|a4,1|a5,2|a6,2"
 NUMBERS = "1|1|2|2|3|3|4|4"
@@ -31,8 +33,8 @@ LAYOUTS = [
     ("cluster_id,unique_id|1,1|2,2|3,3", {}, ",", "header", 2, 1, [0]),
     ("target,kind,index|a,1,0|b,1,1", {"label_column": "kind"}, ",", "header", 2, 0, [1]),
     ("target,kind,index|a,1,0|b,1,1", {}, ",", "header", 2, 0, [1, 2]),
-    ("row,col|1,1|1,2|2,1", {"role": "points"}, ",", "guessed header", 2, None, [0, 1]),
-    (ROWS, {"label_column": "k*", "inherits_label_column": True}, ",", "data", 1, 0, [1]),
+    ("row,col|1,1|1,2|2,1", {"holds_points": True}, ",", "guessed header", 2, None, [0, 1]),
+    (ROWS, {"label_column": IfPresent("k*")}, ",", "data", 1, 0, [1]),
     ("bin,genome_id|b1,1|b2,1|b3,2", {}, ",", "header", 2, 0, [1]),
     ("cell,k1,age,k2|a,1,9,1|b,1,8,2", {"label_column": "k*"}, ",", "header", 2, 0, [1, 3]),
     ("cell,c1,c2|a,1,1|b,1,2", {"label_column": "c*"}, ",", "header", 2, 0, [1, 2]),
@@ -42,8 +44,8 @@ LAYOUTS = [
     (NUMBERS, {}, "\n", "data", 1, None, [0]),
     (f"label|{NUMBERS}", {}, "\n", "guessed header", 2, None, [0]),
     ("T cell|NK|T cell|B cell, naive", {}, "\n", "data", 1, None, [0]),
-    ("0.5 1|1.5 2|2.5 3", {"role": "points"}, " ", "data", 1, None, [0, 1]),
-    ("name,x,y|1,0,0|2,0,1", {"role": "points"}, ",", "guessed header", 2, 0, [1, 2]),
+    ("0.5 1|1.5 2|2.5 3", {"holds_points": True}, " ", "data", 1, None, [0, 1]),
+    ("name,x,y|1,0,0|2,0,1", {"holds_points": True}, ",", "guessed header", 2, 0, [1, 2]),
 ]
 # The lines, the options, and words of the warning or the error.
 DOUBTS = [
@@ -60,7 +62,7 @@ DOUBTS = [
     ("ann bob cy|dee|eve fay", {}, "lists of ids", "--format members."),
     ("1 2|3 4|5 6", {}, "--format table", "--format members."),
     ("T cell|B cell|T cell", {}, "--format table", "--format labels."),
-    ("1,0,0|2,0,1|3,1,1", {"role": "points"}, "ids or coordinates", "--truth-id-column 1"),
+    ("1,0,0|2,0,1|3,1,1", {"holds_points": True}, "ids or coordinates", "--id-column 1"),
 ]
 
 
@@ -79,5 +81,6 @@ def test_a_doubt_names_the_flag_that_settles_it(text, options, cause, flag):
         said = guess_layout(text.split("|"), Options(**options)).first_row.warning
     except ValueError as error:
         said = str(error)
+    said = Message(said).spelled(as_flags)
     assert cause in said and flag in said
     assert "--format labels" not in said or flag == "--format labels."

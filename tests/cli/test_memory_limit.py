@@ -9,7 +9,7 @@ import pytest
 from samples import column, write
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._io import store, text
+from fastcluster_metrics._io import pairing, store, text
 
 N_ITEMS = 3000
 RNG = np.random.default_rng(0)
@@ -19,8 +19,11 @@ TRUE, PRED, WEIGHTS = RNG.integers(0, [[40], [900], [5]], (3, N_ITEMS))
 @pytest.fixture
 def spilled(run, monkeypatch, folder):
     """The result under a small limit, which must be that without one."""
-    reads, read = [], store.Store.read
-    monkeypatch.setattr(store.Store, "read", lambda *x: reads.append(x[2]) or read(*x))
+    reads = []
+    for name in "shards", "rows":
+        read = getattr(store.Store, name)
+        monkeypatch.setattr(store.Store, name, lambda *x, read=read: reads.append(x[2]) or read(*x))
+    monkeypatch.setattr(pairing, "CHUNK_SIZE", 1000)
     monkeypatch.setattr(store, "_SLICE", 700)
     monkeypatch.setattr(text, "BLOCK", 3000)
     monkeypatch.setattr(tempfile, "tempdir", str(folder))
@@ -54,7 +57,8 @@ def test_by_id_with_weights_repeats_and_absent_ids(spilled):
         pred = np.ma.array(labels, mask=np.arange(N_ITEMS) >= N_ITEMS - 7)
         expected = fcm.evaluate(TRUE, pred, sample_weight=WEIGHTS, unassigned="singletons")
         assert result["scores"] == dict(expected)
-    assert "not in pred: 7 (" in said and "(2 extra" in said
+        assert result["n_unmatched"] == [7, 0]
+    assert "(2 extra" in said
 
 
 def test_by_position(spilled):

@@ -87,7 +87,7 @@ def test_each_form(form, run, record):
     words = files(form)
     assert record(f"{words} --overlap keep")["scores"] == RIGHT
     alone = [dict(fcm.from_clusters(x, overlap="drop")) for x in (TRUE, PRED)]
-    found = record(f"{words} --overlap drop", warns="several labels: 5.")
+    found = record(f"{words} --overlap drop", warns="several labels: 3.")
     assert (found["scores"], found["n_items"]) == (fcm.evaluate(*alone, unassigned="drop"), 5)
     status, _, err = run(f"{words} --quiet")
     assert (status, len(err.splitlines())) == (2, 1)
@@ -141,7 +141,7 @@ def test_numbers_between_blanks_may_be_one_label(run, record):
 def test_a_noise_label_stays_whole(record):
     write({"true.txt": members(TRUE), "pred.tsv": FORMS["blanks"](PRED) + "10\tnot assigned\n"})
     flags = "--overlap keep --noise-pred 'not assigned' --unassigned drop"
-    assert record(f"members:true.txt pred.tsv {flags}", "not in")["scores"] == RIGHT
+    assert record(f"members:true.txt pred.tsv {flags}")["scores"] == RIGHT
 
 
 def test_an_empty_set_is_no_cluster(record):
@@ -158,8 +158,8 @@ def test_lists_in_parquet(name, run, record):
     pd.DataFrame({"id": range(11), "label": labels}).to_parquet("pred.parquet")
     write({"true.txt": members(TRUE)})
     words = "members:true.txt pred.parquet"
-    assert record(f"{words} --overlap keep --unassigned drop", "not in")["scores"] == RIGHT
-    assert "pass --overlap" in run(words)[2]
+    assert record(f"{words} --overlap keep --unassigned drop")["scores"] == RIGHT
+    assert "--overlap keep scores them" in run(words)[2]
 
 
 def test_json_with_the_clusters_of_each_id(record, run):
@@ -169,7 +169,7 @@ def test_json_with_the_clusters_of_each_id(record, run):
     assert record("lfr:t.json lfr:p.json --overlap keep")["scores"] == RIGHT
     status, _, err = run("t.json p.json --overlap keep --unassigned keep")
     assert (status, "read it as lfr:t.json. If not, read it as json:t.json" in err) == (2, True)
-    assert record("json:t.json json:p.json --overlap keep --unassigned keep", "Ids")["n_items"] == 4
+    assert record("json:t.json json:p.json --overlap keep --unassigned keep")["n_items"] == 4
 
 
 @pytest.mark.parametrize(
@@ -178,7 +178,7 @@ def test_json_with_the_clusters_of_each_id(record, run):
         ('id,label\n0,{0: 1.0}\n1,"{0: 0.4, 1: 0.6}"\n', "keep", "Choose a threshold"),
         ("0\t1\n1\t1\n2\t1\t2\n3\t2\n", "keep", "format lfr"),
         ("0 1\n1 1\n2 1\n3 1 2\n4 2\n5 2\n", "keep", "format lfr"),
-        ("0\t1\n0\t2\n1\t1\n1\t2\n", "drop", "none is left"),
+        ("0\t1\n0\t2\n1\t1\n1\t2\n", "drop", "all 2 were dropped"),
     ],
 )
 def test_files_that_cannot_be_scored(text, flag, cause, run):
@@ -209,7 +209,7 @@ def test_large_files_with_several_runs(limit, run, record):
     assert record(f"{words} --overlap keep")["scores"] == fcm.evaluate_overlapping(true, pred)
     n_labels = rows.groupby("id").nunique()
     kept = rows[rows.id.isin(n_labels.query("kind == a == 1").index)].drop_duplicates("id")
-    found = record(f"{words} --overlap drop --intervals items", "left out")
+    found = record(f"{words} --overlap drop --intervals items", "unassigned for having")
     assert found["scores"] == fcm.evaluate(kept.kind, kept.a)
     rows[["id", "a"]].to_csv("a.csv", index=False)
     kept[["id", "kind"]].to_csv("kind.csv", index=False)
@@ -229,7 +229,7 @@ def test_items_with_no_cluster(run, record):
         ("keep --n-items 20", {"unassigned": "keep", "n_items": 20}),
     ]:
         right = fcm.evaluate_overlapping([*TRUE, [10]], PRED, **options)
-        found = record(f"{words} --unassigned {flags}", warns="not in")
+        found = record(f"{words} --unassigned {flags}")
         assert (found["scores"], found["n_items"]) == (right, right.n_items)
 
 

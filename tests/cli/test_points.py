@@ -75,10 +75,10 @@ def test_noise_absent_ids_and_pairs(score):
 @pytest.mark.parametrize(
     ("points", "pred", "flags", "cause"),
     [
-        (FRAME.to_csv(), CLEAN + "s9,1\n", "", "every id needs a point"),
+        (FRAME.to_csv(), CLEAN + "s9,1\n", "", "Every id needs a point"),
         (FRAME.to_csv(), CLEAN.split("\n", 2)[2], "", "--unassigned"),
         (FRAME.to_csv(), lines("{},1"), "", "at least 2 clusters"),
-        (FRAME.to_csv(), column(PRED[1:]), "", "7 labels"),
+        (FRAME.to_csv(), column(PRED[1:]), "", "has shape (7,)"),
         (FRAME.to_csv(), CLEAN, "--per-cluster x", "needs a truth"),
         (pd.DataFrame(X).to_csv(index=False), column([0, *PRED]), "", "--truth-header"),
         (FRAME.to_csv(), CLEAN, "--truth-weight-column PC1", "needs a truth"),

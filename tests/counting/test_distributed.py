@@ -1,5 +1,9 @@
 """Dask collections, on a cluster of two worker processes."""
 
+import os
+import signal
+import time
+
 import dask
 import dask.array as da
 import dask.dataframe as dd
@@ -11,6 +15,7 @@ import zarr
 from distributed import Client, LocalCluster
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics._counting import distributed
 
 TRUE, PRED, WEIGHTS = np.random.default_rng(0).integers(0, 6, (3, 30, 40))
 FLAT = TRUE.ravel(), PRED.ravel()
@@ -156,3 +161,75 @@ def test_stored_text_beside_a_dask_array():
     with h5py.File("labels", "w", driver="core", backing_store=False) as file:
         in_hdf5 = file.create_dataset("true", data=words, dtype=h5py.string_dtype())
         assert fcm.contingency(in_hdf5, pred) == fcm.contingency(in_hdf5[:], FLAT[1])
+
+
+ITEMS = pd.DataFrame({"true": FLAT[0], "pred": FLAT[1], "weight": WEIGHTS.ravel()})
+TEXTS = pd.Index([f"an id that is longer than one key, number {x}" for x in ITEMS.index])
+ID_FORMS = {
+    "integers": (ITEMS.index, pd.Index(ITEMS.index, "Int64")),
+    "text": (TEXTS.astype("string[pyarrow]"), TEXTS.astype("string[python]")),
+    "objects": (TEXTS.astype(object), TEXTS.astype("category")),
+    "integers and floats": (ITEMS.index, ITEMS.index.astype(float)),
+}
+
+
+def unsorted(series, n_partitions):
+    with dask.config.set({"dataframe.convert-string": False}):
+        shuffled = series.sample(frac=1, random_state=n_partitions)
+        return dd.from_pandas(shuffled, n_partitions, sort=False)
+
+
+@pytest.mark.parametrize("ids", ID_FORMS.values(), ids=list(ID_FORMS))
+def test_a_join_by_id_has_the_bits_of_one_in_memory(ids, client):
+    true, pred = ITEMS.true.set_axis(ids[0])[5:], ITEMS.pred.astype(str).set_axis(ids[1])[:-9]
+    options = {"align": "id", "unassigned": "singletons", "metrics": "all"}
+    weights = ITEMS.weight.set_axis(ids[0])
+    expected = fcm.evaluate(true, pred, sample_weight=weights, **options)
+    sides = unsorted(true, 3), unsorted(pred, 7)
+    found = fcm.evaluate(*sides, sample_weight=unsorted(weights, 2), **options)
+    assert (found, found.coverage, found.n_unmatched) == (expected, expected.coverage, (9, 5))
+
+
+def test_a_join_checks_ids_across_partitions(client):
+    def joined(pred, true=ITEMS.true):
+        return fcm.contingency(unsorted(true, 3), unsorted(pred, 5), align="id")
+
+    repeated = pd.concat([ITEMS.pred, ITEMS.pred[:40]])
+    with pytest.warns(UserWarning, match="40 extra"):
+        assert joined(repeated) == TABLE
+    for pred, true, words in [
+        (pd.concat([ITEMS.pred, ITEMS.pred[:1] + 1]), ITEMS.true, "two different labels"),
+        (repeated, repeated + 1, "both repeat"),
+        (ITEMS.pred.set_axis(TEXTS), ITEMS.true, "share no id"),
+        (ITEMS.pred.rename({7: "007"}), ITEMS.true, "7 and '007'"),
+        (ITEMS.pred.rename({7: np.nan}), ITEMS.true, "null id"),
+    ]:
+        with pytest.raises(ValueError, match=words):
+            joined(pred, true)
+
+
+def test_a_join_never_gathers_the_labels(client, monkeypatch):
+    def refuse(*_):
+        raise AssertionError("Labels were encoded in the client.")
+
+    sides = unsorted(ITEMS.true, 3), unsorted(ITEMS.pred, 7)
+    for name in "join", "encode_both":
+        monkeypatch.setattr(distributed, name, refuse)
+    assert fcm.contingency(*sides, align="id") == TABLE
+
+
+@pytest.mark.slow
+def test_a_join_survives_a_killed_worker(tmp_path):
+    def kill_once(partition, marker=tmp_path / "killed"):
+        if len(partition) > 2 and ITEMS.index[-1] in partition.index and not marker.exists():
+            marker.touch()
+            time.sleep(1)  # The other partitions are being shuffled by now.
+            os.kill(os.getpid(), signal.SIGKILL)
+        return partition
+
+    true, pred = (unsorted(ITEMS[x], n) for x, n in [("true", 5), ("pred", 9)])
+    options = {"n_workers": 2, "threads_per_worker": 1, "host": "127.0.0.1", "scheduler_port": 0}
+    with LocalCluster(**options, dashboard_address="127.0.0.1:0") as cluster, Client(cluster):
+        pred = pred.map_partitions(kill_once, meta=pred._meta)
+        assert fcm.contingency(true, pred, align="id") == TABLE
+    assert (tmp_path / "killed").exists()

@@ -10,7 +10,7 @@ from optional import pl
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._labels import arrays, ids, numbering, text
+from fastcluster_metrics._labels import arrays, id_numbers, numbering, text
 
 # Each length that a key treats in its own way, with a change in every place.
 TEXTS = sorted(
@@ -39,7 +39,7 @@ CONTAINERS = {
 @pytest.fixture(autouse=True, params=["one block", "many blocks"])
 def blocks(request, monkeypatch):
     monkeypatch.setattr(arrays, "WORTH_KEYS", 1)
-    monkeypatch.setattr(ids, "WORTH_KEYS", 1)
+    monkeypatch.setattr(id_numbers, "WORTH_KEYS", 1)
     if request.param == "many blocks":
         monkeypatch.setattr(numbering, "BLOCK", 300)
         monkeypatch.setattr(numbering, "PART", 100)

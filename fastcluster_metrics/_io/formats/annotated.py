@@ -9,9 +9,9 @@ import numpy as np
 import pyarrow as pa
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._labels.pairing import encode
+from fastcluster_metrics._errors import listed
+from fastcluster_metrics._labels.encoding import encode
 
-from ..errors import listed
 from ..meanings import as_codes_of
 from ..options import Options
 from ..rows import Batch, Rows, Volume, as_text
@@ -31,9 +31,10 @@ def read_annotated(root: Any, options: Options) -> Rows | Volume:
         names = list(obs.dtype.names)
     else:
         names = [obs.attrs["_index"], *map(str, obs.attrs["column-order"])]
-    if options.role == "points":
+    if options.holds_points:
         return Volume(_points(root, options.part), _column(root, names[0]))
-    wanted = options.label_column and options.label_column.removeprefix("obs/")
+    given = options.label_column
+    wanted = given and type(given)(given.removeprefix("obs/"))
     if not (wanted or options.part) and len(names) > 2:
         raise ValueError(
             f"its obs has the columns {listed(names[1:])}. Choose with {options.choosing_labels()}."

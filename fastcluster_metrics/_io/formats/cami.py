@@ -73,16 +73,16 @@ def _layout(section: Section, rows: Iterable[str], options: Options) -> Layout:
     if not section.header.upper().startswith("@@SEQUENCEID"):
         raise ValueError(
             f"line {section.line} is not the CAMI header @@SEQUENCEID<TAB>BINID. Add it, or pass "
-            f"{options.flag('format table')}."
+            f"{options.advice(format='table')}."
         )
+    wanted = options.label_column or "BINID"
     columns = options._replace(
         skip=section.line - 1,
         header=True,
         header_rows=1,
         id_column="SEQUENCEID",
-        label_column=(options.label_column or "BINID").upper(),
+        label_column=type(wanted)(wanted.upper()),
         group_column=options.group_column and options.group_column.upper(),
-        inherits_label_column=options.inherits_label_column and bool(options.label_column),
         by_position=False,
     )
     return guess_layout([section.header[2:].upper(), *rows], columns, "\t")

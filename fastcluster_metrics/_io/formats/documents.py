@@ -7,10 +7,9 @@ from typing import Any
 import pyarrow as pa
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import shortened
-from fastcluster_metrics._labels.pairing import encode
+from fastcluster_metrics._errors import listed, shortened
+from fastcluster_metrics._labels.encoding import encode
 
-from ..errors import listed
 from ..header import names_ids
 from ..meanings import as_codes_of, as_names
 from ..options import Options
@@ -71,7 +70,7 @@ def _load(source: Source, options: Options) -> Any:
     except (json.JSONDecodeError, RecursionError) as error:
         raise ValueError(
             f"it is not one JSON document ({error}). Check that it is whole; for one label per "
-            f"line, pass {options.flag('format labels')}."
+            f"line, pass {options.advice(format='labels')}."
         ) from None
 
 

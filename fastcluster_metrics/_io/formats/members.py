@@ -77,7 +77,7 @@ def read_members(source: Source, options: Options) -> Rows:
         (batch_of((label, separators.split(text)) for label, text in x) for x in lines()),
         f"a cluster's members on each line, between {separators.words}, labelled by {labelled}",
         [as_names],
-        if_ids_repeat=f"If it is a table and no members file, pass {options.flag('format table')}.",
+        if_ids_repeat=f"If it is rather a table, pass {options.advice(format='table')}.",
     )
 
 

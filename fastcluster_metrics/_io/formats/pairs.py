@@ -10,7 +10,7 @@ from scipy.sparse.csgraph import connected_components
 
 from fastcluster_metrics._errors import warn
 
-from ..files import format_of
+from ..detection import format_of
 from ..meanings import as_names
 from ..options import Options
 from ..rows import Batch, Rows, as_text, is_empty

@@ -16,10 +16,11 @@ import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._labels.id_numbers import LEVEL_SEPARATOR
 
 from ..header import names_ids
 from ..label_lists import STORED_SEPARATOR
-from ..meanings import as_names, as_stored
+from ..meanings import as_groups, as_stored
 from ..options import Options
 from ..rows import Batch, Rows, as_text
 from ..selection import Columns, check_width, select
@@ -27,7 +28,6 @@ from ..source import Source
 from ..text import HEAD_LINES
 
 _BATCH_CELLS = 2**20
-_LEVEL_SEPARATOR = "\x1f"  # between the levels of an id
 
 
 class _ParquetFile:
@@ -114,12 +114,13 @@ def read_parquet(source: Source, options: Options) -> Rows:
     used = [names[x] for x in (*labels, *levels, weight) if x is not None]
     types = [schema.field(name).type for name in used]
     for place, (name, kind) in enumerate(zip(used, types, strict=True)):
-        if _is_list(kind) and place < len(labels) and options.role != "points":
+        if _is_list(kind) and place < len(labels) and not options.holds_points:
             if options.overlap and levels:
                 continue
             raise ValueError(
-                f"{name!r} is nested. If it lists each id's labels, pass --overlap; else choose "
-                f"with {options.choosing_labels()}."
+                f"{name!r} is nested. If it lists each id's labels, "
+                f"{options.advice(overlap='keep')} scores them; else choose with "
+                f"{options.choosing_labels()}."
             )
         if pa.types.is_nested(kind):
             raise ValueError(f"{name!r} is nested. Choose with {options.choosing_labels()}.")
@@ -129,7 +130,7 @@ def read_parquet(source: Source, options: Options) -> Rows:
             for cells in part.batches(used, max(HEAD_LINES, _BATCH_CELLS // len(used))):
                 cells = [_plain(x, kind) for x, kind in zip(cells, types, strict=True)]
                 ids = [_id_text(x) for x in cells[len(labels) : len(labels) + len(levels)]]
-                id_cells = pc.binary_join_element_wise(*ids, _LEVEL_SEPARATOR) if ids else None
+                id_cells = pc.binary_join_element_wise(*ids, LEVEL_SEPARATOR) if ids else None
                 yield Batch(id_cells, cells[: len(labels)], None if weight is None else cells[-1])
 
     kind = "Parquet" if source.entries is None else f"Parquet in parts ({len(parts):,})"
@@ -139,7 +140,7 @@ def read_parquet(source: Source, options: Options) -> Rows:
         f"{kind}; {selection.described(columns, options)}",
         dict(zip(labels, map(as_stored, types), strict=False)),
     )
-    return Rows.of(selection, batches(), summary, meanings.__getitem__, names, as_names)._replace(
+    return Rows.of(selection, batches(), summary, meanings.__getitem__, names, as_groups)._replace(
         if_ids_repeat="" if id_ in index else "Check which column has the ids, if any has.",
         first_number=numbers.start if numbers and numbers.step == 1 else None,
     )
@@ -150,7 +151,7 @@ def _id_column(part: _ParquetFile, columns: Columns, options: Options) -> str | 
     if options.is_only_file or not part.index or options.label_column in part.index:
         return None
     if part.ranges:  # These may only number the rows, and the first column hold the ids.
-        has_own = len(part.stored) > 1 and options.role != "points" and not columns.repeats(0)
+        has_own = len(part.stored) > 1 and not options.holds_points and not columns.repeats(0)
         is_free = 0 not in columns.find(options.label_column, "", required=False)
         return "1" if has_own and is_free and not options.by_position else None
     if not part.index[1:]:

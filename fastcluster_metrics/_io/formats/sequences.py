@@ -6,7 +6,8 @@ from contextlib import ExitStack
 
 import pyarrow as pa
 
-from ..errors import blaming
+from fastcluster_metrics._files import blaming
+
 from ..meanings import as_names
 from ..options import Options
 from ..rows import Batch, Rows

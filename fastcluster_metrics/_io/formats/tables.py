@@ -10,7 +10,7 @@ from .. import text
 from ..cells import columns_of
 from ..header import reads_as_header
 from ..layout import Layout, guess_layout
-from ..meanings import as_names, as_written
+from ..meanings import as_groups, as_names, as_written
 from ..options import Options
 from ..rows import Batch, Rows, batch_of, is_empty
 from ..separators import QUOTED, WHOLE_LINE
@@ -46,7 +46,7 @@ def rows_in(layout: Layout, blocks: Iterable[Block]) -> Rows:
         layout.summary,
         lambda _: as_written,
         titles,
-        as_names,
+        as_groups,
     )
     return rows._replace(first_row=layout.first_row)
 
@@ -86,7 +86,7 @@ def read_mmseqs(source: Source, options: Options) -> Rows:
     """A line that starts with # is a comment, unless its representative is somebody's member."""
     head, marked = head_of(source, options), list[list[str]]()
     separator = "," if not any("\t" in line for line in head) else "\t"
-    as_table = f"If it is not an mmseqs file, pass {options.flag('format table')}."
+    as_table = f"If it is not an mmseqs file, pass {options.advice(format='table')}."
 
     def set_aside(block: Block) -> Block:
         if "#" in block.text:

@@ -7,9 +7,8 @@ from typing import Any
 
 import numpy as np
 
-from fastcluster_metrics._errors import warn
+from fastcluster_metrics._errors import listed, warn
 
-from ..errors import listed
 from ..options import Options
 from ..rows import Rows, Volume
 from ..source import Source
@@ -49,7 +48,7 @@ def read_npz(source: Source, options: Options) -> Volume:
     file = source.cleanup.enter_context(source.uncompressed().open("rb"))
     with _opening("array", _NO_OBJECTS):
         arrays = source.cleanup.enter_context(np.load(file, allow_pickle=False))
-    if options.role == "points" and {"format", "shape", "data"} <= set(arrays.files):
+    if options.holds_points and {"format", "shape", "data"} <= set(arrays.files):
         from scipy.sparse import load_npz
 
         return Volume(load_npz(file.name))

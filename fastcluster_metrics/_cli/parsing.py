@@ -1,0 +1,220 @@
+"""From the command's words to its arguments. This loads neither Numba nor Arrow."""
+
+import argparse
+import os
+import re
+import sys
+from collections.abc import Collection, Iterator, Sequence
+from pathlib import Path
+from typing import Any
+
+from fastcluster_metrics import read
+from fastcluster_metrics._api.reading import IfPresent
+from fastcluster_metrics._files import STANDARD_INPUT, blaming
+from fastcluster_metrics._messages import Message
+from fastcluster_metrics._registry import (
+    COVER_METRICS,
+    DEFAULT_COVER_METRICS,
+    DEFAULT_INDICES,
+    DEFAULT_METRICS,
+    INDICES,
+    METRICS,
+    REGISTRY,
+)
+
+from .arguments import DEFAULT_LEVEL, STYLES, new_parser
+from .messages import as_flags
+
+_RANKED = [name for name, metric in REGISTRY.items() if metric.best]
+_READING = "format", "skip", "encoding", "id_column", "label_separator"
+_COLUMNS = "label_column", "weight_column", "group_column"
+_NEED_LABELS = ["weight_column", "truth_weight_column", "group_column", "truth_group_column"]
+_NEED_LABELS += ["per_cluster", "save_table", "intervals"]
+_NEED_A_TRUTH = "noise_true", *_NEED_LABELS
+
+
+def parse(words: Sequence[str] | None) -> argparse.Namespace:
+    """The flags, with `files` as `Labels`, and `metrics` as a list of names."""
+    parser, words = new_parser(), list(_unambiguous(sys.argv[1:] if words is None else words))
+    arguments = parser.parse_intermixed_args(words)
+    if not arguments.list_metrics:
+        try:
+            _settle_files(arguments)
+            _settle_outputs(arguments)
+            _settle_metrics(arguments)
+            _check_together(arguments)
+        except ValueError as error:
+            parser.error(Message(error).spelled(as_flags))
+    flags = [word.partition("=")[0] for word in words]
+    arguments.warnings = [
+        f"Only the last {flag} counts. For several runs, write FILE:ONE,TWO."
+        for flag in ("--label-column", "--truth-label-column")
+        if flags.count(flag) > 1
+    ]
+    return arguments
+
+
+def _unambiguous(words: Sequence[str]) -> Iterator[str]:
+    """argparse would take a file for the metric of --sort, and -:COLUMN for a flag."""
+    for word, following in zip(words, [*words[1:], ""], strict=False):
+        if word == "--sort" and following not in REGISTRY and _is_file(following):
+            word += "="
+        yield f"={word}" if word.startswith(f"{STANDARD_INPUT}:") else word
+
+
+def _is_file(word: str) -> bool:
+    return not re.fullmatch(r"[\w-]*", word) or word == STANDARD_INPUT or os.path.exists(word)
+
+
+def _expanded(word: str, lists: list[str]) -> list[str]:
+    if not word.startswith("@") or os.path.lexists(read(word).path):
+        return [word]
+    lists.append(path := word[1:])
+    with blaming(word):
+        data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
+    lines = [line.strip() for line in os.fsdecode(data).removeprefix("\ufeff").splitlines()]
+    if not any(lines):
+        raise ValueError(f"{word} lists no file.")
+    return [line for line in lines if line and not line.startswith("# ")]
+
+
+def _settle_files(arguments: argparse.Namespace) -> None:
+    arguments.lists = []
+    words, arguments.tables = (
+        [line for word in given or () for line in _expanded(word, arguments.lists)]
+        for given in (arguments.files, arguments.tables)
+    )
+    words[:0] = filter(None, [arguments.points])
+    has_only_runs = arguments.stability or arguments.pairwise
+    if bool(arguments.tables) == bool(words) or (len(words) == 1 and not has_only_runs):
+        raise ValueError(
+            "Give a TRUTH file or --points, and at least one PRED file; or --tables alone."
+        )
+    runs = _reading(arguments, "")
+    first = runs if has_only_runs else _reading(arguments, "truth_")
+    files = arguments.files = [read(x, **runs if place else first) for place, x in enumerate(words)]
+    if arguments.points and not files[0].part and any(x.path == files[0].path for x in files[1:]):
+        raise ValueError(f"{files[0].path} has runs too. Choose its coordinates, as in FILE:x,y.")
+
+
+def _reading(arguments: argparse.Namespace, prefix: str) -> dict[str, Any]:
+    """The keywords of `read`. A flag with the prefix comes before the one for all files."""
+    given = {name: value for name, value in vars(arguments).items() if value is not None}
+    shared = {name: given[name] for name in (*_READING, *_COLUMNS) if name in given}
+    # Weights and groups may be in either file, and the runs' column need not be in the truth.
+    for name in shared.keys() & (_COLUMNS if prefix else _COLUMNS[1:]):
+        shared[name] = IfPresent(shared[name])
+    if prefix and arguments.points:
+        shared.pop("label_column", None)
+    own = {x: given[prefix + x] for x in (*_READING, *_COLUMNS) if prefix and prefix + x in given}
+    of_header = "header", "header_rows"
+    prefix = prefix if any(prefix + name in given for name in of_header) else ""
+    own |= {name: given.get(prefix + name) for name in of_header}
+    overlap = "drop" if arguments.overlap == "drop" else None
+    limit, flatten = arguments.memory_limit, arguments.flatten
+    return shared | own | {"overlap": overlap, "flatten": flatten, "memory_limit": limit}
+
+
+def _settle_outputs(arguments: argparse.Namespace) -> None:
+    inputs = [*arguments.lists, *arguments.tables, *(file.path for file in arguments.files)]
+    taken = set(map(_identity, inputs))
+    arguments.target = None if arguments.target == "-" else arguments.target
+    outputs = arguments.target, arguments.save_table, arguments.per_cluster, arguments.plot
+    for path in filter(None, outputs):
+        folders = map(str, Path(path).resolve().parents if os.path.isfile(path) else ())
+        if taken & set(map(_identity, [path, *folders])):
+            raise ValueError(f"Writing {path} would overwrite another of the files. Rename it.")
+        if not os.path.isdir(os.path.dirname(path) or "."):
+            raise ValueError(f"The folder of {path} does not exist. Create it.")
+        taken.add(_identity(path))
+    style = Path(arguments.target or "").suffix.lower()[1:]
+    if style in ("gz", "bz2", "xz", "zst", "xlsx", "parquet"):
+        raise ValueError(f"-o writes plain text, not .{style}. Name it .csv, .tsv or .json.")
+    arguments.output = arguments.output or (style if style in STYLES else "table")
+
+
+def _identity(path: str) -> object:
+    """The same under any name of a file: a link, or another letter case."""
+    try:
+        status = os.stat(0 if path == STANDARD_INPUT else path)
+    except OSError:
+        return os.path.normcase(os.path.realpath(path))
+    return (status.st_dev, status.st_ino) if status.st_ino else os.path.realpath(path)
+
+
+def known_metrics(arguments: argparse.Namespace) -> tuple[Collection[str], Sequence[str]]:
+    """Those that can be asked for, and those that are given by default."""
+    if arguments.points:
+        return INDICES, DEFAULT_INDICES
+    if arguments.overlap == "keep":
+        return COVER_METRICS, DEFAULT_COVER_METRICS
+    return METRICS, ["ari"] if arguments.stability or arguments.pairwise else DEFAULT_METRICS
+
+
+def _settle_metrics(arguments: argparse.Namespace) -> None:
+    known, default = known_metrics(arguments)
+    typed = " ".join(default) if arguments.metrics is None else arguments.metrics
+    names = typed.replace(",", " ").split()
+    names = list(known) if names == ["all"] else names
+    if arguments.sort and arguments.sort not in _RANKED:
+        raise ValueError(f"--sort takes a metric that has a better end, not {arguments.sort!r}.")
+    arguments.metrics = list(dict.fromkeys([*names, *filter(None, [arguments.sort])]))
+    arguments.leading = arguments.sort or next((x for x in names if x in _RANKED), None)
+    if arguments.sort == "":
+        arguments.sort = arguments.leading
+        if not arguments.sort:
+            raise ValueError("--sort needs one of the --metrics to have a better end.")
+    default_rule = "drop" if arguments.overlap == "drop" else "raise"
+    rules = [rule.strip() for rule in (arguments.unassigned or default_rule).split(",")]
+    arguments.unassigned = tuple(rules) if rules[1:] else rules[0]
+
+
+def _refuse_any(arguments: argparse.Namespace, names: Sequence[str], why: str) -> None:
+    for name in names:
+        if getattr(arguments, name) not in (None, [], False):
+            raise ValueError(f"--{name.replace('_', '-')} {why}.")
+
+
+def _check_together(arguments: argparse.Namespace) -> None:
+    """Refuse a flag that the others leave without effect."""
+    names, keeps_overlap = arguments.metrics, arguments.overlap == "keep"
+    if not arguments.points and (arguments.distance or set(names) & set(INDICES)):
+        raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
+    for_covers = [x for x in names if x in COVER_METRICS]
+    for_covers += ["--n-items"] if arguments.n_items is not None else []
+    for_covers += ["--unassigned keep"] if "keep" in arguments.unassigned else []
+    if for_covers and not keeps_overlap:
+        raise ValueError(f"{for_covers[0]} needs --overlap keep.")
+    if not arguments.overlap and (arguments.label_separator or arguments.truth_label_separator):
+        raise ValueError("--label-separator needs --overlap, unless it is ''.")
+    if arguments.overlap:
+        _refuse_any(arguments, ["tables"], "have no ids, so --overlap does not apply")
+    if arguments.points:
+        _refuse_any(arguments, ["overlap", *_NEED_A_TRUTH], "needs a truth, not --points")
+    if keeps_overlap:
+        labelled = [*_NEED_LABELS, "stability", "pairwise"]
+        _refuse_any(arguments, labelled, "needs one label for each item, not --overlap keep")
+        if arguments.align == "position":
+            raise ValueError("--overlap keep needs ids. Leave out --align position.")
+        if arguments.average_method != "arithmetic":
+            raise ValueError("--average-method is for nmi and ami, not --overlap keep.")
+    if arguments.stability or arguments.pairwise:
+        unused = [*_NEED_A_TRUTH, "points", "tables", "sort", "keep_failed"]
+        unused += [x for x in vars(arguments) if x.startswith("truth_")]
+        unused += ["pairwise", "plot"] if arguments.stability else []
+        _refuse_any(arguments, unused, "does not go with --stability or --pairwise")
+        if names[1:]:
+            raise ValueError("--stability and --pairwise take one metric.")
+    if arguments.tables and (arguments.group_column or arguments.truth_group_column):
+        raise ValueError("--tables have no groups. Leave out --group-column.")
+    if arguments.min_coverage is not None and arguments.sort is None and not arguments.intervals:
+        raise ValueError("--min-coverage needs --sort or --intervals.")
+    if not 0 <= (arguments.min_coverage or 0) <= 1:
+        raise ValueError("--min-coverage must be from 0 to 1.")
+    if arguments.level is not None and not arguments.intervals:
+        raise ValueError("--level needs --intervals.")
+    arguments.level = DEFAULT_LEVEL if arguments.level is None else arguments.level
+    if arguments.intervals == "groups" and (arguments.tables or arguments.per_cluster):
+        raise ValueError("--intervals groups does not go with --tables or --per-cluster.")
+    if arguments.threads is not None and arguments.threads < 1:
+        raise ValueError("--threads must be at least 1.")

@@ -1,0 +1,114 @@
+"""The library's functions that the command calls, each with its options."""
+
+import argparse
+from collections.abc import Hashable, Mapping
+from contextlib import ExitStack
+from typing import Any, NamedTuple
+
+import fastcluster_metrics as fcm
+from fastcluster_metrics import Contenders, Contingency, Labels, Leaderboard, Stability
+from fastcluster_metrics._api.reading import TypedLabels
+from fastcluster_metrics._files import blaming, rereadable
+from fastcluster_metrics._registry import REGISTRY
+
+from .messages import Messages
+
+
+class Report(NamedTuple):
+    board: Leaderboard
+    tables: Mapping[Hashable, Contingency] = {}
+    bounded: Contenders | None = None
+    refusal: ValueError | None = None  # why no winner can be named. The scores are still right.
+
+
+def policy_options(arguments: argparse.Namespace) -> dict[str, Any]:
+    """A noise option that was not typed is left out, as None would make -1 a cluster."""
+    typed = {"noise_true": arguments.noise_true, "noise_pred": arguments.noise_pred}
+    noise = {name: TypedLabels(texts) for name, texts in typed.items() if texts is not None}
+    return {**noise, "unassigned": arguments.unassigned}
+
+
+class Scoring:
+    def __init__(self, arguments: argparse.Namespace, messages: Messages) -> None:
+        self._arguments, self._messages = arguments, messages
+        work = {"n_threads": arguments.threads, "progress": messages.shows_progress}
+        self._options = policy_options(arguments) | work
+        conventions = {"average_method": arguments.average_method, "base": arguments.base}
+        self._of_labels = self._options | conventions | {"align": arguments.align}
+
+    def against_the_truth(self) -> Report:
+        arguments = self._arguments
+        if arguments.tables:
+            return self._of_tables()
+        (first, *runs), asked = arguments.files, {"metrics": arguments.metrics, "on_error": "nan"}
+        if arguments.points:
+            asked |= {"distance": arguments.distance or "euclidean", "align": arguments.align}
+            report = Report(
+                fcm.evaluate_internal_many(first, runs, **asked, **_one_noise(self._options))
+            )
+        elif arguments.overlap == "keep":
+            asked |= {"n_items": arguments.n_items}
+            report = Report(fcm.evaluate_overlapping_many(first, runs, **asked, **self._options))
+        elif arguments.intervals:
+            return self._with_intervals(first, runs, asked)
+        else:
+            draws_table = arguments.plot and not runs[1:]
+            keeps = bool(arguments.per_cluster or arguments.save_table or draws_table)
+            board = fcm.evaluate_many(first, runs, **asked, **self._of_labels, keep_tables=keeps)
+            report = Report(board, board.tables)
+        board = report.board
+        if arguments.sort and len(board) > max(1, len(board.errors)):
+            try:
+                board.best(arguments.sort, min_coverage=arguments.min_coverage)
+            except ValueError as error:
+                return report._replace(refusal=error)
+        return report
+
+    def _with_intervals(self, truth: Labels, runs: list[Labels], asked: dict[str, Any]) -> Report:
+        arguments, tables, refusal = self._arguments, dict[Hashable, Contingency](), None
+        options = asked | self._of_labels | {"unit": arguments.intervals, "level": arguments.level}
+        try:
+            judged = {"metric": arguments.leading, "min_coverage": arguments.min_coverage}
+            found = fcm.contenders(truth, runs, **options, **judged)
+        except ValueError as error:  # An error that is not about the winner comes again.
+            found, refusal = fcm.contenders(truth, runs, **options, metric=None), error
+        if arguments.per_cluster or arguments.save_table:
+            options = asked | self._of_labels | {"metrics": "ari", "keep_tables": True}
+            tables |= fcm.evaluate_many(truth, runs, **options).tables
+        assert found.board is not None
+        return Report(found.board, tables, found, refusal)
+
+    def _of_tables(self) -> Report:
+        arguments, total = self._arguments, Contingency.from_counts([[0]])
+        for path in arguments.tables:
+            with blaming(path), ExitStack() as cleanup:
+                table = Contingency.load(rereadable(path, cleanup))
+                self._messages.note(f"{path}: a table of {table.n_items:,} items")
+                total += table
+        name, bounded = " + ".join(arguments.tables), None
+        options = self._of_labels | {"metrics": arguments.metrics}
+        if arguments.intervals:
+            found = fcm.intervals(total, unit=arguments.intervals, level=arguments.level, **options)
+            options["metrics"], bounded = list(found), Contenders(all_intervals={name: found})
+        scores = fcm.evaluate(total, **options)
+        directions = {metric: REGISTRY[metric].best for metric in scores}
+        return Report(
+            Leaderboard({name: scores}, directions, scores.options), {name: total}, bounded
+        )
+
+    def stability(self) -> Stability:
+        (metric,) = self._arguments.metrics
+        return fcm.stability(self._arguments.files, metric=metric, **_one_noise(self._of_labels))
+
+    def pairwise(self) -> tuple[list[str], Any]:
+        """The runs' names, and their scores."""
+        (metric,), files, options = self._arguments.metrics, self._arguments.files, self._of_labels
+        if "noise_pred" in options:
+            options = options | {"noise_true": options["noise_pred"]}
+        matrix = fcm.pairwise_scores(files, metric=metric, **options)
+        return [name for file in files for name in file.titles], matrix
+
+
+def _one_noise(options: dict[str, Any]) -> dict[str, Any]:
+    """For the functions that have no truth."""
+    return {name.removesuffix("_pred"): value for name, value in options.items()}

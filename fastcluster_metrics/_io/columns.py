@@ -1,0 +1,179 @@
+"""One column of a file, as labellings of the rows in each part of it."""
+
+import itertools
+import math
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
+from functools import cached_property
+from typing import Any
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import ConflictError, warn
+from fastcluster_metrics._files import blaming
+from fastcluster_metrics._labels.encoding import encode
+from fastcluster_metrics._labels.findings import CLEAN, fractional
+from fastcluster_metrics._labels.joining import within_groups
+from fastcluster_metrics._labels.labelling import Labelling, compact
+from fastcluster_metrics._labels.numbering import number
+from fastcluster_metrics._labels.text import arrow_keys
+from fastcluster_metrics._labels.values import label_array
+
+from .files import File
+from .label_lists import LabelLists, label_lists
+from .meanings import as_names
+from .store import IDS, ROW_WEIGHTS
+
+
+class Column:
+    """A run of a file, or its groups. `noise` has the texts that mean "no cluster"."""
+
+    def __init__(self, file: File, index: int, noise: Sequence[str], context: Context) -> None:
+        self.file, self.index, self.noise, self.context = file, index, noise, context
+        self._lists: tuple[LabelLists, Array] | None = None  # with the code of each text
+
+    @classmethod
+    def of_groups(cls, file: File, context: Context) -> "Column":
+        return cls(file, len(file.rows.meanings) - 1, (), context)
+
+    def in_file(self, file: File) -> "Column":
+        """The same column in another reading of its file."""
+        return self if file is self.file else Column(file, self.index, self.noise, self.context)
+
+    @property
+    def name(self) -> str:
+        """The name that its file gives it, or else that of the file."""
+        names = self.file.rows.columns
+        return names[self.index] if names[1:] or (names and names != ["1"]) else self.title
+
+    @property
+    def title(self) -> str:
+        """Its name among the runs of several files."""
+        if self._holds_groups:
+            return f"the groups of {self.file.path}"
+        names = self.file.rows.columns
+        return self.file.options.argument.run_name(names[self.index] if names else "", len(names))
+
+    @property
+    def _holds_groups(self) -> bool:
+        return bool(self.file.rows.groups) and self.index == len(self.file.rows.meanings) - 1
+
+    @cached_property
+    def legend(self) -> Labelling:
+        """The label of each distinct cell. Several cells may be one label, and null has code 0."""
+        file, meaning = self.file, self.file.rows.meanings[self.index]
+        cells, lists = file.sheet.distinct[self.index].cells, None
+        if file.rows.are_coded:
+            return meaning(cells, self.title, self.noise)
+        with blaming(file.path):
+            if not self._holds_groups and meaning is not as_names:
+                lists = label_lists(cells, self.title, file.options, self.noise, file.has_ids)
+            labels = meaning(lists.texts if lists else cells, self.title, self.noise)
+        legend = replace(compact(labels, self.context), null=0)
+        if lists:  # A cell's first label stands for it.
+            self._lists = lists, legend.codes
+            legend.codes = legend.codes.take(lists.entries.take(lists.starts[:-1]))
+        if file.rows.omits_singletons:  # Those get their codes in the join, so have no cell.
+            legend.decode = label_array
+        return legend
+
+    @property
+    def has_label_lists(self) -> bool:
+        return self.file.array is None and bool(self.legend and self._lists)
+
+    def cells(self, part: range) -> Array:
+        """Each row's position in the legend."""
+        return np.asarray(self.file.sheet.column(self.index, part))
+
+    def codes(self, part: range) -> Array:
+        cells = self.cells(part)
+        return cells if self.file.rows.are_coded else self.legend.codes.take(cells)
+
+    def memberships(self, part: range) -> tuple[Array, Array]:
+        """For each label in the part's cells: the position of its row, and its code."""
+        if not self.has_label_lists or not self._lists:
+            codes = self.codes(part)
+            return np.arange(len(codes)), codes
+        lists, codes = self._lists
+        rows, texts = lists.expand(self.cells(part))
+        return rows, codes.take(texts)
+
+    def overlapping(self, part: range, id_numbers: Array) -> Array:
+        """For each number of an id, whether it has several labels."""
+        rows, codes = self.memberships(part)
+        numbers, n_ids = id_numbers.take(rows), 1 + id_numbers.max(initial=0)
+        last, has_several = np.zeros(n_ids, codes.dtype), np.zeros(n_ids, bool)
+        last[numbers] = codes
+        has_several[numbers[last.take(numbers) != codes]] = True
+        return has_several
+
+    def spare_codes(self) -> Iterator[int] | None:
+        """Codes for the singletons that the file omits. No cell has one of them."""
+        return (
+            itertools.count(1 + self.file.sheet.n_rows) if self.file.rows.omits_singletons else None
+        )
+
+    def labelling(self, part: range) -> Labelling:
+        """The labels of a part's rows, with their weights, but not yet their ids."""
+        file = self.file
+        if file.array is not None:
+            n_in_row = math.prod(file.shape[1:]) or 1
+            slab = file.slab(slice(part.start // n_in_row, part.stop // n_in_row))
+            return encode(slab.reshape(-1), file.path, self.context)
+        weights = (
+            np.asarray(file.sheet.column(ROW_WEIGHTS, part)) if file.rows.has_weights else None
+        )
+        codes, legend = self.codes(part), self.legend
+        # The legend's findings count distinct cells, and any of the rows may have one of those.
+        findings = fractional(self.title, len(codes)) if legend.findings.fractional else CLEAN
+        return Labelling(codes, legend.decode, 0, findings, file.path, weights=weights)
+
+    def without_overlap(self, rows: Labelling, part: range) -> tuple[Labelling, int]:
+        """Give each id that has several labels one row, with a null. Also counts those ids."""
+        assert rows.id_numbers is not None
+        numbers = rows.id_numbers
+        if rows.groups is not None:  # An id may have another label in another group.
+            (numbers,), _ = within_groups([rows], [numbers], self.context)
+        has_several = self.overlapping(part, numbers)
+        if not has_several.any():
+            return rows, 0
+        is_overlapping = has_several.take(numbers)
+        kept, firsts = ~is_overlapping, np.unique(numbers, return_index=True)[1]
+        kept[firsts] = True
+        weights, groups = (x if x is None else x[kept] for x in (rows.weights, rows.groups))
+        codes, ids = np.where(is_overlapping, 0, rows.codes)[kept], rows.ids.filter(kept)
+        rows = replace(rows, codes=codes, ids=ids, id_numbers=rows.id_numbers[kept])
+        return replace(rows, weights=weights, groups=groups), int(has_several.sum())
+
+    def check_single_labels(self) -> None:
+        if self.has_label_lists and not self.file.options.overlap:
+            whole = self.file.options.advice(label_separator="")
+            raise ConflictError(
+                f"some cells list several labels. If not, pass {whole}.", self, "label"
+            )
+
+    def about_overlap(self, parts: Iterable[tuple[range, Array]]) -> str:
+        """Advice for an id with several labels. Each part comes with the numbers of its ids."""
+        options = self.file.options
+        count = 0 if options.overlap else sum(int(self.overlapping(*x).sum()) for x in parts)
+        advice = (
+            f" Ids with several labels: {count:,}. If the clusters overlap, "
+            f"{options.advice_for_all(overlap='keep')} scores them, and "
+            f"{options.advice_for_all(overlap='drop')} leaves those out."
+        )
+        advice = advice if count and not self.file.rows.are_coded else ""
+        return f"{advice} {self.file.rows.if_ids_repeat}".rstrip()
+
+
+def ids_in(files: Sequence[File], part: range, context: Context) -> list[tuple[Any, Array]]:
+    """Each file's ids in a part, and numbers for them that are common to the files."""
+    ids = [file.sheet.column(IDS, part) for file in files]
+    numbers, _ = number(list(map(arrow_keys, ids)), context)
+    return list(zip(ids, np.split(numbers, np.cumsum([len(x) for x in ids[:-1]])), strict=True))
+
+
+def warn_of_overlap(column: Column, n_ids: int) -> None:
+    if n_ids:
+        warn(f"{column.title}: ids that are unassigned for having several labels: {n_ids:,}.")

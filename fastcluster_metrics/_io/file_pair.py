@@ -1,0 +1,236 @@
+"""Counting the truth and one run, of which at least one is in a file."""
+
+import itertools
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.batch import count
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._counting.dispatch import count_anywhere, count_pieces
+from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._errors import (
+    AmbiguityError,
+    ConflictError,
+    InputError,
+    LayoutError,
+    TruthError,
+    warn,
+)
+from fastcluster_metrics._files import blaming
+from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._labels.axis import Axis, by_position
+from fastcluster_metrics._labels.findings import CLEAN, REPEATED, UNMATCHED, Findings
+from fastcluster_metrics._labels.joining import of_whole_join
+from fastcluster_metrics._labels.labelling import Labelling, Paired
+from fastcluster_metrics._messages import Message
+from fastcluster_metrics._table.groups import Grouped, count_groups, with_groups
+
+from .columns import Column, warn_of_overlap
+from .files import File
+from .pairing import Pairing
+from .store import ROW_WEIGHTS
+
+
+class FilePair:
+    """The truth and one run, of which at least one is in a file. Only codes are counted."""
+
+    def __init__(self, pairing: Pairing, run: Column) -> None:
+        self._pairing, self.context = pairing, pairing.context
+        self._columns = pairing.truth, run.in_file(pairing.files[PRED])
+        self.has_ids, self.findings = pairing.has_ids, CLEAN
+        self.group_names = pairing.groups.names if pairing.groups else None
+        self._counted: Sequence[Axis] = ()  # the table's axes: of codes, or of an array's labels
+
+    def blocks(self) -> Iterator[Paired]:
+        """The items, a part at a time. `findings` are those of all parts, once these have ended."""
+        try:
+            yield from self._blocks()
+        except ConflictError as error:
+            raise self._explained(error) from None
+        except AmbiguityError as error:  # Only a table's rows can pair by position.
+            pred = self._columns[PRED].file
+            cause = error if all(file.is_table for file in self._pairing.files) else error.cause
+            raise InputError(
+                pred.path, Message(cause, f" {pred.rows.if_ids_repeat}".rstrip())
+            ) from None
+
+    def _blocks(self) -> Iterator[Paired]:
+        pairing, found, n_items, n_overlapping = self._pairing, CLEAN, 0, [0, 0]
+        spare_codes = [column.spare_codes() for column in self._columns]
+        for column in self._columns:
+            column.check_single_labels()
+        for part in pairing.parts():
+            every = pairing.labellings(self._columns[PRED], part)
+            for side, column in enumerate(self._columns):
+                every[side].spare_codes = spare_codes[side]
+                if column.file.options.overlap == "drop":
+                    every[side], n_ids = column.without_overlap(every[side], part)
+                    n_overlapping[side] += n_ids
+            try:
+                items = pairing.pair(every)
+            except ConflictError as error:
+                error.owner = self._columns[error.owner is not every[TRUE]]
+                raise
+            found, n_items = found.plus(items.findings), n_items + len(items.true.codes)
+            yield items
+        for column, n_ids in zip(self._columns, n_overlapping, strict=True):
+            warn_of_overlap(column, n_ids)
+        files = [column.file for column in self._columns]
+        warn_of_ids(found, files)
+        if self.has_ids:
+            paths, omit = zip(*((x.path, x.rows.omits_singletons) for x in files), strict=True)
+            self._warn_of_groups(found)
+            found = of_whole_join(found, n_items, paths, omit)
+        self.findings = found._replace(
+            ids={x: y for x, y in found.ids.items() if x[0] == UNMATCHED}
+        )
+
+    def _warn_of_groups(self, found: Findings) -> None:
+        truth, pred = (column.file for column in self._columns)
+        if all(found.n_unmatched) and truth.rows.groups == "column" and pred.rows.groups:
+            warn(
+                f"{pred.path}: an id is matched only within its group, so check that both files "
+                f"name the groups alike. {self._using_the_truth_s('group')}"
+            )
+
+    def _using_the_truth_s(self, noun: str) -> str:
+        option = self._columns[TRUE].file.options.advice(**{f"{noun}_column": []})
+        return f"To use the truth's alone, pass {option}, and none for the run."
+
+    def _explained(self, error: ConflictError) -> InputError:
+        pred, column = self._columns[PRED].file, error.owner
+        if error.noun != "label":
+            has_own = pred.rows.has_weights if error.noun == "weight" else pred.rows.groups
+            advice = f" {self._using_the_truth_s(error.noun)}" if has_own else ""
+            return InputError(pred.path, f"{error}{advice}")
+        assert isinstance(column, Column)
+        side, pairing = self._columns.index(column), self._pairing
+        advice = column.about_overlap((x, pairing.ids(x)[side][1]) for x in pairing.parts())
+        return (TruthError, InputError)[side](column.file.path, f"{error}{advice}")
+
+    def _as_codes(self, items: Paired) -> Paired:
+        """The labels of rows are left as plain codes, which add up over parts with no decoding."""
+        true, pred = (
+            Labelling(labelling.codes) if column.file.array is None else labelling
+            for labelling, column in zip((items.true, items.pred), self._columns, strict=True)
+        )
+        return Paired(true, pred, items.weights, CLEAN, items.groups)
+
+    def _count(self, pieces: Iterator[Paired]) -> Table:
+        if len(self._pairing.parts()) == 1:
+            (piece,) = pieces
+            table = count(piece, self.context)
+        else:
+            table = count_pieces(None, pieces, self.context)
+        table.findings = self.findings
+        return table
+
+    def table(self, context: Context | None = None) -> Table:
+        files = [column.file for column in self._columns]
+        with blaming(self._columns[PRED].title):
+            if self.group_names is not None:
+                raise ValueError("its items are in groups. Score each with evaluate_groups.")
+            if all(file.array is not None for file in files) and not any(
+                x.options.flatten for x in files
+            ):
+                table = self._count_arrays(files)
+            else:
+                table = self._count(map(self._as_codes, self.blocks()))
+        cells, *self._counted = table.ordered(self.context)
+        true, pred = (
+            Axis.of_codes(axis.labels, 0, column.legend.decode)
+            if column.file.array is None
+            else axis
+            for axis, column in zip(self._counted, self._columns, strict=True)
+        )
+        return Table(cells, true, pred, table.findings)
+
+    def _count_arrays(self, files: Sequence[File]) -> Table:
+        """Whole arrays are read along their stored chunks, and checked for their layout."""
+        true, pred = arrays = [file.array for file in files]
+        if true.shape != pred.shape:  # They differ in axes of length 1.
+            true, pred = (
+                x
+                if x.shape == file.shape
+                else map(file.slab, pool.spans(file.shape[0], file.slab_height()))
+                for x, file in zip(arrays, files, strict=True)
+            )
+        weights = None
+        if len(apart := self._pairing.files[2:]):
+            weights = np.asarray(apart[0].sheet.column(ROW_WEIGHTS, apart[0].whole))
+            weights = weights.reshape(getattr(true, "shape", files[TRUE].shape))
+        try:
+            return count_anywhere(true, pred, weights, None, self.context)
+        except LayoutError as error:
+            flatten = files[PRED].options.advice_for_all(flatten=True)
+            raise ValueError(
+                f"{error.cause} Save each clustering by itself, with one label for each item. If "
+                f"every entry is an item of one clustering, pass {flatten}."
+            ) from None
+
+    def positions(self) -> Iterator[Paired]:
+        """The items once more, each coded by its place along the axes of the `table`."""
+        for items in self.blocks():
+            sides = zip((items.true, items.pred), self._counted, self._columns, strict=True)
+            items.true, items.pred = (Labelling(self._positions(*side)) for side in sides)
+            yield items
+
+    def _positions(self, labelling: Labelling, axis: Axis, column: Column) -> Array:
+        """A label that the axis lacks is on items of weight 0 only, and may have any position."""
+        if column.file.array is None:
+            table = np.zeros(
+                1 + max(labelling.codes.max(initial=0), axis.labels.max(initial=0)), np.int32
+            )
+            table[axis.labels] = np.arange(len(axis))
+            return table.take(labelling.codes)
+        places, own = by_position(labelling, self.context)
+        found = [0] * own.has_nulls + [x or 0 for x in axis.positions(own.labels.tolist())]
+        return np.array(found).take(places)
+
+    def grouped(self, context: Context | None = None) -> Grouped:
+        truth, pred = self._columns
+        with blaming(pred.title):
+            if self.group_names is None:
+                option = truth.file.options.advice_for_all(group_column=[])
+                raise ValueError(f"there is no column of groups. Name it with {option}.")
+            n_groups, n_rows = (
+                len(self.group_names),
+                sum(x.file.sheet.n_rows for x in self._columns),
+            )
+            if any(column.file.array is not None for column in self._columns):
+                items = self._pairing.pair(self._pairing.labellings(pred, truth.file.whole))
+                return count_groups(items, n_groups, self.context)
+            span = range(
+                1 + (n_rows if truth.file.rows.omits_singletons else truth.legend.codes.max())
+            )
+            pieces = (with_groups(self._as_codes(x), span, n_groups) for x in self.blocks())
+            return Grouped.of(self._count(pieces), span, [truth.legend, pred.legend], self.context)
+
+    @property
+    def own_columns(self) -> str:
+        """The run's file, if that gave the items their weights or their groups."""
+        truth, pred = (column.file for column in self._columns)
+        groups = self._pairing.groups
+        has_groups = groups is not None and list(groups.columns) == [PRED]
+        return pred.path if has_groups or pred.rows.has_weights > truth.rows.has_weights else ""
+
+    @property
+    def has_unnamed_clusters(self) -> bool:
+        """Whether the `table` has singletons that the truth's file omits."""
+        truth = self._columns[TRUE].file
+        return truth.rows.omits_singletons and bool(
+            (self._counted[TRUE].labels > truth.sheet.n_rows).any()
+        )
+
+
+def warn_of_ids(found: Findings, files: Sequence[File]) -> None:
+    """The format of a file may tell why its ids repeat, or are unmatched."""
+    sentences = found.warnings()
+    for file, other in itertools.permutations(files, 2):
+        if sentence := sentences.get((REPEATED, file.path, "label")):
+            warn(f"{sentence} {file.rows.if_ids_repeat}".rstrip())
+        if file.rows.if_unmatched and (UNMATCHED, file.path, other.path) in found.ids:
+            warn(f"{file.path}: {file.rows.if_unmatched}")

@@ -1,0 +1,171 @@
+"""A file that is yet to be read. This module loads none of the readers' libraries."""
+
+import logging
+import os
+import sys
+import weakref
+from collections.abc import Sequence
+from contextlib import ExitStack
+from importlib.util import find_spec
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import InputError, listed, missing
+from fastcluster_metrics._files import STANDARD_INPUT, blaming, rereadable
+from fastcluster_metrics._labels.ids import Align
+
+from .options import FileArgument, Options
+
+if TYPE_CHECKING:
+    from .columns import Column
+    from .files import File
+
+_LOG = logging.getLogger("fastcluster_metrics")
+_MODULES = "pyarrow", "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
+
+
+class Location:
+    """Where a file's bytes are. A pipe is copied on first use, as it can be read only once."""
+
+    _unread_pipes: ClassVar[Any] = weakref.WeakValueDictionary()
+
+    def __init__(self, path: str) -> None:
+        self._path, self._stamp = path, _stamp(path)
+        self._copy: Path | None = None
+
+    @classmethod
+    def of(cls, path: str, may_be_standard_input: bool) -> "Location":
+        """Arguments that name one pipe share its copy."""
+        is_standard_input = may_be_standard_input and path == STANDARD_INPUT
+        location = cls(path if is_standard_input else os.path.abspath(path))
+        is_pipe = is_standard_input or (location._stamp is None and os.path.exists(path))
+        return cls._unread_pipes.setdefault(location._path, location) if is_pipe else location
+
+    @property
+    def exists(self) -> bool:
+        return self._path == STANDARD_INPUT or os.path.exists(self._path)
+
+    def file(self) -> Path:
+        if self._copy:
+            return self._copy
+        if self._stamp and self._stamp != _stamp(self._path):
+            raise ValueError("it has changed since it was given to read. Call read again.")
+        self._unread_pipes.pop(self._path, None)
+        with ExitStack() as cleanup:
+            file = rereadable(self._path, cleanup)
+            if file != Path(self._path):
+                self._copy = file
+                weakref.finalize(self, cleanup.pop_all().close)
+        return file
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        raise TypeError("Labels cannot be pickled. Pass the path to the other process.")
+
+
+def _stamp(path: str) -> tuple[int, ...] | None:
+    """What changes when a file is written again. A pipe has none."""
+    if path == STANDARD_INPUT or not (os.path.isfile(path) or os.path.isdir(path)):
+        return None
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
+class Use(NamedTuple):
+    """What a call means to do with its files, which decides how they are read."""
+
+    context: Context
+    how: Align = None
+    noise: Sequence[str] = ()  # as `Policy.noise_texts`
+    is_only_file: bool = False
+    holds_points: bool = False
+    keeps_overlap: bool = False
+
+
+class Handle(NamedTuple):
+    options: Options
+    location: Location
+    kept: dict[Options, "File"]  # the readings so far, which all choices of columns share
+    chosen: tuple[str, ...] = ()  # the names of the columns to use, if not all
+
+    @classmethod
+    def of(cls, source: str | os.PathLike[str], **options: Any) -> "Handle":
+        is_text = isinstance(source, str)
+        argument = FileArgument.of(str(source)) if is_text else FileArgument(os.fspath(source))
+        if argument.part:
+            options["label_column"] = None if argument.part == "*" else argument.part
+        if argument.format:
+            options["format"] = argument.format
+        return cls(Options(argument, **options), Location.of(argument.path, is_text), {})
+
+    def file(self, use: Use, keeps: bool = True) -> "File":
+        """The file is released, with its temporary files, once nothing refers to it."""
+        options = self.options._replace(
+            by_position=use.how == "position",
+            holds_points=use.holds_points,
+            is_only_file=use.is_only_file,
+            overlap="keep" if use.keeps_overlap else self.options.overlap,
+        )
+        if use.holds_points and self.chosen:
+            options = options._replace(label_column=",".join(self.chosen))
+        with blaming(options.argument.path):
+            file = self.kept.get(options)
+            if file and file.array is not None:  # An array is still on disk.
+                self.location.file()
+            file = file or self._open(options, use.context)
+        if keeps:
+            self.kept[options] = file
+        return file
+
+    def _open(self, options: Options, context: Context) -> "File":
+        path = self.location.file()
+        for module in _MODULES:
+            if not find_spec(module.partition(".")[0]) or not find_spec(module):
+                raise ImportError(missing(module, "files"))
+        from .files import open_file
+        from .points import open_points
+        from .source import Source
+
+        with ExitStack() as cleanup:
+            source = Source(options.argument.path, path, ExitStack())
+            cleanup.push(source.cleanup)
+            source.cleanup.callback(id, self.location)  # The copy of a pipe lasts as long.
+            file = (open_points if options.holds_points else open_file)(source, options, context)
+            weakref.finalize(file, cleanup.pop_all().close)
+        _LOG.info("%s: %s", file.path, file.summary)
+        return file
+
+    def columns(self, use: Use, keeps: bool = True) -> list["Column"]:
+        """The runs."""
+        return self.columns_of(self.file(use, keeps), use)
+
+    def columns_of(self, file: "File", use: Use) -> list["Column"]:
+        from .columns import Column
+
+        n_runs = max(1, len(file.rows.columns))
+        every = [Column(file, index, use.noise, use.context) for index in range(n_runs)]
+        if not self.chosen:
+            return every
+        by_name = {column.name: column for column in every}
+        if lacking := [name for name in self.chosen if name not in by_name]:
+            raise InputError(file.path, f"no run is {lacking[0]!r}; they are {listed([*by_name])}.")
+        return [by_name[name] for name in self.chosen]
+
+    def column(self, use: Use, noun: str) -> "Column":
+        """The only run. `noun` says what it is to be."""
+        column, *others = self.columns(use)
+        if others:
+            options, rows = column.file.options, column.file.rows
+            asked = (options.weight_column, rows.has_weights), (options.group_column, rows.groups)
+            lacking = "".join(f" No column is {x!r}." for x, is_read in asked if x and not is_read)
+            cause = f"{1 + len(others):,} columns could be {noun}."
+            choice = f"Choose one with {options.choosing_labels()}."
+            raise InputError(column.file.path, f"{cause} {choice}{lacking}")
+        return column
+
+
+def are_parts_of_one_file(handles: Sequence[Handle | None]) -> bool:
+    """Whether all were chosen as columns of one table, whose rows then need no ids."""
+    arguments = [x.options.argument for x in handles if x and not x.options.overlap]
+    are_chosen = all(x.part not in ("", "*") and not x.format for x in arguments)
+    return are_chosen and len(arguments) == len(handles) and len({x.path for x in arguments}) == 1

@@ -1,0 +1,66 @@
+"""Scoring each of many runs against one truth."""
+
+from collections.abc import Hashable
+from typing import Any, NamedTuple
+
+from fastcluster_metrics._arrays import Array
+from fastcluster_metrics._context import Context
+from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._results.contingency import Contingency
+from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
+from fastcluster_metrics._results.scores import Scores
+from fastcluster_metrics._table.groups import Grouped
+
+from .groups import score_groups
+from .pairs import HeldPair, Pair
+from .request import Request
+from .runner import Run, Runner
+from .runs import key_names_of
+from .truth import Truth
+
+
+class _CountedGroups(NamedTuple):
+    grouped: Grouped
+    names: Array
+
+
+def score_runs(
+    request: Request, truth: Truth, runner: Runner, runs: Any, keeps_tables: bool
+) -> Leaderboard:
+    outcomes, tables = dict[Hashable, Any](), dict[Hashable, Contingency]()
+
+    def count(pair: Any, context: Context) -> Table | _CountedGroups:
+        if pair.group_names is None:
+            table: Table = pair.table(context)
+            return table
+        return _CountedGroups(
+            pair.grouped(context.with_threads(context.n_threads)), pair.group_names
+        )
+
+    def prepare(pair: Pair) -> Any:
+        """Labels in memory are counted on the pool, and a file while it is open."""
+        is_plain = type(pair) is HeldPair and pair.group_names is None
+        return pair if is_plain else count(pair, runner.context)
+
+    def score(name: Hashable, source: Any, context: Context) -> Scores | BoardRows:
+        counted = source.table(context) if type(source) is HeldPair else source
+        if isinstance(counted, Table):
+            runner.note(counted.findings)
+            if keeps_tables:
+                tables[name] = Contingency(counted)
+            return request.score(counted, context)
+        grouped, names = counted
+        runner.note(grouped.findings)
+        for number, group in enumerate(names.tolist() if keeps_tables else (), 1):
+            tables[name, group] = Contingency(grouped.table(number))
+        return score_groups(request, grouped, names, context)
+
+    def record(context: Context, run: Run) -> None:
+        outcomes[run.name] = runner.attempt(run.title, score, run.name, run.labels, context)
+        advance(1)
+
+    with runner.bar(runs) as advance:
+        runner.map(record, truth.pairs(prepare), truth.n_items)
+    runner.warn()
+    in_order = {name: outcomes[name] for name in runner.names}
+    return request.leaderboard(in_order, key_names_of(runs), tables)

@@ -1,0 +1,94 @@
+"""The truth of many runs, which is prepared once and then paired with each."""
+
+from collections.abc import Callable, Iterator, Sequence
+from typing import Any
+
+from fastcluster_metrics._counting.batch import count, for_reuse
+from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._labels.alignment import encode_and_pair, pair
+from fastcluster_metrics._labels.containers import PLAIN, computed, is_dask
+from fastcluster_metrics._labels.encoding import encode, encode_weights
+from fastcluster_metrics._labels.groups import pair_with_groups
+from fastcluster_metrics._labels.ids import Align, ids_of
+from fastcluster_metrics._table.policy import Policy
+
+from .pairs import Grouping, HeldPair, Pair, is_paired_as_files, loaded
+from .runner import BATCH_ITEMS, Run, Runner
+from .runs import as_labels, is_column, uses_of, visible_entries, with_labels
+
+
+class Truth:
+    """The truth of many runs, with its weights and groups, prepared once."""
+
+    def __init__(
+        self,
+        truth: Any,
+        runs: Any,
+        weights: Any,
+        groups: Any,
+        how: Align,
+        policies: Sequence[Policy],
+        runner: Runner,
+        grouping: Grouping,
+    ) -> None:
+        truth, self._runs, groups = as_labels(truth), with_labels(runs), as_labels(groups)
+        self._how, self._runner, self._grouping = how, runner, grouping
+        others = [*visible_entries(self._runs), *([] if groups is None else [groups])]
+        self._uses = uses = uses_of([truth, *others], policies, how, runner.context)
+        self._pair: Callable[[Any, str], Pair]
+        if is_paired_as_files(truth, others, uses[TRUE], grouping):
+            from fastcluster_metrics._io.truth import FileTruth
+
+            files = FileTruth(truth, weights, groups, uses, "truth")
+            self._pair, self.n_items, self._has_ids = files.pair, files.n_items, files.has_ids
+            runner.before_each_file = files.release
+            return
+        self._truth, self._groups = loaded([truth, groups], [uses[TRUE]] * 2)
+        self._given_weights, self._has_ids = weights, ids_of(self._truth) is not None
+        if grouping:
+            self._pair, self.n_items = self._pair_with_groups, BATCH_ITEMS
+            return
+        true, weights = computed([self._truth, weights])
+        self._true = runner.keep(
+            for_reuse(encode(true, "truth", runner.context), runner.context), how
+        )
+        self._weights = None if weights is None else runner.keep(encode_weights(weights), how)
+        if self._weights:  # Bad weights are no run's fault.
+            count(pair(self._true, self._true, self._weights, how, runner.context), runner.context)
+        self._pair, self.n_items = self._pair_held, self._true.codes.size
+        self._has_ids = self._true.ids is not None
+
+    def pairs(self, prepare: Callable[[Pair], Any]) -> Iterator[Run]:
+        """Each run's pair, made ready by `prepare` while its file is open."""
+
+        def paired(labels: Any, title: str) -> Any:
+            found = self._pair(labels, title)
+            if not self._has_ids and type(labels) not in PLAIN:
+                ids = found.paired.pred.ids if type(found) is HeldPair else None
+                self._runner.check_order(title, ids_of(labels) if ids is None else ids, self._how)
+            return prepare(found)
+
+        return self._runner.read(self._runs, "run", paired, self._uses[PRED])
+
+    def _loaded(self, labels: Any) -> Any:
+        return loaded([labels, self._truth], self._uses)[0] if is_column(labels) else labels
+
+    def _pair_held(self, labels: Any, title: str) -> HeldPair:
+        runner, how, weights = self._runner, self._how, self._given_weights
+        if type(labels) not in PLAIN:
+            if is_dask(labels) and (is_dask(self._truth) or is_dask(weights)):
+                names = (
+                    "truth",
+                    title,
+                )  # They must be computed together, to share one order of rows.
+                return HeldPair(
+                    encode_and_pair(self._truth, labels, weights, how, runner.context, names)
+                )
+            labels = self._loaded(labels)
+        pred = runner.keep(runner.encode(labels, title), how, self._runs)
+        return HeldPair(pair(self._true, pred, self._weights, how, runner.context))
+
+    def _pair_with_groups(self, labels: Any, title: str) -> HeldPair:
+        inputs = self._truth, self._loaded(labels), self._given_weights, self._groups
+        is_pooled = self._grouping == "pooled"
+        return HeldPair(*pair_with_groups(*inputs, self._how, self._runner.context, is_pooled))
