@@ -1,4 +1,4 @@
-"""The command on two large files and on many small ones, each run a new process."""
+"""Two large files and many small ones, from the command and from Python, in new processes."""
 
 import json
 
@@ -77,6 +77,21 @@ def test_beside_a_bare_script(race, files):
     assert ours == expected == json.loads(theirs)
 
 
+def from_python(paths, **options):
+    files = f"(fcm.read(path, **{options}) for path in {paths})"
+    return f"import json, fastcluster_metrics as fcm; print(json.dumps(fcm.evaluate(*{files})))"
+
+
+def test_from_python(race, files):
+    paths, expected = files
+    rivals = {"the command": lambda: scores(paths)}
+    code = from_python(paths)
+    ours, _ = race(
+        "the same from Python", lambda: in_new_process(code), rivals, rounds=4, within=1.1
+    )
+    assert json.loads(ours) == expected
+
+
 def test_beside_pandas(race, files):
     paths, expected = files
     rivals = {"pandas and scikit-learn": lambda: in_new_process(PANDAS.format(paths=paths))}
@@ -113,14 +128,17 @@ def test_a_thousand_columns(race, tmp_path):
     assert json.loads(ours)[7]["scores"] == dict(fcm.evaluate(runs["run0"], runs["run7"]))
 
 
-def test_a_memory_limit(rows, files):
-    megabytes = peak_megabytes_of(command(files[0], "--memory-limit", "500MB"))
-    target = verdict("under 1,200 MB", megabytes < 1200)
-    rows.append(
-        Row(
-            "sparse: the peak with `--memory-limit 500MB`", f"{figure(megabytes)} MB", target=target
-        )
+@pytest.mark.parametrize("way", ["`--memory-limit 500MB`", "that limit from Python"])
+def test_a_memory_limit(rows, files, way):
+    paths, is_command = files[0], way.startswith("`")
+    code = (
+        command(paths, "--memory-limit", "500MB")
+        if is_command
+        else from_python(paths, memory_limit="500MB")
     )
+    megabytes = peak_megabytes_of(code)
+    target = verdict("under 1,200 MB", megabytes < 1200)
+    rows.append(Row(f"sparse: the peak with {way}", f"{figure(megabytes)} MB", target=target))
 
 
 def test_ten_times_the_rows(race, files, tmp_path):

@@ -3,6 +3,7 @@
 Start with `evaluate`, which scores a clustering against the truth, or with `evaluate_internal`
 where there is none. `evaluate_many` ranks runs, `intervals` and `compare` give error bars,
 `evaluate_overlapping` takes clusters that overlap, and `Accumulator` counts labels as they arrive.
+A path goes wherever labels do, and `read` has the options for files.
 The functions named like scikit-learn's can replace those.
 `fastcluster_metrics.plot` draws the results.
 

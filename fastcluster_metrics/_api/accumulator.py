@@ -58,7 +58,7 @@ class Accumulator:
 
         Parameters
         ----------
-        true, pred : array-like, mapping or iterator
+        true, pred : array-like, mapping, iterator or file
             A label for each item, in any form that `contingency` takes. Integer arrays and tensors
             are the cheapest.
         sample_weight : array-like of int, optional

@@ -61,7 +61,7 @@ def evaluate_cuts(
 
     Parameters
     ----------
-    true : array-like or Contingency
+    true : array-like, file or Contingency
         The true label of each leaf. Or a table whose predicted clusters are the leaves, as
         fragments are in an agglomeration: leaf i is then ``pred_clusters[i]``.
     tree : array-like of shape (n_leaves - 1, 4) or (n_merges, 2)
@@ -176,7 +176,7 @@ def evaluate_thresholds(
 
     Parameters
     ----------
-    true : array-like, mapping or Contingency
+    true : array-like, mapping, file or Contingency
         The true label of every item, whether or not it is in a pair. Or a table whose predicted
         clusters are what the pairs link.
     pairs : array-like or DataFrame of shape (n_pairs, 2)

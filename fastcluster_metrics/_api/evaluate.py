@@ -81,10 +81,10 @@ def contingency(
 
     Parameters
     ----------
-    true, pred : array-like, mapping or iterator
+    true, pred : array-like, mapping, iterator or file
         A label for each item: numbers, str or bytes. They may be sequences or columns of one
-        length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; or
-        iterators of chunks. `true` alone may be an iterator of (true, pred) chunks.
+        length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; paths
+        or `Labels`; or iterators of chunks. `true` alone may be an iterator of (true, pred) chunks.
     sample_weight : array-like of int, optional
         How many times each item counts: whole numbers from 0, laid out as the labels are.
     align : {"id", "position"}, optional
@@ -157,11 +157,11 @@ def evaluate(
 
     Parameters
     ----------
-    true, pred : array-like, mapping or iterator
+    true, pred : array-like, mapping, iterator or file
         A label for each item: numbers, str or bytes. They may be sequences or columns of one
-        length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; or
-        iterators of chunks. `true` alone may be an iterator of (true, pred) chunks, a
-        `Contingency` or an `Accumulator`.
+        length; arrays of one shape, in memory, stored or in Dask; mappings from id to label; paths
+        or `Labels`; or iterators of chunks. `true` alone may be an iterator of (true, pred) chunks,
+        a `Contingency` or an `Accumulator`.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
         The names listed under Notes, or "all".
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"

@@ -35,16 +35,17 @@ def evaluate_groups(
     """Score each group of items by itself, such as each image, batch or donor, from one count.
 
     Each row has what `evaluate` gives for that group alone, within 1e-12. The labels are loaded
-    whole.
+    whole, unless they are in files with a column of groups.
 
     Parameters
     ----------
-    true, pred : array-like or mapping
+    true, pred : array-like, mapping or file
         A label for each item, as for `evaluate`. Without `groups`, each index of the first axis is
         a group: pass a stack of images, or a list of images of any sizes.
-    groups : array-like or mapping, optional
+    groups : array-like, mapping or file, optional
         The group of each item, laid out as the labels are; or the group of each entry of a list,
-        or of each index of an array's first axes, such as the patient of each image.
+        or of each index of an array's first axes, such as the patient of each image. A pair of
+        Series, one with each side's index, matches an id within its group.
     metrics : str or iterable of str, default=("ari", "ami", "nmi", "acc")
         The names that `evaluate` lists, or "all".
     average_method : {"arithmetic", "geometric", "min", "max"}, default="arithmetic"

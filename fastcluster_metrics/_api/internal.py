@@ -42,9 +42,9 @@ def evaluate_internal(
 
     Parameters
     ----------
-    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+    X : array-like, SciPy sparse matrix or file, of shape (n_points, n_features)
         The points; or, with the distance "precomputed", the square matrix of their distances.
-    labels : array-like of shape (n_points,)
+    labels : array-like, mapping or file
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
         Some of those and "inertia", or "all". All but the silhouette are Euclidean, and need
@@ -119,9 +119,9 @@ def evaluate_internal_many(
 
     Parameters
     ----------
-    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+    X : array-like, SciPy sparse matrix or file, of shape (n_points, n_features)
         The points; or, with the distance "precomputed", the square matrix of their distances.
-    runs : array-like, mapping, DataFrame or iterator
+    runs : array-like, mapping, DataFrame, iterator or file
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer.
     metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
@@ -186,9 +186,9 @@ def silhouettes(
 
     Parameters
     ----------
-    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+    X : array-like, SciPy sparse matrix or file, of shape (n_points, n_features)
         The points; or, with the distance "precomputed", the square matrix of their distances.
-    labels : array-like of shape (n_points,)
+    labels : array-like, mapping or file
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
@@ -251,9 +251,9 @@ def estimate_silhouette(
 
     Parameters
     ----------
-    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+    X : array-like, SciPy sparse matrix or file, of shape (n_points, n_features)
         The points; or, with the distance "precomputed", the square matrix of their distances.
-    labels : array-like of shape (n_points,)
+    labels : array-like, mapping or file
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another

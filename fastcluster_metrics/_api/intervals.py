@@ -72,11 +72,11 @@ def intervals(
 
     Parameters
     ----------
-    true, pred : array-like, mapping or iterator
+    true, pred : array-like, mapping, iterator or file
         As for `evaluate`. `true` alone may be a `Contingency`, unless the unit is groups.
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. It must be given, unless `groups` is.
-    groups : array-like or mapping, optional
+    groups : array-like, mapping or file, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
         How often the intervals are to hold the mean score.
@@ -188,11 +188,11 @@ def compare(
 
     Parameters
     ----------
-    truth, a, b : array-like or mapping
+    truth, a, b : array-like, mapping or file
         The true label of each item, and those of the two runs.
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. It must be given, unless `groups` is.
-    groups : array-like or mapping, optional
+    groups : array-like, mapping or file, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
         How often the intervals are to hold the mean difference.
@@ -323,9 +323,9 @@ def contenders(
 
     Parameters
     ----------
-    truth : array-like or mapping
+    truth : array-like, mapping or file
         The true label of each item.
-    runs : array-like, mapping, DataFrame or iterator
+    runs : array-like, mapping, DataFrame, iterator or file
         As for `evaluate_many`.
     metric : str or None, default="ari"
         The metric to judge by: one that `evaluate` lists, with a better end. None judges no run.
@@ -333,7 +333,7 @@ def contenders(
         More metrics, or "all", for `Contenders.all_intervals` and `Contenders.board`.
     unit : {"items", "clusters", "groups"}, optional
         What a new test set would have new ones of. It must be given, unless `groups` is.
-    groups : array-like or mapping, optional
+    groups : array-like, mapping or file, optional
         The group of each item, such as its donor or image, as for `evaluate_groups`.
     level : float, default=0.95
         The least probability that a run which is truly the best is kept.

@@ -42,9 +42,9 @@ def evaluate_many(
 
     Parameters
     ----------
-    truth : array-like or mapping
+    truth : array-like, mapping or file
         The true label of each item.
-    runs : array-like, mapping, DataFrame or iterator
+    runs : array-like, mapping, DataFrame, iterator or file
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer.
     groups : array-like, mapping or file, optional

@@ -39,7 +39,7 @@ def pairwise_scores(
 
     Parameters
     ----------
-    truths : array-like, mapping, DataFrame or iterator
+    truths : array-like, mapping, DataFrame, iterator or file
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer.
     runs : the same, optional

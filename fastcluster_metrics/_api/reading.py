@@ -9,12 +9,12 @@ from fastcluster_metrics._errors import ArgumentError, check_choice
 from fastcluster_metrics._io.formats import FORMATS
 from fastcluster_metrics._io.handle import Handle
 from fastcluster_metrics._io.labels import Labels
-from fastcluster_metrics._io.options import IfPresent
+from fastcluster_metrics._io.options import IfPresent, OnlyOverlap
 from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._table.typed import TypedLabels
 
-# What the command needs, beside `read`, to name formats, columns and noise labels.
-__all__ = ["FORMAT_NAMES", "IfPresent", "TypedLabels", "read"]
+# What the command needs, beside `read`, to say what its flags mean.
+__all__ = ["FORMAT_NAMES", "IfPresent", "OnlyOverlap", "TypedLabels", "read"]
 
 FORMAT_NAMES = tuple(FORMATS)
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([KMGT])(?:(I)?B)?")

@@ -41,7 +41,7 @@ def relabel(
 
     Parameters
     ----------
-    true, pred : array-like or mapping
+    true, pred : array-like, mapping or file
         A label for each item, as for `evaluate`. They are loaded whole.
     many_to_one : bool, default=False
         By default the partners are those of `best_match`, so the share of right labels is ``acc``.

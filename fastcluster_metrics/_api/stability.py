@@ -41,7 +41,7 @@ def stability(
 
     Parameters
     ----------
-    runs : array-like, mapping, DataFrame or iterator
+    runs : array-like, mapping, DataFrame, iterator or file
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer. There must be two or more.
     metric : str, default="ari"

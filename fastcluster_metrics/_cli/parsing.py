@@ -9,7 +9,7 @@ from pathlib import Path
 from typing import Any
 
 from fastcluster_metrics import read
-from fastcluster_metrics._api.reading import IfPresent
+from fastcluster_metrics._api.reading import IfPresent, OnlyOverlap
 from fastcluster_metrics._files import STANDARD_INPUT, blaming
 from fastcluster_metrics._messages import Message
 from fastcluster_metrics._registry import (
@@ -111,8 +111,15 @@ def _reading(arguments: argparse.Namespace, prefix: str) -> dict[str, Any]:
     prefix = prefix if any(prefix + name in given for name in of_header) else ""
     own |= {name: given.get(prefix + name) for name in of_header}
     overlap = "drop" if arguments.overlap == "drop" else None
+    overlap = OnlyOverlap("drop") if _drops_by_default(arguments) else overlap
     limit, flatten = arguments.memory_limit, arguments.flatten
     return shared | own | {"overlap": overlap, "flatten": flatten, "memory_limit": limit}
+
+
+def _drops_by_default(arguments: argparse.Namespace) -> bool:
+    """--overlap drop needs no policy, unless noise is named too, or there is no truth."""
+    others = "unassigned", "noise_true", "noise_pred", "stability", "pairwise"
+    return arguments.overlap == "drop" and not any(getattr(arguments, name) for name in others)
 
 
 def _settle_outputs(arguments: argparse.Namespace) -> None:
@@ -164,7 +171,7 @@ def _settle_metrics(arguments: argparse.Namespace) -> None:
         arguments.sort = arguments.leading
         if not arguments.sort:
             raise ValueError("--sort needs one of the --metrics to have a better end.")
-    default_rule = "drop" if arguments.overlap == "drop" else "raise"
+    default_rule = "drop" if _drops_by_default(arguments) else "raise"
     rules = [rule.strip() for rule in (arguments.unassigned or default_rule).split(",")]
     arguments.unassigned = tuple(rules) if rules[1:] else rules[0]
 

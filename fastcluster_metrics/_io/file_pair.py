@@ -27,9 +27,11 @@ from fastcluster_metrics._labels.joining import of_whole_join
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._messages import Message
 from fastcluster_metrics._table.groups import Grouped, count_groups, with_groups
+from fastcluster_metrics._table.policy import Policy, check_rules
 
 from .columns import Column, warn_of_overlap
 from .files import File
+from .options import OnlyOverlap
 from .pairing import Pairing
 from .store import ROW_WEIGHTS
 
@@ -59,6 +61,8 @@ class FilePair:
 
     def _blocks(self) -> Iterator[Paired]:
         pairing, found, n_items, n_overlapping = self._pairing, CLEAN, 0, [0, 0]
+        n_nulls = np.zeros(2, np.int64)
+        refuses_nulls = any(isinstance(x.file.options.overlap, OnlyOverlap) for x in self._columns)
         spare_codes = [column.spare_codes() for column in self._columns]
         for column in self._columns:
             column.check_single_labels()
@@ -75,6 +79,8 @@ class FilePair:
                 error.owner = self._columns[error.owner is not every[TRUE]]
                 raise
             found, n_items = found.plus(items.findings), n_items + len(items.true.codes)
+            if refuses_nulls:
+                n_nulls += [np.count_nonzero(side.codes == 0) for side in (items.true, items.pred)]
             yield items
         for column, n_ids in zip(self._columns, n_overlapping, strict=True):
             warn_of_overlap(column, n_ids)
@@ -84,6 +90,9 @@ class FilePair:
             paths, omit = zip(*((x.path, x.rows.omits_singletons) for x in files), strict=True)
             self._warn_of_groups(found)
             found = of_whole_join(found, n_items, paths, omit)
+        if refuses_nulls:
+            policies = [Policy(file.path) for file in files]
+            check_rules(policies, (n_nulls - n_overlapping).tolist(), n_items, found.unmatched)
         self.findings = found._replace(
             ids={x: y for x, y in found.ids.items() if x[0] == UNMATCHED}
         )

@@ -2,9 +2,8 @@
 
 import os
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import TYPE_CHECKING, Any
-
-import numpy as np
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._display import printable
@@ -122,7 +121,12 @@ class Labels:
 
 
 def is_file(source: Any) -> bool:
-    return type(source) is not np.ndarray and isinstance(source, str | Labels | os.PathLike)
+    return _is_file_type(source.__class__)
+
+
+@lru_cache(maxsize=256)
+def _is_file_type(kind: type) -> bool:
+    return issubclass(kind, str | Labels | os.PathLike)
 
 
 def handle_of(source: Any) -> Handle | None:

@@ -48,6 +48,10 @@ class IfPresent(str):
     """The name of a column that a file may lack, as one name is given for several files."""
 
 
+class OnlyOverlap(str):
+    """The value of `overlap` where no other item may be unassigned, whatever the policy allows."""
+
+
 class Options(NamedTuple):
     """How to read one file."""
 

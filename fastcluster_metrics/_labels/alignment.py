@@ -15,7 +15,7 @@ from fastcluster_metrics._errors import ConflictError
 from .containers import computed
 from .encoding import NAMES, encode, encode_both, encode_weights
 from .findings import Findings
-from .ids import Align, check_same_order, joins_by_id
+from .ids import Align, asks_for_join, check_same_order, joins_by_id
 from .joining import Items, join, of_whole_join
 from .labelling import Labelling, Paired
 from .layouts import check_layouts, layouts_of
@@ -95,8 +95,10 @@ def pair(
     checks_stack: bool = True,
 ) -> Paired:
     """`align` for two labellings. Flat codes alone need no work, which spares small calls."""
-    is_bare = true.ids is pred.ids is None and true.weights is pred.weights is None
-    is_bare = is_bare and true.groups is pred.groups is None and not (weights or groups or how)
+    ids = pred.ids if true.ids is None else true.ids
+    is_bare = (true.ids is None or pred.ids is None) and not asks_for_join(ids, how)
+    is_bare = is_bare and true.weights is pred.weights is true.groups is pred.groups is None
+    is_bare = is_bare and not (weights or groups)
     if is_bare and true.codes.ndim == 1 and true.codes.shape == pred.codes.shape:
         return Paired(true, pred, None, true.findings.plus(pred.findings))
     return align((true, pred), weights, groups, how, context, checks_stack).paired()

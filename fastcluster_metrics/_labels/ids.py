@@ -67,6 +67,8 @@ def check_same_order(arguments: NamedIds, align: Align, remedy: str = _ALIGN) ->
     """Refuse to pair by position where the ids show that it would pair different items."""
     findings = CLEAN
     keyed = [] if align else [(name, ids) for name, ids in arguments if ids is not None]
+    if len(keyed) < 2:
+        return CLEAN
     with_first = ((keyed[0], later) for later in keyed[2:])
     for (name, ids), (other, other_ids) in itertools.chain(itertools.pairwise(keyed), with_first):
         n_grids = [library_of(ids), library_of(other_ids)].count("xarray")

@@ -48,7 +48,10 @@ def score_runs(
             runner.note(counted.findings)
             if keeps_tables:
                 tables[name] = Contingency(counted)
-            return request.score(counted, context)
+            values, scored = request.values(counted, context)  # The board has the options.
+            return Scores(
+                values, scored.n_items, scored.coverage, None, counted.findings.n_unmatched
+            )
         grouped, names = counted
         runner.note(grouped.findings)
         for number, group in enumerate(names.tolist() if keeps_tables else (), 1):

@@ -18,7 +18,7 @@ from fastcluster_metrics._labels.ragged import is_listed
 from fastcluster_metrics._table.groups import Grouped, count_groups
 from fastcluster_metrics._table.policy import Policy
 
-from .runs import as_labels, is_column, uses_of
+from .runs import as_labels, has_files, is_column, uses_of
 
 if TYPE_CHECKING:
     from fastcluster_metrics._io.file_pair import FilePair
@@ -90,7 +90,7 @@ def is_paired_as_files(truth: Any, others: Iterable[Any], use: Use, grouping: Gr
     if handle := handle_of(truth):
         return not grouping or len(handle.file(use).shape) < 2
     is_stack = is_listed(truth) or getattr(truth, "ndim", 1) > 1
-    return any(map(is_file, others)) and not (grouping and is_stack)
+    return has_files(others) and not (grouping and is_stack)
 
 
 def loaded(sources: Sequence[Any], uses: Sequence[Use]) -> list[Any]:

@@ -29,7 +29,7 @@ from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.runs import check_not_ids
 from fastcluster_metrics._messages import Message
 
-from .runs import named_runs, names_a_file, visible_entries
+from .runs import has_files, named_runs, names_a_file, visible_entries
 
 Result = TypeVar("Result")
 OnError: TypeAlias = Literal["raise", "nan"]
@@ -149,7 +149,8 @@ class Runner:
         if ids is None or align or asks_for_join(ids, align):
             return
         self._first_indexed = self._first_indexed or [(title, ids)]
-        if ids is not self._first_indexed[0][1]:
+        first = self._first_indexed[0][1]  # The columns of one frame have views of one index.
+        if ids is not first and not (library_of(ids) == "pandas" and ids.is_(first)):
             try:
                 self.note(check_same_order([*self._first_indexed, (title, ids)], None, remedy))
             except ValueError as error:
@@ -172,7 +173,7 @@ class Runner:
 
     def bar(self, runs: Any) -> AbstractContextManager[Advance]:
         """A file's number of runs is not known until it is read."""
-        is_known = self.context.progress and not any(map(is_file, visible_entries(runs)))
+        is_known = self.context.progress and not has_files(visible_entries(runs))
         return self.context.bar(named_runs(runs, "runs")[1] if is_known else None, "runs")
 
     def map(self, work: Callable[[Context, Any], None], tasks: Iterable[Any], n_items: int) -> None:
@@ -188,7 +189,8 @@ class Runner:
             batch.clear()
 
     def note(self, findings: Findings) -> None:
-        self.caution(findings.warnings())
+        if findings.ids:
+            self.caution(findings.warnings())
 
     def caution(self, sentences: Mapping[Any, str]) -> None:
         """Of the sentences with one key, the first is kept."""

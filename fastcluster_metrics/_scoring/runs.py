@@ -27,13 +27,18 @@ def with_labels(runs: Any) -> Any:
 
     Making all before any is read lets several arguments share one pipe.
     """
-    if isinstance(runs, dict) and any(map(is_file, runs.values())):
+    if isinstance(runs, dict) and has_files(runs.values()):
         return {name: as_labels(run) for name, run in runs.items()}
-    if isinstance(runs, list | tuple) and any(map(is_file, runs)):
+    if isinstance(runs, list | tuple) and has_files(runs):
         texts = [run for run in runs if isinstance(run, str)]
         are_labels = len(set(texts)) < len(texts) and not names_a_file(texts[0])
         return runs if are_labels else list(map(as_labels, runs))
     return as_labels(runs)
+
+
+def has_files(sources: Iterable[Any]) -> bool:
+    one_of_each_type = {type(source): source for source in sources}
+    return any(map(is_file, one_of_each_type.values()))
 
 
 def names_a_file(text: str) -> bool:

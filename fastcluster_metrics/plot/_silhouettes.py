@@ -35,9 +35,9 @@ def silhouette(
 
     Parameters
     ----------
-    X : array-like or SciPy sparse matrix of shape (n_points, n_features)
+    X : array-like, SciPy sparse matrix or file, of shape (n_points, n_features)
         The points; or, with the distance "precomputed", the square matrix of their distances.
-    labels : array-like of shape (n_points,)
+    labels : array-like, mapping or file
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another

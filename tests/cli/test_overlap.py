@@ -273,3 +273,21 @@ def test_refusals(run, flags, cause):
     status, out, err = run(f"{files('rows')} --label-column 2 {flags}")
     assert (status, out) == (2, "")
     assert cause in err
+
+
+def test_an_id_that_overlaps_is_unassigned_on_its_side(run, record):
+    write(
+        {
+            "true.txt": "a b c\nd e f\n",
+            "pred.txt": "a b c\nc d e f\n",
+            "short.txt": "a b c\nc d e\n",
+        }
+    )
+    words = "members:true.txt members:pred.txt --overlap drop"
+    dropped, alone = (
+        record(words + x, "several labels: 1") for x in ("", " --unassigned singletons")
+    )
+    assert (dropped["scores"]["ari"], dropped["coverage"], dropped["n_items"]) == (1, 5 / 6, 5)
+    assert alone["scores"] == fcm.evaluate([0, 0, 0, 1, 1, 1], [0, 0, 9, 1, 1, 1])
+    status, _, err = run(words.replace("pred", "short"))
+    assert (status, "1 in short.txt" in err, "--unassigned drop" in err) == (2, True, True)
