@@ -40,7 +40,7 @@ class Display(NamedTuple):
         """`columns` start with the rows to show, of `n_rows` in all."""
         texts = (map(as_text, column[:MOST_ROWS]) for column in columns.values())
         rows = list(zip(*texts, strict=True))
-        more = [f"... and {n_rows - len(rows):,} more"] * (n_rows > len(rows))
+        more = [f"... and {n_rows - len(rows):,} more"] if n_rows > len(rows) else []
         return cls(list(map(as_text, columns)), rows, [*more, *notes])
 
     def text(self, rule: str = "") -> str:

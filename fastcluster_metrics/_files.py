@@ -67,7 +67,7 @@ def temporary_copy(file: IO[bytes], cleanup: ExitStack) -> Path:
 
 
 @contextmanager
-def blaming(path: str) -> Iterator[None]:
+def naming_file(path: str) -> Iterator[None]:
     """The readers raise plain errors, with their advice marked. Here those get their file."""
     try:
         yield

@@ -40,7 +40,7 @@ class Metric(NamedTuple):
     needs: Needs = "sums"
     # What it counts that may be rare. An interval around a few such events is too narrow.
     events: Literal["pairs", "clusters"] | None = None
-    favours_singletons: bool = False  # It gets hardly worse when a run's items become singletons.
+    favours_singletons: bool = False  # The score hardly suffers if items become singletons.
     compares_clusters: bool = True  # An internal index that does so needs two clusters.
 
     def score(self, sums: Any, average_method: str, base: float) -> Number:

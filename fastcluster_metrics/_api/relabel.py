@@ -93,13 +93,13 @@ def relabel(
     partner = partners(table, policies, many_to_one, context)
     positions, axis = by_position(pred, context)
     found: list[Any] = [None] * axis.has_nulls + list(map(partner.get, axis.labels.tolist()))
-    if out := policies[PRED].positions(axis):  # They go by one name, if they are a cluster.
+    if out := policies[PRED].positions(axis):  # As a cluster, the unassigned have one name.
         names = None, *policies[PRED].noise_labels
         name = next((partner[x] for x in names if x in partner), None)
         for position in out:
             found[position] = name
     known = by_position(true, context)[1].labels.tolist()  # with those of weight 0
-    if policies[TRUE].rule == "cluster":  # Its nulls may go by a noise label that no item has.
+    if policies[TRUE].rule == "cluster":  # True nulls may go by a noise label that no item has.
         known += policies[TRUE].noise_labels[:1]
     filler = _unused_label(known) if unmatched is UNSTATED else unmatched
     labels = np.array([filler if x is None else x for x in found], _dtype_of([*known, filler]))

@@ -8,7 +8,7 @@ from contextlib import contextmanager
 from typing import Any, Literal
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 
 from .output import write_rows, writing
 from .scoring import Report, policy_options
@@ -21,7 +21,7 @@ def save_table(arguments: argparse.Namespace, report: Report) -> None:
     if len(report.board) > 1:
         raise ValueError("--save-table writes one run. Give one PRED file, and its column.")
     for table in report.tables.values():
-        with blaming(arguments.save_table):
+        with naming_file(arguments.save_table):
             table.save(arguments.save_table)
 
 
@@ -74,5 +74,5 @@ def drawing(path: str) -> Iterator[tuple[Any, Callable[[Any], None]]]:
     os.environ["MPLBACKEND"] = "agg"  # No window is wanted.
     from fastcluster_metrics import plot
 
-    with blaming(path):
+    with naming_file(path):
         yield plot, lambda ax: ax.figure.savefig(path)

@@ -15,7 +15,7 @@ from .scoring import Scoring
 def run(arguments: argparse.Namespace) -> int:
     if arguments.threads:
         pa.set_cpu_count(arguments.threads)
-    pa.enable_signal_handlers(False)  # Its calls are short, and ours must see each signal.
+    pa.enable_signal_handlers(False)  # Arrow's handlers would hide a signal from ours.
     messages = Messages(arguments)
     with messages.showing():
         for warning in arguments.warnings:

@@ -12,7 +12,7 @@ from typing import IO, Any, TypeAlias
 
 from fastcluster_metrics._display import Display, as_text, printable
 from fastcluster_metrics._errors import shortened
-from fastcluster_metrics._files import blaming, replacing
+from fastcluster_metrics._files import naming_file, replacing
 from fastcluster_metrics._results.error_bars import rule_for_contenders, scopes
 from fastcluster_metrics._results.scores import about_unmatched
 
@@ -163,7 +163,7 @@ def writing(path: str) -> Iterator[IO[str]]:
     """A file appears whole or not at all. A pipe or a device is written as it is."""
     is_stream = path.startswith("/dev/") and not path.startswith("/dev/shm/")
     is_stream = is_stream or (os.path.exists(path) and not os.path.isfile(path))
-    with blaming(path), ExitStack() as stack:
+    with naming_file(path), ExitStack() as stack:
         draft = path if is_stream else stack.enter_context(replacing(path))
         with open(draft, "w", encoding="utf-8", errors="backslashreplace", newline="") as file:
             yield file

@@ -10,7 +10,7 @@ from typing import Any
 
 from fastcluster_metrics import read
 from fastcluster_metrics._api.reading import IfPresent, OnlyOverlap
-from fastcluster_metrics._files import STANDARD_INPUT, blaming
+from fastcluster_metrics._files import STANDARD_INPUT, naming_file
 from fastcluster_metrics._messages import Message
 from fastcluster_metrics._registry import (
     COVER_METRICS,
@@ -70,7 +70,7 @@ def _expanded(word: str, lists: list[str]) -> list[str]:
     if not word.startswith("@") or os.path.lexists(read(word).path):
         return [word]
     lists.append(path := word[1:])
-    with blaming(word):
+    with naming_file(word):
         data = sys.stdin.buffer.read() if path == STANDARD_INPUT else Path(path).read_bytes()
     lines = [line.strip() for line in os.fsdecode(data).removeprefix("\ufeff").splitlines()]
     if not any(lines):
@@ -150,7 +150,7 @@ def _identity(path: str) -> object:
 
 
 def known_metrics(arguments: argparse.Namespace) -> tuple[Collection[str], Sequence[str]]:
-    """Those that can be asked for, and those that are given by default."""
+    """The metrics that can be asked for, and the default ones."""
     if arguments.points:
         return INDICES, DEFAULT_INDICES
     if arguments.overlap == "keep":

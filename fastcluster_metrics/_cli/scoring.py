@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import fastcluster_metrics as fcm
 from fastcluster_metrics import Contenders, Contingency, Labels, Leaderboard, Stability
 from fastcluster_metrics._api.reading import TypedLabels
-from fastcluster_metrics._files import blaming, rereadable
+from fastcluster_metrics._files import naming_file, rereadable
 from fastcluster_metrics._registry import REGISTRY
 
 from .messages import Messages
@@ -81,7 +81,7 @@ class Scoring:
     def _of_tables(self) -> Report:
         arguments, total = self._arguments, Contingency.from_counts([[0]])
         for path in arguments.tables:
-            with blaming(path), ExitStack() as cleanup:
+            with naming_file(path), ExitStack() as cleanup:
                 table = Contingency.load(rereadable(path, cleanup))
                 self._messages.note(f"{path}: a table of {table.n_items:,} items")
                 total += table

@@ -14,7 +14,7 @@ from fastcluster_metrics._labels.id_numbers import check_ids
 from fastcluster_metrics._labels.ids import plain
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.text import SEEDS, text_hashes
-from fastcluster_metrics._labels.twins import meanings_of
+from fastcluster_metrics._labels.twins import other_forms
 
 _ID, _VALUE, _HASH = "id", "value", "hash"
 
@@ -59,7 +59,7 @@ def _in_dask(source: Any, name: str, n_partitions: int) -> Any:
         ids = pd.Index(list(source), dtype=object, tupleize_cols=False)
         source = pd.Series(list(source.values()), ids, object)
     if isinstance(source, pd.Series):
-        with dask.config.set({"dataframe.convert-string": False}):  # It would make text of all.
+        with dask.config.set({"dataframe.convert-string": False}):  # Keep 1 apart from "1".
             source = dd.from_pandas(
                 source.set_axis(source.index.to_flat_index()), n_partitions, sort=False
             )
@@ -104,7 +104,7 @@ def _spelling(id_: Any) -> str:
     """One text for ids that are equal, and for those such as 1 and "1" that the join refuses."""
     if isinstance(id_ := plain(id_), tuple):
         return repr(tuple(map(_spelling, id_)))
-    id_ = [id_, *meanings_of(id_)][-1]
+    id_ = [id_, *other_forms(id_)][-1]
     if isinstance(id_, int | float | Decimal):
         return str(int(id_)) if id_ % 1 == 0 else str(float(id_))
     if getattr(id_, "tzinfo", None):

@@ -18,7 +18,7 @@ from fastcluster_metrics._scoring.pairs import HeldPair, Pair
 from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.groups import count_groups
 
-from .folds import NO_FOLD, Folds, deal_groups
+from .folds import NO_FOLD, Folds, assign_group_folds
 from .jackknife import FEWEST_UNITS, Jackknife
 from .replicates import Replicates
 from .units import Unit
@@ -77,9 +77,9 @@ def by_groups(request: Request, pair: Pair, context: Context) -> ByFolds:
         )
     grouped, policy = pair.grouped(context), request.policies[TRUE]
     in_use = grouped.groups[TRUE]
-    in_use = in_use[grouped.homes(TRUE, policy) < 0] if policy.rule == "drop" else in_use
+    in_use = in_use[grouped.noise_targets(TRUE, policy) < 0] if policy.rule == "drop" else in_use
     assert pair.group_names is not None
-    folds = Folds.of_groups(grouped, *deal_groups(in_use, pair.group_names))
+    folds = Folds.of_groups(grouped, *assign_group_folds(in_use, pair.group_names))
     return ByFolds(request, folds, "groups", context)
 
 
@@ -90,6 +90,8 @@ def _counted_by_fold(request: Request, paired: Paired, names: Array, context: Co
     if request.policies[TRUE].rule == "drop":
         positions, axis = by_position(paired.true, context)
         is_kept = is_kept & ~np.isin(positions, request.policies[TRUE].positions(axis))
-    folds, units = deal_groups(paired.groups if is_kept.all() else paired.groups[is_kept], names)
+    folds, units = assign_group_folds(
+        paired.groups if is_kept.all() else paired.groups[is_kept], names
+    )
     by_fold = count_groups(replace(paired, groups=folds[paired.groups]), MOST_FOLDS, context)
     return Folds.of_groups(by_fold, np.arange(1 + MOST_FOLDS), units)

@@ -13,7 +13,7 @@ from fastcluster_metrics._labels.axis import in_order
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring.request import Request
 from fastcluster_metrics._table.lookup import Lookup
-from fastcluster_metrics._table.scored import ScoredTable, destinations, homes_of
+from fastcluster_metrics._table.scored import ScoredTable, destinations, noise_targets_of
 
 from .deleted_sums import DeletedSums, Deletions, repeated_cells
 from .jackknife import FEWEST_UNITS, Jackknife
@@ -80,24 +80,29 @@ class ByItems(Jackknife):
             for side, axis in enumerate(axes):
                 ranks = in_order(axis)[1]
                 places[side] = places[side] if ranks is None else ranks.take(places[side])
-        if was_moved or scored.origins:
+        if was_moved or scored.table_positions:
             found = self._replicates_of(*places)
         return Lookup(codes[TRUE].take(cells.rows), codes[PRED].take(cells.columns), found, n_items)
 
     def _replicates_of(self, rows: Array, columns: Array) -> Integers:
-        """Those of cells before the policy. A dropped cell is not found, and so is `UNCHANGED`."""
+        """The replicates of cells before the policy. A dropped cell is `UNCHANGED`."""
         (cells, *axes), scored, policies = (
             self._scored_parts,
             self._sums.scored,
             self.request.policies,
         )
         out = [policy.positions(axis) for policy, axis in zip(policies, axes, strict=True)]
-        rows, columns, is_isolated = destinations(rows, columns, homes_of(cells, out), policies)
+        rows, columns, is_isolated = destinations(
+            rows, columns, noise_targets_of(cells, out), policies
+        )
         found = is_isolated * (1 + len(scored.counts) + len(repeated_cells(scored)))
         if len(scored.counts):
-            origins = scored.origins or (np.arange(len(axes[TRUE])), np.arange(len(axes[PRED])))
+            table_positions = scored.table_positions or (
+                np.arange(len(axes[TRUE])),
+                np.arange(len(axes[PRED])),
+            )
             true, pred = (
-                x.take(side.clusters) for x, side in zip(origins, scored.sides, strict=True)
+                x.take(side.clusters) for x, side in zip(table_positions, scored.sides, strict=True)
             )
             listed = Lookup(true, pred, np.arange(1, 1 + len(true)), len(rows))
             listed.add(rows.astype(np.int64), columns.astype(np.int64), found)

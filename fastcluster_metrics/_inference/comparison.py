@@ -25,7 +25,7 @@ from .by_folds import by_clusters, by_groups
 from .by_items import ByItems
 from .items import BLOCK, HeldReplicates, StoredReplicates
 from .jackknife import Jackknife, Replicated
-from .triples import count_codes, thinned
+from .triples import count_codes, merge_equal_items
 from .units import Unit
 
 
@@ -107,16 +107,16 @@ class Comparison:
 
     def _of_held(self, runs: Mapping[Hashable, Paired]) -> dict[Hashable, Any]:
         names, pairs = list(runs), list(runs.values())
-        is_thinned = len(pairs) == 2 and not any(paired.joined for paired in pairs)
+        is_merged = len(pairs) == 2 and not any(paired.joined for paired in pairs)
         # Two large runs are scored at once, as parts of each are serial.
         is_parallel = len(pairs) == 2 and len(pairs[0].true.codes) > BLOCK
-        if is_thinned:
-            pairs = [*thinned(pairs[0], pairs[1], self._context)]
+        if is_merged:
+            pairs = [*merge_equal_items(pairs[0], pairs[1], self._context)]
 
         def keep(paired: Paired) -> _Compared:
             table, codes = count_codes(paired, self._context)
             run = ByItems(self._request, table, self._context, is_paired=True)
-            return self._kept(run)._replace(items=HeldReplicates(paired, codes, run, is_thinned))
+            return self._kept(run)._replace(items=HeldReplicates(paired, codes, run, is_merged))
 
         def attempt(place: int) -> Any:
             return self._runner.attempt(self._runner.names[names[place]], keep, pairs[place])

@@ -17,7 +17,7 @@ _N_EXACT, _N_SHARED = 256, 64
 
 
 class _SizeClasses:
-    """Its arrays have an entry for each distinct size that the item's cluster may have."""
+    """One side's arrays, with an entry for each distinct size that the item's cluster may have."""
 
     def __init__(self, histogram: Histogram, n_left: int) -> None:
         sizes, times = histogram

@@ -1,4 +1,4 @@
-"""A table whose units, true clusters or groups, are dealt into folds to be left out in turn."""
+"""A table whose units, true clusters or groups, are put into folds to be left out in turn."""
 
 from collections.abc import Sequence
 from typing import NamedTuple
@@ -15,12 +15,12 @@ from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._results.error_bars import MOST_FOLDS
 from fastcluster_metrics._table.groups import NO_GROUP, Grouped
 from fastcluster_metrics._table.policy import Policy
-from fastcluster_metrics._table.scored import ScoredTable, homes_of, reassigned
+from fastcluster_metrics._table.scored import ScoredTable, noise_targets_of, reassigned
 
 NO_FOLD = 0  # Folds are numbered from 1.
 
 
-def deal(is_unit: Array) -> Array:
+def assign_folds(is_unit: Array) -> Array:
     """The fold of each unit. Neighbours in label order are often alike, so they are shuffled."""
     n_units = int(np.count_nonzero(is_unit))
     mixed = np.arange(1, n_units + 1, dtype=np.uint64) * np.uint64(0x9E3779B97F4A7C15)
@@ -31,12 +31,12 @@ def deal(is_unit: Array) -> Array:
     return folds
 
 
-def deal_groups(in_use: Array, names: Array) -> tuple[Array, Array]:
+def assign_group_folds(in_use: Array, names: Array) -> tuple[Array, Array]:
     """The fold of each group's number, and the names of those that have items, which are units."""
     is_unit = np.zeros(1 + len(names), bool)
     is_unit[in_use] = True
     is_unit[NO_GROUP] = False
-    return deal(is_unit), names[is_unit[1:]]
+    return assign_folds(is_unit), names[is_unit[1:]]
 
 
 class Folds(NamedTuple):
@@ -55,7 +55,7 @@ class Folds(NamedTuple):
         cells, true, pred = table.ordered(context)
         is_unit = np.ones(len(true), bool)
         is_unit[policy.positions(true)] = False
-        folds = deal(is_unit).take(cells.rows)
+        folds = assign_folds(is_unit).take(cells.rows)
         return cls(
             folds, *cells[:3], (true, pred), table.findings, true.labels[is_unit[true.has_nulls :]]
         )
@@ -80,4 +80,4 @@ class Folds(NamedTuple):
         ]
         if not any(out):
             return ScoredTable.of_cells(cells, context)
-        return reassigned(cells, homes_of(cells, out), policies, self.findings, context)
+        return reassigned(cells, noise_targets_of(cells, out), policies, self.findings, context)

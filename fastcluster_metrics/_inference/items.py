@@ -17,7 +17,7 @@ from fastcluster_metrics._table.lookup import Lookup
 
 from .by_items import ByItems, replicates_of
 from .replicates import UNCHANGED, PairedSums
-from .triples import thinned
+from .triples import merge_equal_items
 
 if TYPE_CHECKING:
     from fastcluster_metrics._io.columns import Column
@@ -33,7 +33,7 @@ class HeldReplicates(NamedTuple):
     paired: Paired
     codes: list[Integers]  # as `count_codes` gives them
     run: ByItems
-    is_thinned: bool  # together with the run that it will be compared with
+    is_merged: bool  # together with the run that it will be compared with
 
     def lookup(self) -> Lookup:
         return self.run.lookup(self.codes, len(self.paired.true.codes))
@@ -56,7 +56,7 @@ class HeldReplicates(NamedTuple):
             _add(pair(self.by_id(), other.by_id(), None, "id", context), sums, context)
             return
         pairs = self.paired, other.paired
-        pairs = pairs if self.is_thinned else thinned(*pairs, context)
+        pairs = pairs if self.is_merged else merge_equal_items(*pairs, context)
         true, weights = pairs[0].true.codes, pairs[0].weights
         lookups = context.map(HeldReplicates.lookup, [self, other], len(true) > BLOCK)
 

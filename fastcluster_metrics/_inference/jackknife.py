@@ -28,7 +28,7 @@ from .replicates import (
     p_value,
     quantile,
     shortfall,
-    with_one_slip,
+    with_one_mistake,
 )
 from .units import Unit
 
@@ -153,15 +153,15 @@ class Jackknife(ABC):
     def intervals(self, replicated: Replicated, level: float) -> Intervals[Interval]:
         replicates, scored = replicated.replicates, self._sums.scored
         t = quantile(level, replicates.n_units)
-        slipped = self._values(TableSums(with_one_slip(scored)))
+        mistaken = self._values(TableSums(with_one_mistake(scored)))
         scope = self.unit, self.n_units, level, scored.coverage
         # A new cluster may bring as many mistakes as it has items.
-        n_slips = scored.n_items / self._sums.n_clusters(TRUE) if self.unit == "clusters" else 1
+        n_mistakes = scored.n_items / self._sums.n_clusters(TRUE) if self.unit == "clusters" else 1
         found: Intervals[Interval] = Intervals()
-        rows = zip(self.scores.items(), replicates.standard_errors, slipped, strict=True)
-        for (name, value), error, after_slip in rows:
-            slip = n_slips * shortfall(METRICS[name], after_slip)
-            low, high = bounds(METRICS[name], value, error, t, slip)
+        rows = zip(self.scores.items(), replicates.standard_errors, mistaken, strict=True)
+        for (name, value), error, after_mistake in rows:
+            loss = n_mistakes * shortfall(METRICS[name], after_mistake)
+            low, high = bounds(METRICS[name], value, error, t, loss)
             found[name] = Interval(value, error, low, high, *scope)
         found.n_unmatched = self.scores.n_unmatched
         return found

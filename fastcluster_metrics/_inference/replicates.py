@@ -26,7 +26,7 @@ _UNIT = 2**62
 
 
 def _scale(reach: float) -> float:
-    """It takes deviations of up to `reach` safely below 1, as the exact sums need."""
+    """The factor that takes deviations of up to `reach` safely below 1, as the exact sums need."""
     return 0.5 / reach if reach else 1.0
 
 
@@ -128,7 +128,7 @@ class _FirstRepeats:
                 np.minimum.at(self._partners[run], block[run][items], block[1 - run][items])
 
     def moves(self) -> Shared:
-        """Those items with the weight -1 as they were counted, and with 1 where they belong."""
+        """Each first item twice: with the weight -1 as it was counted, and 1 where it belongs."""
         chosen = [np.empty((2, 0), np.int64)]
         for run, partners in self._partners.items():
             own = np.flatnonzero(partners < self._NONE)
@@ -143,7 +143,7 @@ class _FirstRepeats:
 
 
 def differences(one: Replicates, other: Replicates) -> list[float]:
-    """Those of the scores. Two that are equal but for rounding would otherwise differ surely."""
+    """The scores' differences. Rounding alone counts as none, or it would be significant."""
     ours, theirs = one.values[:, UNCHANGED], other.values[:, UNCHANGED]
     rounding = 4 * sys.float_info.epsilon * np.maximum(1, np.maximum(abs(ours), abs(theirs)))
     found: list[float] = np.where(abs(ours - theirs) > rounding, ours - theirs, 0.0).tolist()
@@ -177,19 +177,19 @@ def has_perfect_score(metric: Metric) -> bool:
 
 
 def bounds(
-    metric: Metric, value: float, error: float, t: float, slip: float
+    metric: Metric, value: float, error: float, t: float, loss: float
 ) -> tuple[float, float]:
     """The Poisson score interval of the shortfall from a perfect score, if there is one.
 
     Few mistakes make a small standard error, which says little. So the interval leans away from
-    the perfect score, and always allows t**2 times the shortfall that one `slip` causes.
+    the perfect score, and always allows t**2 times the shortfall that one `loss` causes.
     """
     low, high = value - t * error, value + t * error
     if has_perfect_score(metric):
         short = shortfall(metric, value)
         shift = (t * error) ** 2 / (2 * short) if short else 0.0
         most = short + shift + math.hypot(t * error, shift)
-        least, most = short * (short / most) if most else 0.0, max(most, t**2 * slip)
+        least, most = short * (short / most) if most else 0.0, max(most, t**2 * loss)
         low, high = (least, most) if metric.best == "min" else (1 - most, 1 - least)
     return min(value, max(low, metric.low)), max(value, min(high, metric.high))
 
@@ -198,7 +198,7 @@ def shortfall(metric: Metric, value: float) -> float:
     return value if metric.best == "min" else 1 - value
 
 
-def with_one_slip(scored: ScoredTable) -> ScoredTable:
+def with_one_mistake(scored: ScoredTable) -> ScoredTable:
     """A perfect prediction of this truth, and one more item of its largest cluster in the next."""
     true = scored.sides[TRUE]
     n_more = min(2, true.n_unlisted)

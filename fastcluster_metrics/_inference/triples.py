@@ -54,7 +54,7 @@ def count_codes(paired: Paired, context: Context) -> tuple[Table, list[Integers]
     return Table(cells, true, pred, paired.findings), codes
 
 
-def thinned(one: Paired, other: Paired, context: Context) -> tuple[Paired, Paired]:
+def merge_equal_items(one: Paired, other: Paired, context: Context) -> tuple[Paired, Paired]:
     """Two runs against one truth, with equal items as one weighted item, and in order of the truth.
 
     The tables stay the same, and fewer items then read them from start to end.

@@ -73,7 +73,7 @@ def rows_of(lines: Iterator[tuple[int, str]], separator: str, strict: bool) -> I
 
 
 def columns_of(blocks: Iterable[Block], dialect: Dialect, places: Sequence[int]) -> Iterator[Any]:
-    """Those columns of each block, as Arrow text without spaces around it.
+    """The chosen columns of each block, as Arrow text without spaces around it.
 
     Blank lines are no rows, unless there is one column. Nor are rows of empty cells at the end.
     """

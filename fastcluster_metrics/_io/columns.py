@@ -12,7 +12,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ConflictError, warn
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._labels.encoding import encode
 from fastcluster_metrics._labels.findings import CLEAN, fractional
 from fastcluster_metrics._labels.joining import within_groups
@@ -23,7 +23,7 @@ from fastcluster_metrics._labels.values import label_array
 
 from .files import File
 from .label_lists import LabelLists, label_lists
-from .meanings import as_names
+from .parsers import as_names
 from .store import IDS, ROW_WEIGHTS
 
 
@@ -36,7 +36,7 @@ class Column:
 
     @classmethod
     def of_groups(cls, file: File, context: Context) -> "Column":
-        return cls(file, len(file.rows.meanings) - 1, (), context)
+        return cls(file, len(file.rows.parsers) - 1, (), context)
 
     def in_file(self, file: File) -> "Column":
         """The same column in another reading of its file."""
@@ -50,7 +50,7 @@ class Column:
 
     @property
     def title(self) -> str:
-        """Its name among the runs of several files."""
+        """The run's name among the runs of several files."""
         if self._holds_groups:
             return f"the groups of {self.file.path}"
         names = self.file.rows.columns
@@ -58,38 +58,38 @@ class Column:
 
     @property
     def _holds_groups(self) -> bool:
-        return bool(self.file.rows.groups) and self.index == len(self.file.rows.meanings) - 1
+        return bool(self.file.rows.groups) and self.index == len(self.file.rows.parsers) - 1
 
     @cached_property
-    def legend(self) -> Labelling:
+    def cell_labels(self) -> Labelling:
         """The label of each distinct cell. Several cells may be one label, and null has code 0."""
-        file, meaning = self.file, self.file.rows.meanings[self.index]
+        file, parser = self.file, self.file.rows.parsers[self.index]
         cells, lists = file.sheet.distinct[self.index].cells, None
         if file.rows.are_coded:
-            return meaning(cells, self.title, self.noise)
-        with blaming(file.path):
-            if not self._holds_groups and meaning is not as_names:
+            return parser(cells, self.title, self.noise)
+        with naming_file(file.path):
+            if not self._holds_groups and parser is not as_names:
                 lists = label_lists(cells, self.title, file.options, self.noise, file.has_ids)
-            labels = meaning(lists.texts if lists else cells, self.title, self.noise)
-        legend = replace(compact(labels, self.context), null=0)
+            labels = parser(lists.texts if lists else cells, self.title, self.noise)
+        cell_labels = replace(compact(labels, self.context), null=0)
         if lists:  # A cell's first label stands for it.
-            self._lists = lists, legend.codes
-            legend.codes = legend.codes.take(lists.entries.take(lists.starts[:-1]))
-        if file.rows.omits_singletons:  # Those get their codes in the join, so have no cell.
-            legend.decode = label_array
-        return legend
+            self._lists = lists, cell_labels.codes
+            cell_labels.codes = cell_labels.codes.take(lists.entries.take(lists.starts[:-1]))
+        if file.rows.omits_singletons:  # Singletons get their codes in the join, so have no cell.
+            cell_labels.decode = label_array
+        return cell_labels
 
     @property
     def has_label_lists(self) -> bool:
-        return self.file.array is None and bool(self.legend and self._lists)
+        return self.file.array is None and bool(self.cell_labels and self._lists)
 
     def cells(self, part: range) -> Array:
-        """Each row's position in the legend."""
+        """Each row's position in `cell_labels`."""
         return np.asarray(self.file.sheet.column(self.index, part))
 
     def codes(self, part: range) -> Array:
         cells = self.cells(part)
-        return cells if self.file.rows.are_coded else self.legend.codes.take(cells)
+        return cells if self.file.rows.are_coded else self.cell_labels.codes.take(cells)
 
     def memberships(self, part: range) -> tuple[Array, Array]:
         """For each label in the part's cells: the position of its row, and its code."""
@@ -125,10 +125,10 @@ class Column:
         weights = (
             np.asarray(file.sheet.column(ROW_WEIGHTS, part)) if file.rows.has_weights else None
         )
-        codes, legend = self.codes(part), self.legend
-        # The legend's findings count distinct cells, and any of the rows may have one of those.
-        findings = fractional(self.title, len(codes)) if legend.findings.fractional else CLEAN
-        return Labelling(codes, legend.decode, 0, findings, file.path, weights=weights)
+        codes, cell_labels = self.codes(part), self.cell_labels
+        # The parser's findings count distinct cells, and any row may have such a cell.
+        findings = fractional(self.title, len(codes)) if cell_labels.findings.fractional else CLEAN
+        return Labelling(codes, cell_labels.decode, 0, findings, file.path, weights=weights)
 
     def without_overlap(self, rows: Labelling, part: range) -> tuple[Labelling, int]:
         """Give each id that has several labels one row, with a null. Also counts those ids."""

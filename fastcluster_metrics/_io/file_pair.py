@@ -19,7 +19,7 @@ from fastcluster_metrics._errors import (
     TruthError,
     warn,
 )
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.axis import Axis, by_position
 from fastcluster_metrics._labels.findings import CLEAN, REPEATED, UNMATCHED, Findings
@@ -139,7 +139,7 @@ class FilePair:
 
     def table(self, context: Context | None = None) -> Table:
         files = [column.file for column in self._columns]
-        with blaming(self._columns[PRED].title):
+        with naming_file(self._columns[PRED].title):
             if self.group_names is not None:
                 raise ValueError("its items are in groups. Score each with evaluate_groups.")
             if all(file.array is not None for file in files) and not any(
@@ -150,7 +150,7 @@ class FilePair:
                 table = self._count(map(self._as_codes, self.blocks()))
         cells, *self._counted = table.ordered(self.context)
         true, pred = (
-            Axis.of_codes(axis.labels, 0, column.legend.decode)
+            Axis.of_codes(axis.labels, 0, column.cell_labels.decode)
             if column.file.array is None
             else axis
             for axis, column in zip(self._counted, self._columns, strict=True)
@@ -160,7 +160,7 @@ class FilePair:
     def _count_arrays(self, files: Sequence[File]) -> Table:
         """Whole arrays are read along their stored chunks, and checked for their layout."""
         true, pred = arrays = [file.array for file in files]
-        if true.shape != pred.shape:  # They differ in axes of length 1.
+        if true.shape != pred.shape:  # The arrays differ in axes of length 1.
             true, pred = (
                 x
                 if x.shape == file.shape
@@ -201,7 +201,7 @@ class FilePair:
 
     def grouped(self, context: Context | None = None) -> Grouped:
         truth, pred = self._columns
-        with blaming(pred.title):
+        with naming_file(pred.title):
             if self.group_names is None:
                 option = truth.file.options.advice_for_all(group_column=[])
                 raise ValueError(f"there is no column of groups. Name it with {option}.")
@@ -213,10 +213,12 @@ class FilePair:
                 items = self._pairing.pair(self._pairing.labellings(pred, truth.file.whole))
                 return count_groups(items, n_groups, self.context)
             span = range(
-                1 + (n_rows if truth.file.rows.omits_singletons else truth.legend.codes.max())
+                1 + (n_rows if truth.file.rows.omits_singletons else truth.cell_labels.codes.max())
             )
             pieces = (with_groups(self._as_codes(x), span, n_groups) for x in self.blocks())
-            return Grouped.of(self._count(pieces), span, [truth.legend, pred.legend], self.context)
+            return Grouped.of(
+                self._count(pieces), span, [truth.cell_labels, pred.cell_labels], self.context
+            )
 
     @property
     def own_columns(self) -> str:

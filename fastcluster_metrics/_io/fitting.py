@@ -88,7 +88,9 @@ def _advice_on_lengths(*files: File) -> str:
     shorter, longer = sorted(files, key=lambda file: file.shape)
     first = longer.rows.first_row
     is_one_longer = shorter.shape and longer.shape == (shorter.shape[0] + 1,)
-    advice = ["A blank line at the end is no item: write NA there."] * bool(shorter.rows.first_row)
+    advice = []
+    if shorter.rows.first_row:
+        advice.append("A blank line at the end is no item: write NA there.")
     if first and is_one_longer and (first.reading, first.label) == ("data", "0"):
         flag = longer.options.advice(header=True)
         advice.append(f"If the first 0 of {longer.path} is pandas' header, pass {flag}.")

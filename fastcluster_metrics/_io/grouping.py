@@ -20,7 +20,7 @@ class FileGroups:
 
     def __init__(self, columns: Mapping[int, Column], context: Context) -> None:
         self.columns = columns
-        numbers, self.names = common_groups([x.legend for x in columns.values()], context)
+        numbers, self.names = common_groups([x.cell_labels for x in columns.values()], context)
         self._numbers = dict(zip(columns, numbers, strict=True))  # of each distinct cell
         for one, other in itertools.permutations(columns.values(), 2):
             known = set(group_names(other))
@@ -62,6 +62,8 @@ class FileGroups:
 
 def group_names(column: Column) -> list[Label]:
     """The groups that have some rows."""
-    legend = column.legend
-    names: list[Label] = legend.decode(np.unique(legend.codes[legend.codes > 0])).tolist()
+    cell_labels = column.cell_labels
+    names: list[Label] = cell_labels.decode(
+        np.unique(cell_labels.codes[cell_labels.codes > 0])
+    ).tolist()
     return names

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import InputError, listed, missing
-from fastcluster_metrics._files import STANDARD_INPUT, blaming, rereadable
+from fastcluster_metrics._files import STANDARD_INPUT, naming_file, rereadable
 from fastcluster_metrics._labels.ids import Align
 
 from .options import FileArgument, Options
@@ -108,7 +108,7 @@ class Handle(NamedTuple):
         )
         if use.holds_points and self.chosen:
             options = options._replace(label_column=",".join(self.chosen))
-        with blaming(options.argument.path):
+        with naming_file(options.argument.path):
             file = self.kept.get(options)
             if file and file.array is not None:  # An array is still on disk.
                 self.location.file()

@@ -35,8 +35,8 @@ def held_file(labels: Any, name: str, how: Align, context: Context) -> File:
     decode = labelling.decode
     codes = labelling.codes + shift
     shifted = of_same_labels(lambda used: decode(used - shift), decode)
-    legend = Labelling(np.arange(1 + codes.max(initial=0)), shifted, 0, labelling.findings)
-    return _of_rows(replace(labelling, codes=codes), None, legend, how, context)
+    cell_labels = Labelling(np.arange(1 + codes.max(initial=0)), shifted, 0, labelling.findings)
+    return _of_rows(replace(labelling, codes=codes), None, cell_labels, how, context)
 
 
 def held_weights(weights: Any, how: Align, context: Context) -> File:
@@ -47,14 +47,14 @@ def held_weights(weights: Any, how: Align, context: Context) -> File:
 
 
 def _of_rows(
-    rows: Labelling, weights: Array | None, legend: Labelling, how: Align, context: Context
+    rows: Labelling, weights: Array | None, cell_labels: Labelling, how: Align, context: Context
 ) -> File:
     """An index holds the ids, unless the other file has none."""
 
     def with_ids(ids: Any) -> File:
         batch = Batch(ids, [rows.codes.reshape(-1)], weights)
         file = _coded_file(
-            rows.name, _coded([batch], legend, ids is not None, weights is not None), context
+            rows.name, _coded([batch], cell_labels, ids is not None, weights is not None), context
         )
         file.shape = tuple(side for side in rows.codes.shape if side != 1) or file.shape
         return file
@@ -79,9 +79,11 @@ def stored_codes(
     return Column(_coded_file("a run", rows, context, store), 0, (), context)
 
 
-def _coded(batches: Iterable[Batch], legend: Labelling, has_ids: bool, has_weights: bool) -> Rows:
-    """The batches have one column of codes, in which 0 is a null. `legend` decodes them."""
-    return Rows(batches, "", [lambda *_: legend], (), has_ids, has_weights, are_coded=True)
+def _coded(
+    batches: Iterable[Batch], cell_labels: Labelling, has_ids: bool, has_weights: bool
+) -> Rows:
+    """The batches have one column of codes, in which 0 is a null. `cell_labels` decodes them."""
+    return Rows(batches, "", [lambda *_: cell_labels], (), has_ids, has_weights, are_coded=True)
 
 
 def _coded_file(name: str, rows: Rows, context: Context, store: Store | None = None) -> File:

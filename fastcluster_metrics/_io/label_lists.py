@@ -136,7 +136,7 @@ def _in_lists(filled: Any) -> str:
 
 
 def _evident(filled: Any, are_lists: bool) -> _Guess:
-    """For a user who has not said that clusters overlap."""
+    """Find lists only where they are evident, as overlap was not asked for."""
     marks = _Reading(filled, separator := _in_lists(filled) if are_lists else _MARKS)
     blanks = _Reading(filled, _BLANKS)
     are_numbers = _matches(blanks.cells, _NUMBERS)
@@ -150,7 +150,7 @@ def _evident(filled: Any, are_lists: bool) -> _Guess:
 
 
 def _likely(filled: Any, are_lists: bool) -> _Guess:
-    """For one who has."""
+    """Guess the separator when overlap was asked for."""
     marks, blanks, either = (_Reading(filled, x) for x in (_MARKS, _BLANKS, _EITHER))
     has_marks = marks.has_several.any()
     # Numbers between commas may name a cluster and its part, and then do not occur alone.

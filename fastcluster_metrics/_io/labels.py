@@ -114,7 +114,7 @@ class Labels:
     def __repr__(self) -> str:
         try:
             summary = self._handle.file(Use(Context())).summary
-        except InputError as error:  # It may still hold points.
+        except InputError as error:  # The file may still hold points.
             return printable(f"<Labels that cannot be read as runs. {error}>")
         chosen = f"; only {listed(self._handle.chosen)}" if self._handle.chosen else ""
         return printable(f"<Labels of {self.path}: {summary}{chosen}>")

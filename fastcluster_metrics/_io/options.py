@@ -24,7 +24,9 @@ class FileArgument(NamedTuple):
         for equals in [-1, *(place for place, x in enumerate(word) if x == "=")]:
             name, rest = word[: max(equals, 0)], word[equals + 1 :]
             prefix, _, tail = rest.partition(":")
-            for format_, text in [("", rest), *[(prefix, tail)] * (prefix in FORMATS)]:
+            for format_, text in (
+                [("", rest), (prefix, tail)] if prefix in FORMATS else [("", rest)]
+            ):
                 ends = [len(text), *(place for place, x in enumerate(text) if x == ":")]
                 readings += [cls(text[:end], text[end + 1 :], format_, name) for end in ends]
         found = [x for x in readings if x.path == STANDARD_INPUT or os.path.lexists(x.path)]

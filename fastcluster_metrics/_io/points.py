@@ -37,7 +37,7 @@ def open_points(source: Source, options: Options, context: Context) -> File:
     rows = rows._replace(
         batches=[Batch(ids, [numbers])],
         summary=f"each a point of {matrix.shape[1]:,} coordinates; {rows.summary}",
-        meanings=[lambda *_: Labelling(numbers, null=0)],
+        parsers=[lambda *_: Labelling(numbers, null=0)],
         columns=[],
         has_ids=ids is not None,
         are_coded=True,
@@ -56,7 +56,7 @@ def _matrix_of(rows: Rows, options: Options) -> Volume:
             f"its column {suspects[0]!r} looks like labels, not a coordinate. Choose the columns, "
             "as in FILE:x,y or FILE:PC*; FILE:* takes them all."
         )
-    blocks, ids, n_above = [np.empty((0, len(rows.meanings)))], list[Any](), 0
+    blocks, ids, n_above = [np.empty((0, len(rows.parsers)))], list[Any](), 0
     for batch in rows.batches:
         columns = zip(batch.labels, rows.columns or ["1"], strict=True)
         blocks.append(np.column_stack([_coordinates(*column, n_above) for column in columns]))

@@ -14,7 +14,7 @@ from .layout import FirstRow
 from .selection import Selection
 
 # From a column's distinct cells, its name and the noise labels, to the label of each cell.
-Meaning = Callable[[Any, str, Sequence[str]], Labelling]
+LabelParser = Callable[[Any, str, Sequence[str]], Labelling]
 
 
 class Batch(NamedTuple):
@@ -28,7 +28,7 @@ class Batch(NamedTuple):
 class Rows(NamedTuple):
     batches: Iterable[Batch]
     summary: str  # what was understood
-    meanings: Sequence[Meaning]  # of each label column
+    parsers: Sequence[LabelParser]  # of each label column
     columns: Sequence[str] = ()  # their names
     has_ids: bool = True
     has_weights: bool = False
@@ -47,15 +47,15 @@ class Rows(NamedTuple):
         selection: Selection,
         batches: Iterable[Batch],
         summary: str,
-        meaning: Callable[[int], Meaning],
+        parser: Callable[[int], LabelParser],
         names: Sequence[str],
-        of_groups: Meaning | None = None,
+        of_groups: LabelParser | None = None,
     ) -> "Rows":
-        """Those of a table. `meaning` and `names` go by a column's place in it."""
+        """The rows of a table. `parser` and `names` go by a column's place in it."""
         id_, labels, weight, group = selection
-        meanings = list(map(meaning, labels))
-        meanings += [] if group is None else [of_groups or meaning(group)]
-        rows = cls(batches, summary, meanings, [names[x] for x in labels], id_ is not None)
+        parsers = list(map(parser, labels))
+        parsers += [] if group is None else [of_groups or parser(group)]
+        rows = cls(batches, summary, parsers, [names[x] for x in labels], id_ is not None)
         rows = rows._replace(has_weights=weight is not None)
         return rows if group is None else rows._replace(groups="column")
 

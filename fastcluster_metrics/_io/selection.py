@@ -193,7 +193,7 @@ def _ids_of_items(
     if indexes and first not in named:
         if columns.repeats(first) or not all(map(str.isdecimal, columns.top(indexes[0]))):
             return indexes[0]
-        if all(map(str.isdecimal, columns.top(first))):  # It may be a run of singletons.
+        if all(map(str.isdecimal, columns.top(first))):  # A run of singletons looks the same.
             raise ValueError(
                 "the index or the next column could hold the ids. Choose with "
                 f"{options.advice(id_column=[])}."

@@ -66,7 +66,7 @@ class Sheet:
         """With a `store`, all rows go there."""
         self.n_rows, self.last_id = 0, ""
         self.n_bytes = 0  # of the columns that the join of one run reads
-        self.distinct = [DistinctCells() for _ in rows.meanings]
+        self.distinct = [DistinctCells() for _ in rows.parsers]
         self._has_ids, self._context = rows.has_ids, context
         self._held, self._n_held = defaultdict[Name, list[Any]](list), 0
         self.store, self._are_coded = store, rows.are_coded

@@ -25,7 +25,7 @@ class Store:
     """The file has no name, so nothing is left of it however the process ends."""
 
     def __init__(self, beside: "Store | None" = None) -> None:
-        """It shares the file of the store that it is `beside`, as few files can be open at once."""
+        """A store shares the file of the one `beside` it, as few files can be open at once."""
         self._owner: Store | None = beside and (beside._owner or beside)
         self._file: IO[bytes] = beside._file if beside else TemporaryFile()  # noqa: SIM115
         if not beside:

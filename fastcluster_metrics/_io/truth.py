@@ -4,7 +4,7 @@ import math
 from collections.abc import Sequence
 from typing import Any
 
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._labels.containers import computed
 from fastcluster_metrics._labels.encoding import GROUPS
 
@@ -27,7 +27,7 @@ class FileTruth:
         use, self._use_of_runs = uses
         self._column = _as_column(truth, name, "the truth", use)
         if self._column.file.array is None:
-            _ = self._column.legend  # Bad labels of the truth are no run's fault.
+            _ = self._column.cell_labels  # Bad labels of the truth are no run's fault.
         self._weights = None if weights is None else held_weights(weights, use.how, use.context)
         self._groups = None if groups is None else _as_column(groups, GROUPS, "the groups", use)
         self._last: tuple[File, Pairing] | None = None
@@ -45,7 +45,7 @@ class FileTruth:
         run = _as_column(labels, title, "the run", self._use_of_runs)
         if not self._last or self._last[0] is not run.file:
             self.release()
-            with blaming(run.file.path):
+            with naming_file(run.file.path):
                 how = self._use_of_runs.how
                 self._last = (
                     run.file,

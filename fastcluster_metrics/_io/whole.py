@@ -7,7 +7,7 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._errors import ConflictError, InputError
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._labels.containers import as_array
 from fastcluster_metrics._labels.covers import UNLISTED
 from fastcluster_metrics._labels.encoding import encode
@@ -43,7 +43,7 @@ def settled(column: Column, others: Iterable[Any]) -> Column:
 
 def whole_labelling(column: Column) -> Labelling:
     file, context = column.file, column.context
-    with blaming(file.path):
+    with naming_file(file.path):
         if file.array is not None:
             array = as_array(file.array)
             is_flat = file.options.flatten or len(file.shape) < 2
@@ -78,7 +78,7 @@ def whole_listing(column: Column) -> Labelling:
     ids = file.ids()
     ids = ids.take(rows) if column.has_label_lists else ids
     listing = Labelling(
-        np.where(codes, codes, UNLISTED), column.legend.decode, name=file.path, ids=ids
+        np.where(codes, codes, UNLISTED), column.cell_labels.decode, name=file.path, ids=ids
     )
     listing.spare_codes = column.spare_codes()
     return listing

@@ -186,18 +186,18 @@ def count_and_list(true: Array, pred: Array, weights: Array | None, packed: Inte
 
 @kernel
 def drop_clusters(
-    edges: Edges, homes: tuple[Indexes, Indexes], drops: tuple[bool, bool], packed: Integers
+    edges: Edges, noise_targets: tuple[Indexes, Indexes], drops: tuple[bool, bool], packed: Integers
 ) -> tuple[Shape, Four]:
-    """Copy a table without the rows or columns that have `homes`, for each side that drops.
+    """Copy a table without the rows or columns that have `noise_targets`, for each side that drops.
 
     Also returns four totals: the items kept in those rows, and in those columns; and all the items
     in other rows, and in other rows and columns.
     """
     rows, columns, counts = edges
-    shape = len(homes[0]), len(homes[1])
+    shape = len(noise_targets[0]), len(noise_targets[1])
     n_cells = kept_rows = kept_columns = other_rows = others = 0
     for cell in range(len(counts)):
-        in_rows, in_columns = _is_out(rows[cell], columns[cell], homes)
+        in_rows, in_columns = _is_out(rows[cell], columns[cell], noise_targets)
         is_kept = not ((in_rows & drops[0]) | (in_columns & drops[1]))
         n_cells += is_kept
         kept_rows += counts[cell] * (is_kept & in_rows)
@@ -206,7 +206,7 @@ def drop_clusters(
         others += counts[cell] * (not (in_rows | in_columns))
     parts, end = _parts(packed, n_cells, shape[0] + shape[1]), 0
     for cell in range(len(counts)):
-        in_rows, in_columns = _is_out(rows[cell], columns[cell], homes)
+        in_rows, in_columns = _is_out(rows[cell], columns[cell], noise_targets)
         if not ((in_rows & drops[0]) | (in_columns & drops[1])):
             parts[0][end], parts[1][end], parts[2][end] = rows[cell], columns[cell], counts[cell]
             end += 1
@@ -214,8 +214,8 @@ def drop_clusters(
 
 
 @kernel
-def _is_out(row: int, column: int, homes: tuple[Indexes, Indexes]) -> tuple[bool, bool]:
-    return homes[0][unsigned(row)] >= 0, homes[1][unsigned(column)] >= 0
+def _is_out(row: int, column: int, noise_targets: tuple[Indexes, Indexes]) -> tuple[bool, bool]:
+    return noise_targets[0][unsigned(row)] >= 0, noise_targets[1][unsigned(column)] >= 0
 
 
 @kernel

@@ -49,22 +49,22 @@ def number(keys: Integers, wide: bool | None, distinct: Integers, codes: Indexes
     while 1 << n_bits < 2 * len(codes):
         n_bits += 1
     slots, mask = np.zeros(1 << n_bits, np.uint32), unsigned((1 << n_bits) - 1)
-    homes, missed = np.empty(BLOCK, np.uint64), np.empty(BLOCK, np.int64)
+    noise_targets, missed = np.empty(BLOCK, np.uint64), np.empty(BLOCK, np.int64)
     _put(distinct, 0, (0, 0), wide)  # An empty slot points here, so this key needs no slot.
     n_known = 1
     for start in range(0, len(codes), BLOCK):
         n_keys, n_missed = min(BLOCK, len(codes) - start), 0
         for offset in range(n_keys):
-            homes[offset] = _mix(_key(keys, start + offset, wide)) >> unsigned(64 - n_bits)
+            noise_targets[offset] = _mix(_key(keys, start + offset, wide)) >> unsigned(64 - n_bits)
         for line in range(0, BLOCK * (1 if wide is None else 2), 8):
             prefetch(keys, (start + BLOCK) * (1 if wide is None else 2) + line)
         # Most known keys are in their home slot. Without a branch, their loads overlap.
         for offset in range(n_keys):
-            code = widened(slots[homes[offset]])
+            code = widened(slots[noise_targets[offset]])
             codes[unsigned(start + offset)], missed[unsigned(n_missed)] = code, offset
             n_missed += _differ(_key(distinct, code, wide), _key(keys, start + offset, wide))
         for miss in range(n_missed):
-            item, slot = start + missed[miss], homes[unsigned(missed[miss])]
+            item, slot = start + missed[miss], noise_targets[unsigned(missed[miss])]
             key, code = _key(keys, item, wide), widened(slots[slot])
             while code and _differ(_key(distinct, code, wide), key):
                 slot = (slot + unsigned(1)) & mask

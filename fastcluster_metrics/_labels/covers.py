@@ -86,7 +86,7 @@ def _of_items(cover: Any, name: str) -> Labelling:
 
 
 def _are_integers(members: Any) -> bool:
-    """Those that fit int64. A mask does not count."""
+    """Whether the members are an array of integers that fit int64, and not a mask."""
     return type(members) is np.ndarray and members.ndim == 1 and members.dtype in _INTEGERS
 
 

@@ -32,7 +32,7 @@ def encode(labels: Any, name: str, context: Context, is_whole: bool = True) -> L
     """
     ids = None
     if type(labels) not in PLAIN:
-        if type(labels) is Labelling:  # It was read from a file.
+        if type(labels) is Labelling:  # A file's labels come encoded.
             return replace(labels, name=name)
         (labels,) = computed([labels])
         ids, labels = ids_of(labels), as_container(values_of(labels), name)

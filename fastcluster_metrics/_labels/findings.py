@@ -72,7 +72,7 @@ class Findings(NamedTuple):
 
     def _about_ids(self, key: tuple[str, str, str]) -> str:
         (sentence, name, other), (count, examples) = key, self.ids[key]
-        listed = ", ".join(examples + ["..."] * (count > len(examples)))
+        listed = ", ".join([*examples, "..."] if count > len(examples) else examples)
         return sentence.format(name=name, other=other, count=count, examples=listed)
 
 

@@ -20,17 +20,17 @@ def twins_among(values: Iterable[Any]) -> str:
     """Two of the values of which one spells the other, for a message. Empty if there are none."""
     known = {value: value for value in values}
     for value in known:
-        for meaning in meanings_of(value):
-            if meaning in known:
-                return f"{shortened(known[meaning])} and {shortened(value)}"
+        for form in other_forms(value):
+            if form in known:
+                return f"{shortened(known[form])} and {shortened(value)}"
     return ""
 
 
-def meanings_of(value: object) -> list[Any]:
+def other_forms(value: object) -> list[Any]:
     """What a text would be in another kind."""
     if isinstance(value, bytes):
         text = value.decode(errors="replace")
-        return [text, *meanings_of(text)]
+        return [text, *other_forms(text)]
     if not isinstance(value, str):
         return []
     for parse in int, float:

@@ -126,7 +126,7 @@ class CutSums:
 
     @of_every_cut
     def _pairs_within(self) -> Array:
-        """Those in the cells, and those in the predicted clusters."""
+        """The pairs within cells, and the pairs within predicted clusters."""
         n_items, (both, _, merged, _) = self.n_items(), self._first().pairs()
 
         def change(merges: Merges) -> tuple[Array, Array]:

@@ -36,24 +36,29 @@ class GroupSums(CellSums):
             policy.check(axis, grouped.cells.n_items, grouped.findings)
         self._grouped, self._policies, self.memo = grouped, [x.for_a_part() for x in policies], {}
         cells, (row_groups, column_groups) = grouped.cells, grouped.groups
-        homes = grouped.homes(TRUE, policies[TRUE]), grouped.homes(PRED, policies[PRED])
-        self._whole = whole = reassigned(cells, homes, policies, grouped.findings, context)
-        assert whole.origins
+        noise_targets = (
+            grouped.noise_targets(TRUE, policies[TRUE]),
+            grouped.noise_targets(PRED, policies[PRED]),
+        )
+        self._whole = whole = reassigned(cells, noise_targets, policies, grouped.findings, context)
+        assert whole.table_positions
 
         def items_in(chosen: Array) -> Integers:
             groups = row_groups.take(cells.rows[chosen])
             return totals_by(groups, cells.counts[chosen], 1 + n_groups)
 
         self.n_counted = totals_by(row_groups, cells.row_sizes, 1 + n_groups)
-        no_true = (homes[TRUE] >= 0).take(cells.rows)
-        no_pred = (homes[PRED] >= 0).take(cells.columns)
-        n_assigned = totals_by(row_groups, cells.row_sizes * (homes[TRUE] < 0), 1 + n_groups)
+        no_true = (noise_targets[TRUE] >= 0).take(cells.rows)
+        no_pred = (noise_targets[PRED] >= 0).take(cells.columns)
+        n_assigned = totals_by(
+            row_groups, cells.row_sizes * (noise_targets[TRUE] < 0), 1 + n_groups
+        )
         self.coverage: Floats = ratio(n_assigned - items_in(no_pred > no_true), n_assigned, 1.0)
         isolated = items_in(no_true & no_pred if whole.n_isolated else np.empty(0, np.int64))
 
         # A new singleton's origin is past the end of its side, by its partner's position.
-        rows = np.concatenate([row_groups, column_groups]).take(whole.origins[TRUE])
-        columns = np.concatenate([column_groups, row_groups]).take(whole.origins[PRED])
+        rows = np.concatenate([row_groups, column_groups]).take(whole.table_positions[TRUE])
+        columns = np.concatenate([column_groups, row_groups]).take(whole.table_positions[PRED])
         is_scored = isolated > 0
         is_scored[rows] = True
         self.scored, places = np.flatnonzero(is_scored), is_scored.cumsum() - 1
@@ -72,9 +77,9 @@ class GroupSums(CellSums):
     @shared
     def _n_unlisted(self, side: int) -> Integers:
         whole = self._whole
-        if whole.repeats is None or not whole.origins:
+        if whole.repeats is None or not whole.table_positions:
             return self._n_isolated
-        is_new = whole.origins[side] >= len(self._grouped.groups[side])
+        is_new = whole.table_positions[side] >= len(self._grouped.groups[side])
         further = (whole.repeats - 1) * is_new.take(whole.sides[side].clusters)
         return self._n_isolated + self._total(self._of_cells, further)
 

@@ -27,8 +27,10 @@ def named_table(
         ScoredTable.of(table, policies, context),
         list(map(Policy.names, policies, axes)),
     )
-    if scored.origins:
-        names = [x.take(at[at < len(x)]) for x, at in zip(names, scored.origins, strict=True)]
+    if scored.table_positions:
+        names = [
+            x.take(at[at < len(x)]) for x, at in zip(names, scored.table_positions, strict=True)
+        ]
     return scored, names
 
 
@@ -70,19 +72,19 @@ def describe_clusters(
     _, *axes = table.ordered(context)
     scored = ScoredTable.of(table, policies, context)
     names = [policies[x].names(axes[x]) for x in (side, 1 - side)]
-    origins = scored.origins or [np.arange(len(x.sizes)) for x in scored.sides]
+    table_positions = scored.table_positions or [np.arange(len(x.sizes)) for x in scored.sides]
     sizes, n_unassigned, listed = _sizes(table, policies, side)
 
-    found = _scored_clusters(scored, side, origins[1 - side] < len(names[1]))
-    real = origins[side] < len(names[0])  # The others are anonymous singletons.
+    found = _scored_clusters(scored, side, table_positions[1 - side] < len(names[1]))
+    real = table_positions[side] < len(names[0])  # The others are anonymous singletons.
 
     def spread(values: Array, fill: object) -> Array:
         """By position in the table. A cluster whose items were all dropped gets `fill`."""
         column = np.full(len(sizes), fill, values.dtype)
-        column[origins[side][real]] = values[real]
+        column[table_positions[side][real]] = values[real]
         return column
 
-    counterparts = spread(origins[1 - side][found.pop("counterpart")], len(names[1]))
+    counterparts = spread(table_positions[1 - side][found.pop("counterpart")], len(names[1]))
     if (counterparts[listed] >= len(names[1])).any():
         named = np.append(names[1].astype(object), np.array([None]))
     else:

@@ -53,7 +53,7 @@ class Agreement:
 def _codes_of_cells(table: Table, scored: ScoredTable, side: int) -> Integers:
     axis = (table.parts[1], table.parts[2])[side]
     codes, clusters = axis.labels, scored.sides[side].clusters
-    if scored.origins:  # The nulls come before the labels, and new singletons after them.
+    if scored.table_positions:  # The nulls come before the labels, and new singletons after them.
         around = np.concatenate([[UNASSIGNED] * axis.has_nulls, codes, [UNASSIGNED]])
-        codes = around.astype(np.int64).take(scored.origins[side], mode="clip")
+        codes = around.astype(np.int64).take(scored.table_positions[side], mode="clip")
     return codes.take(clusters)

@@ -63,7 +63,7 @@ class Interval:
 
     def __repr__(self) -> str:
         scope = _scope("interval", self.level, self.unit, self.n_units, self.n_units)
-        scope += f", coverage {self.coverage:.6g}" * (self.coverage < 1)
+        scope += f", coverage {self.coverage:.6g}" if self.coverage < 1 else ""
         return f"{as_text(self.value)} ({as_text(self.low)} to {as_text(self.high)}: {scope})"
 
 
@@ -272,5 +272,5 @@ class Contenders(Displayed, list[Hashable]):
 
 
 def least_p_value(level: float, n_runs: int) -> float:
-    """That of a contender: Bonferroni's bound over the other runs, any of which might have won."""
+    """A contender's least p: Bonferroni's bound over the other runs, as any might have won."""
     return (1 - level) / max(1, n_runs - 1)

@@ -58,7 +58,7 @@ def count_by_leaf(
     else:
         leaves = Labelling(numbers, name="true", ids=true.ids)
         if weights and not asks_for_join(true.ids, align) and not asks_for_join(weights.ids, None):
-            pair(true, true, weights, align, context)  # They pair by position, so must fit.
+            pair(true, true, weights, align, context)  # Weights by position must fit the truth.
             weights.ids = true.ids
         if not weights:
             true, leaves = (replace(x, id_numbers=numbers) for x in (true, leaves))

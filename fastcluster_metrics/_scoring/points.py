@@ -9,7 +9,7 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import PRED
 from fastcluster_metrics._errors import ArgumentError, ConflictError, StopsAllRunsError
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._io.labels import handle_of
 from fastcluster_metrics._labels.alignment import pair
 from fastcluster_metrics._labels.encoding import encode
@@ -43,7 +43,7 @@ class PointSet:
             self._rows = Labelling(np.arange(self.points.n_points), name="X", ids=self.points.ids)
             return
         self._file = file = handle.file(self.use._replace(holds_points=True))
-        with blaming(file.path):
+        with naming_file(file.path):
             self.points = read_points(file.points, request.distance)
         self._rows = Labelling(np.arange(self.points.n_points), name=file.path, ids=file.ids())
 

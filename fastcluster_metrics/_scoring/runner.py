@@ -80,7 +80,7 @@ class Runner:
         except (ValueError, TypeError) as error:
             kinds = [kind for kind in (ValueError, TypeError) if isinstance(error, kind)]
             kind = kinds[0] if len(kinds) == 1 else ArgumentError
-            if self._raises and isinstance(error, InputError):  # It names its file.
+            if self._raises and isinstance(error, InputError):  # The message names the file.
                 raise
             if self._raises:
                 raise kind(Message(f"In {title}: ", error)) from error

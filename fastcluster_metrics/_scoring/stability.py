@@ -21,7 +21,7 @@ from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.values import label_array
 from fastcluster_metrics._metrics.per_item import UNASSIGNED
-from fastcluster_metrics._table.policy import Policy, Rule, homes
+from fastcluster_metrics._table.policy import Policy, Rule, noise_targets
 
 from .runner import Run
 
@@ -31,7 +31,7 @@ def numbered_run(run: Run, policy: Policy, context: Context) -> Labelling:
     positions, axis = by_position(run.labels, context)
     policy = policy._replace(name=run.title)
     policy.check(axis, positions.size, run.labels.findings)
-    is_cluster = homes(policy.positions(axis), len(axis)) < 0
+    is_cluster = noise_targets(policy.positions(axis), len(axis)) < 0
     codes = (is_cluster.cumsum(dtype=np.int32) * is_cluster).take(positions)
     labelling: Labelling = replace(run.labels, codes=codes, decode=label_array, null=UNASSIGNED)
     if labelling.spare_codes is not None:

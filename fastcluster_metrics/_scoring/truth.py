@@ -77,10 +77,8 @@ class Truth:
         runner, how, weights = self._runner, self._how, self._given_weights
         if type(labels) not in PLAIN:
             if is_dask(labels) and (is_dask(self._truth) or is_dask(weights)):
-                names = (
-                    "truth",
-                    title,
-                )  # They must be computed together, to share one order of rows.
+                # Dask collections must be computed together, to share one order of rows.
+                names = "truth", title
                 return HeldPair(
                     encode_and_pair(self._truth, labels, weights, how, runner.context, names)
                 )

@@ -17,7 +17,7 @@ from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.numbering import ranked
 
-from .policy import Policy, homes
+from .policy import Policy, noise_targets
 
 NO_GROUP = 0  # Groups are numbered from 1.
 
@@ -58,11 +58,11 @@ class Grouped(NamedTuple):
         )
         return cls(cells, (row_groups, column_groups), axes, table.findings)
 
-    def homes(self, side: int, policy: Policy) -> Indexes:
-        """As `policy.homes`, where each group gathers its own unassigned items."""
+    def noise_targets(self, side: int, policy: Policy) -> Indexes:
+        """As `policy.noise_targets`, where each group gathers its own unassigned items."""
         axis, groups = self.axes[side], self.groups[side]
         codes = (self.cells.row_codes, self.cells.column_codes)[side]
-        found = homes(policy.positions(axis), len(axis)).take(codes)
+        found = noise_targets(policy.positions(axis), len(axis)).take(codes)
         out = np.flatnonzero(found >= 0)
         found[out] = out[groups[out].searchsorted(groups[out])]
         return found

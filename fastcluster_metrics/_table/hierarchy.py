@@ -80,8 +80,12 @@ class Hierarchy:
     @cached_property
     def _of_columns(self) -> Indexes:
         """The leaf of each predicted cluster of `first`, or -1."""
-        origins = self.first.origins
-        return self._leaves.take(origins[PRED], mode="clip") if origins else self._leaves[:-1]
+        table_positions = self.first.table_positions
+        return (
+            self._leaves.take(table_positions[PRED], mode="clip")
+            if table_positions
+            else self._leaves[:-1]
+        )
 
     @cached_property
     def cells(self) -> tuple[Indexes, Array | slice]:
@@ -121,7 +125,7 @@ class Hierarchy:
 
     @cached_property
     def sizes(self) -> Integers:
-        """Those of the two clusters of each merge, in two rows."""
+        """The sizes of the two clusters of each merge, in two rows."""
         return self.fold(self._leaf_sizes())
 
     @cached_property

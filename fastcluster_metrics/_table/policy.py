@@ -134,7 +134,7 @@ def _noise_labels(noise: Any, option: str) -> Label | tuple[Label, ...] | None:
     return tuple(sorted(labels, key=repr) if isinstance(noise, Set) else labels) or None
 
 
-def homes(out: list[int], n_clusters: int) -> Indexes:
+def noise_targets(out: list[int], n_clusters: int) -> Indexes:
     """For each cluster: -1, or if it is among the unassigned, the one that gathers them all."""
     found = np.empty(n_clusters, np.int32)
     found.fill(-1)

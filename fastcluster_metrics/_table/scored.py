@@ -14,7 +14,7 @@ from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.findings import Findings
 
-from .policy import Policy, check_rules, homes
+from .policy import Policy, check_rules, noise_targets
 
 
 @dataclass(slots=True)
@@ -46,7 +46,7 @@ class ScoredTable:
     n_isolated: int = 0
     # On each side, every listed cluster's position in the table; past its end for a new singleton.
     # None if the policy moved nothing.
-    origins: tuple[Integers, Integers] | None = None
+    table_positions: tuple[Integers, Integers] | None = None
 
     @classmethod
     def of(cls, table: Table, policies: Sequence[Policy], context: Context) -> "ScoredTable":
@@ -57,7 +57,9 @@ class ScoredTable:
         out = policies[TRUE].positions(true), policies[PRED].positions(pred)
         if out[TRUE] or out[PRED]:
             return pool.interruptibly(
-                lambda: reassigned(cells, homes_of(cells, out), policies, table.findings, context),
+                lambda: reassigned(
+                    cells, noise_targets_of(cells, out), policies, table.findings, context
+                ),
                 len(cells.counts),
             )
         return cls.of_cells(cells, context)
@@ -76,19 +78,21 @@ class ScoredTable:
         )
 
 
-def homes_of(cells: Cells, out: Sequence[list[int]]) -> tuple[Indexes, Indexes]:
+def noise_targets_of(cells: Cells, out: Sequence[list[int]]) -> tuple[Indexes, Indexes]:
     """`out` has the positions of each side's unassigned clusters."""
-    return homes(out[TRUE], len(cells.row_sizes)), homes(out[PRED], len(cells.column_sizes))
+    return noise_targets(out[TRUE], len(cells.row_sizes)), noise_targets(
+        out[PRED], len(cells.column_sizes)
+    )
 
 
 def destinations(
     rows: Array, columns: Array, both: tuple[Indexes, Indexes], policies: Sequence[Policy]
 ) -> tuple[Array, Array, Array]:
-    """The `origins` of the clusters that these cells end in, and whether they are isolated."""
-    true_homes, pred_homes = both[TRUE].take(rows), both[PRED].take(columns)
-    no_true, no_pred = true_homes >= 0, pred_homes >= 0
+    """The `table_positions` of the clusters that these cells end in, and which are isolated."""
+    true_targets, pred_targets = both[TRUE].take(rows), both[PRED].take(columns)
+    no_true, no_pred = true_targets >= 0, pred_targets >= 0
     # The nulls and the noise labels of a side become one cluster.
-    rows, columns = np.where(no_true, true_homes, rows), np.where(no_pred, pred_homes, columns)
+    rows, columns = np.where(no_true, true_targets, rows), np.where(no_pred, pred_targets, columns)
     # As singletons, they instead get a new cluster for each one that they meet on the other side.
     lone_true = no_true & (policies[TRUE].rule == "singletons")
     lone_pred = no_pred & (policies[PRED].rule == "singletons")
@@ -104,7 +108,7 @@ def reassigned(
     findings: Findings,
     context: Context,
 ) -> ScoredTable:
-    """`both` are the `homes` of the rows and of the columns."""
+    """`both` are the `noise_targets` of the rows and of the columns."""
     height, width = len(whole.row_sizes), len(whole.column_sizes)
     packed = np.empty(packed_length(len(whole.counts), height + width), np.int64)
     drops = policies[TRUE].rule == "drop", policies[PRED].rule == "drop"
@@ -113,7 +117,7 @@ def reassigned(
     cells, coverage = Cells.unpacked(packed, shape), n_covered / n_assigned if n_assigned else 1.0
     if not any(n_unassigned):
         scored = ScoredTable.of_cells(cells, context)
-        scored.coverage, scored.origins = coverage, (cells.row_codes, cells.column_codes)
+        scored.coverage, scored.table_positions = coverage, (cells.row_codes, cells.column_codes)
         return scored
     check_rules(policies, n_unassigned, whole.n_items, findings.unmatched)
     rows, columns = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
@@ -132,5 +136,7 @@ def reassigned(
     lone, counts, repeats = lone_rows[new.rows] | lone_columns[new.columns], new.counts, None
     if lone.any():
         counts, repeats = np.where(lone, 1, counts), np.where(lone, counts, 1)
-    n_kept, origins = new.n_items + n_isolated, (new.row_codes, new.column_codes)
-    return ScoredTable(counts, sides, n_kept, context, coverage, repeats, n_isolated, origins)
+    n_kept, table_positions = new.n_items + n_isolated, (new.row_codes, new.column_codes)
+    return ScoredTable(
+        counts, sides, n_kept, context, coverage, repeats, n_isolated, table_positions
+    )

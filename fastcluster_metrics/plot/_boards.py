@@ -106,7 +106,9 @@ def sweep(
 
     def draw(on: Axes, name: str, values: Array, **style: Any) -> None:
         mean, low, high = _spread(values, places, len(positions))
-        (line,) = on.plot(positions, mean, marker="o" * is_short, markersize=4, label=name, **style)
+        (line,) = on.plot(
+            positions, mean, marker="o" if is_short else "", markersize=4, label=name, **style
+        )
         if len(positions) < len(board):
             on.fill_between(positions, low, high, color=line.get_color(), alpha=0.2, linewidth=0)
 
@@ -136,10 +138,11 @@ def sweep(
             bbox_to_anchor=(1 + 0.12 * (lines[-1].axes is not ax), 1),
             frameon=False,
         )
-    notes = [f"mean and range over {as_text(str(repeats or 'seeds'))}"] * (
-        len(positions) < len(board)
-    )
-    notes += [f"{len(board.errors):,} of {len(board):,} failed"] * bool(board.errors)
+    notes = []
+    if len(positions) < len(board):
+        notes.append(f"mean and range over {as_text(str(repeats or 'seeds'))}")
+    if board.errors:
+        notes.append(f"{len(board.errors):,} of {len(board):,} failed")
     ax.set_title("; ".join(notes), size="medium", parse_math=False)
     ax.grid(alpha=0.3)
     return ax

@@ -71,6 +71,6 @@ def intervals(
     ax.set_ylim(len(rows) - 0.4, -0.6)
     ax.ticklabel_format(axis="x", useOffset=False)
     ax.spines[["top", "right"]].set_visible(False)
-    part = [f"{len(rows)} of {len(every):,} rows"] * (len(rows) < len(every))
+    part = [f"{len(rows)} of {len(every):,} rows"] if len(rows) < len(every) else []
     ax.set_title("; ".join([*scopes(every.values()), *part]), size="medium", parse_math=False)
     return ax

@@ -15,7 +15,7 @@ from scipy.optimize import linear_sum_assignment
 import fastcluster_metrics as fcm
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._inference import by_items, comparison, triples
-from fastcluster_metrics._inference.folds import deal
+from fastcluster_metrics._inference.folds import assign_folds
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring.request import Request, policies_of
 
@@ -228,7 +228,7 @@ def test_known_differences():
 
 
 def test_known_folds():
-    assert (deal(np.ones(40, bool)) - 1).tolist() == [
+    assert (assign_folds(np.ones(40, bool)) - 1).tolist() == [
         *(2, 18, 1, 7, 3, 12, 4, 29, 8, 6, 14, 27, 21, 22, 26, 20, 19, 28, 5, 31),
         *(0, 25, 3, 13, 1, 23, 16, 9, 24, 4, 5, 6, 2, 0, 30, 15, 10, 7, 17, 11),
     ]
@@ -302,7 +302,7 @@ def test_folds_are_as_if_deleted_and_rescored(unit, seed):
         groups, options["unassigned"] = true, ("drop", options["unassigned"][1])
     names, numbers = np.unique(groups[groups >= 0], return_inverse=True)
     folds = np.zeros(150, int)
-    folds[groups >= 0] = deal(np.ones(len(names), bool))[numbers]
+    folds[groups >= 0] = assign_folds(np.ones(len(names), bool))[numbers]
     left_out, metrics = [folds == x for x in range(1, folds.max() + 1)], ["ari", "ami", "psi", "vi"]
     of_a, of_b = (rescored(true, x, left_out, metrics, **options) for x in (a, b))
     options |= {"metrics": metrics} | ({"unit": unit} if unit == "clusters" else {"groups": groups})

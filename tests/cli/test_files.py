@@ -276,7 +276,7 @@ def test_long_lines(scores, refusal):
 
 
 @pytest.mark.parametrize("slip", ["\uff15", "n/a"])
-def test_a_likely_slip_in_a_label_warns(command, slip):
+def test_a_likely_typo_in_a_label_warns(command, slip):
     status, _, notes = command(CLEAN.replace("s1,5", f"s1,{slip}"), "--quiet")
     assert (status, [note.split(":")[0] for note in notes]) == (0, ["warning"])
 

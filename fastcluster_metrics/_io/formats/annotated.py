@@ -12,8 +12,8 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import listed
 from fastcluster_metrics._labels.encoding import encode
 
-from ..meanings import as_codes_of
 from ..options import Options
+from ..parsers import as_codes_of
 from ..rows import Batch, Rows, Volume, as_text
 from ..selection import Columns, select
 

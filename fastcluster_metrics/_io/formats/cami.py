@@ -9,8 +9,8 @@ from typing import NamedTuple
 import pyarrow as pa
 
 from ..layout import Layout, guess_layout
-from ..meanings import as_names
 from ..options import Options
+from ..parsers import as_names
 from ..rows import Batch, Rows
 from ..source import Source
 from ..text import Block, blocks_of, head_of
@@ -47,7 +47,7 @@ def read_cami(source: Source, options: Options) -> Rows:
     rows = rows._replace(batches=batches(), first_row=None)
     if has_groups:
         return rows
-    return rows._replace(meanings=[*rows.meanings, as_names], groups="samples")
+    return rows._replace(parsers=[*rows.parsers, as_names], groups="samples")
 
 
 def _in_sections(blocks: Iterable[Block], section: Section) -> Iterator[tuple[Section, Block]]:

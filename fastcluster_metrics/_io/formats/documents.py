@@ -11,8 +11,8 @@ from fastcluster_metrics._errors import listed, shortened
 from fastcluster_metrics._labels.encoding import encode
 
 from ..header import names_ids
-from ..meanings import as_codes_of, as_names
 from ..options import Options
+from ..parsers import as_codes_of, as_names
 from ..rows import Batch, Rows, batch_by_id, batch_of
 from ..source import Source
 from ..text import not_text
@@ -47,7 +47,8 @@ def read_json(source: Source, options: Options) -> Rows:
 
 def _labels_by_id(names: list[str] | None, values: list[Any]) -> Rows:
     """In a list, an item's position is its id."""
-    labels = (_ids(own if isinstance(own, list) else [own] * (own is not None)) for own in values)
+    lists = (own if isinstance(own, list) else [] if own is None else [own] for own in values)
+    labels = map(_ids, lists)
     batch = batch_by_id(zip(names or map(str, range(len(values))), labels, strict=True))
     return Rows([batch], "JSON, with a list of labels for each id", [as_names])
 

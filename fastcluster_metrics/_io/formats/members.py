@@ -8,8 +8,8 @@ from typing import NamedTuple
 from fastcluster_metrics._errors import shortened, warn
 
 from ..header import pattern_of
-from ..meanings import as_names, as_written
 from ..options import Options
+from ..parsers import as_names, as_written
 from ..rows import Rows, batch_by_id, batch_of
 from ..source import Source
 from ..text import Block, blocks_of, head_of

@@ -11,8 +11,8 @@ from scipy.sparse.csgraph import connected_components
 from fastcluster_metrics._errors import warn
 
 from ..detection import format_of
-from ..meanings import as_names
 from ..options import Options
+from ..parsers import as_names
 from ..rows import Batch, Rows, as_text, is_empty
 from ..source import Source
 from .parquet import read_parquet

@@ -20,8 +20,8 @@ from fastcluster_metrics._labels.id_numbers import LEVEL_SEPARATOR
 
 from ..header import names_ids
 from ..label_lists import STORED_SEPARATOR
-from ..meanings import as_groups, as_stored
 from ..options import Options
+from ..parsers import as_groups, as_stored
 from ..rows import Batch, Rows, as_text
 from ..selection import Columns, check_width, select
 from ..source import Source
@@ -136,11 +136,11 @@ def read_parquet(source: Source, options: Options) -> Rows:
     kind = "Parquet" if source.entries is None else f"Parquet in parts ({len(parts):,})"
     kind += f", with an index of {len(levels)} levels" if levels[1:] else ""
     numbers = first.ranges.get(names[id_]) if id_ is not None else None
-    summary, meanings = (
+    summary, parsers = (
         f"{kind}; {selection.described(columns, options)}",
         dict(zip(labels, map(as_stored, types), strict=False)),
     )
-    return Rows.of(selection, batches(), summary, meanings.__getitem__, names, as_groups)._replace(
+    return Rows.of(selection, batches(), summary, parsers.__getitem__, names, as_groups)._replace(
         if_ids_repeat="" if id_ in index else "Check which column has the ids, if any has.",
         first_number=numbers.start if numbers and numbers.step == 1 else None,
     )
@@ -150,7 +150,7 @@ def _id_column(part: _ParquetFile, columns: Columns, options: Options) -> str | 
     """The one column with the ids, where the index says which it is."""
     if options.is_only_file or not part.index or options.label_column in part.index:
         return None
-    if part.ranges:  # These may only number the rows, and the first column hold the ids.
+    if part.ranges:  # A range may only number the rows, with the ids in the first column.
         has_own = len(part.stored) > 1 and not options.holds_points and not columns.repeats(0)
         is_free = 0 not in columns.find(options.label_column, "", required=False)
         return "1" if has_own and is_free and not options.by_position else None

@@ -6,10 +6,10 @@ from contextlib import ExitStack
 
 import pyarrow as pa
 
-from fastcluster_metrics._files import blaming
+from fastcluster_metrics._files import naming_file
 
-from ..meanings import as_names
 from ..options import Options
+from ..parsers import as_names
 from ..rows import Batch, Rows
 from ..source import Source
 from ..text import Block, blocks_of
@@ -97,7 +97,7 @@ def read_bins(source: Source, options: Options) -> Rows:
 
     def batches() -> Iterator[Batch]:
         for name in names:
-            with blaming(f"{source.path.rstrip('/')}/{name}"), ExitStack() as cleanup:
+            with naming_file(f"{source.path.rstrip('/')}/{name}"), ExitStack() as cleanup:
                 ids, lengths = _contigs(Source(name, source.file / name, cleanup), options)
             stem = re.sub(FASTA_SUFFIX + "$", "", name, flags=re.IGNORECASE)
             label = None if _UNBINNED.fullmatch(stem) else stem

@@ -10,8 +10,8 @@ from .. import text
 from ..cells import columns_of
 from ..header import reads_as_header
 from ..layout import Layout, guess_layout
-from ..meanings import as_groups, as_names, as_written
 from ..options import Options
+from ..parsers import as_groups, as_names, as_written
 from ..rows import Batch, Rows, batch_of, is_empty
 from ..separators import QUOTED, WHOLE_LINE
 from ..source import Source
@@ -106,7 +106,8 @@ def read_mmseqs(source: Source, options: Options) -> Rows:
     header = reads_as_header(first.split(separator)) if options.header is None else options.header
     # The layout must not count marked lines as rows, and needs a row even if all are marked.
     head = [x if not x.startswith("#") or (header and x is first) else "" for x in head]
-    head += [f"representative{separator}member"] * (sum(map(bool, head)) <= header)
+    if sum(map(bool, head)) <= header:
+        head.append(f"representative{separator}member")
     columns = Options(skip=options.skip, header=header, header_rows=options.header_rows)
     try:
         layout = guess_layout(head, columns._replace(id_column="2", label_column="1"), separator)

@@ -22,7 +22,7 @@ from fastcluster_metrics._labels.values import infinite, label_array
 from fastcluster_metrics._messages import setting
 
 from .header import NULLS
-from .rows import Meaning, is_empty
+from .rows import LabelParser, is_empty
 
 _ZEROS = "0.0", "-0.0", f"{0.0:.18e}", f"{-0.0:.18e}"  # Rounding gives a zero either sign.
 _INFINITY = re.compile(r"(?i)[-+]?inf(inity)?")
@@ -68,16 +68,16 @@ def as_written(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
         labels = sorted({x.lstrip("-") if x in _ZEROS else x for x in filled.to_pylist()})
         if _check_numbers(labels, name, noise):
             warn(FRACTIONAL.format(name=name))
-        if is_short and (slip := _slip([x for x in labels if x not in noise])):
-            warn(f"{name}: {slip}")
+        if is_short and (typo := _likely_typo([x for x in labels if x not in noise])):
+            warn(f"{name}: {typo}")
     return labelling
 
 
-def as_stored(kind: Any) -> Meaning:
+def as_stored(kind: Any) -> LabelParser:
     """For a file with types: a number means what it does in Python, and the rest is text."""
     kind = kind.value_type if pa.types.is_dictionary(kind) else kind
 
-    def meaning(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
+    def parser(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
         if pa.types.is_integer(kind) or pa.types.is_floating(kind):
             return encode(cells.cast(kind), name, Context(1))
         if like_nulls := cells.filter(pc.is_in(cells, pa.array(NULLS[1:]))).to_pylist():
@@ -87,18 +87,18 @@ def as_stored(kind: Any) -> Meaning:
             )
         return as_written(cells, name, noise)
 
-    return meaning
+    return parser
 
 
-def as_codes_of(labelling: Labelling) -> Meaning:
+def as_codes_of(labelling: Labelling) -> LabelParser:
     """For labels that the library has encoded already."""
 
-    def meaning(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
+    def parser(cells: Any, name: str, noise: Sequence[str]) -> Labelling:
         codes = np.array(cells.fill_null("0").cast(pa.int64()))
         labels = replace(labelling, codes=codes)
         return with_nulls(labels, np.asarray(cells.is_null()), Context(1))
 
-    return meaning
+    return parser
 
 
 def _check_numbers(labels: list[str], name: str, noise: Sequence[str]) -> bool:
@@ -111,7 +111,7 @@ def _check_numbers(labels: list[str], name: str, noise: Sequence[str]) -> bool:
         return False
     _check_spellings(numbers)
     decimals = [x for x in numbers if "." in x]
-    # These are two clusters in a hierarchy, as 1.1 and 1.10.
+    # In a hierarchy, 1.1 and 1.10 are two clusters.
     if twice := _spelled_twice(decimals, map(Decimal, decimals)):
         warn(f"{name}: {twice} are two clusters. If they are one, spell them alike.")
     return not others and not all(float(x).is_integer() for x in decimals)
@@ -124,16 +124,16 @@ def _check_spellings(labels: list[str]) -> None:
         )
 
 
-def _spelled_twice(labels: list[str], meanings: Iterable[object]) -> str:
+def _spelled_twice(labels: list[str], forms: Iterable[object]) -> str:
     spellings: dict[object, str] = {}
-    for label, meaning in zip(labels, meanings, strict=True):
-        if (other := spellings.setdefault(meaning, label)) != label:
+    for label, form in zip(labels, forms, strict=True):
+        if (other := spellings.setdefault(form, label)) != label:
             both = f"{shortened(other)} and {shortened(label)}"
-            return both.encode("ascii", "backslashreplace").decode()  # They may look alike.
+            return both.encode("ascii", "backslashreplace").decode()  # The two may look alike.
     return ""
 
 
-def _slip(labels: list[str]) -> str:
+def _likely_typo(labels: list[str]) -> str:
     folded = (unicodedata.normalize("NFKC", x).casefold().strip(". \t") for x in labels)
     if twice := _spelled_twice(labels, folded):
         return f"{twice} are two clusters. If they are one, spell them alike."
