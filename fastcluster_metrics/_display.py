@@ -1,8 +1,9 @@
 """Tables for a terminal and for a notebook. In both, users' text is shown and never obeyed."""
 
+import itertools
 import unicodedata
 from abc import ABC, abstractmethod
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Container, Iterable, Mapping, Sequence
 from html import escape
 from typing import Any, NamedTuple
 
@@ -88,3 +89,9 @@ class Displayed(ABC):
 def printable(text: object) -> str:
     """One line that cannot drive a terminal."""
     return "".join(x if x.isprintable() else ascii(x)[1:-1] for x in str(text))
+
+
+def unused_name(name: str, taken: Container[Any]) -> str:
+    """One file may be given twice, and its second run is then "name (2)"."""
+    numbered = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
+    return next(x for x in numbered if x not in taken)

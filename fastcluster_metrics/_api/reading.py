@@ -3,6 +3,7 @@
 import io
 import os
 import re
+from collections.abc import Iterable, Sequence
 from typing import Any, Literal
 
 from fastcluster_metrics._errors import ArgumentError, check_choice
@@ -30,7 +31,7 @@ def read(
     skip: int = 0,
     encoding: str = "utf-8",
     id_column: str | int | None = None,
-    label_column: str | int | None = None,
+    label_column: str | int | Sequence[str | int] | None = None,
     weight_column: str | int | None = None,
     group_column: str | int | None = None,
     label_separator: str | None = None,
@@ -59,8 +60,8 @@ def read(
     encoding : str, default="utf-8"
         A name that `open` takes. None is detected.
     id_column, label_column, weight_column, group_column : str or int, optional
-        A name, or a number from 1. By default the first column has the ids, and every other is a
-        run. Weights and groups may be in the truth's file or in a run's.
+        A name, or a number from 1. `label_column` may be a list. By default the first column has
+        the ids, and every other is a run. Weights and groups may be in the truth's file or a run's.
     label_separator : str, optional
         The text between the labels in one cell. "" keeps each cell whole.
     overlap : {"drop"}, optional
@@ -121,9 +122,16 @@ def read(
             overlap=overlap,
             flatten=flatten,
             memory_limit=_in_bytes(memory_limit),
-            **{name: str(x) if isinstance(x, int) else x for name, x in columns.items()},
+            **{name: _as_text(column) for name, column in columns.items()},
         )
     )
+
+
+def _as_text(column: Any) -> str | None:
+    """Columns as they are written after a path."""
+    if column is None or isinstance(column, str):
+        return column
+    return ",".join(map(str, column)) if isinstance(column, Iterable) else str(column)
 
 
 def _in_bytes(size: Any) -> float:

@@ -84,7 +84,7 @@ def relabel(
     """
     policies, context = policies_of(noise_true, noise_pred, unassigned), Context(n_threads)
     check_align(align)
-    given = loaded([true, pred], uses_of([true, pred], policies, align, context))
+    given = loaded([true, pred], uses_of([true, pred], [sample_weight], policies, align, context))
     true, pred, weights = computed([*given, sample_weight])
     true, pred = encode_both(true, pred, NAMES, context)
     weights = None if weights is None else encode_weights(weights)

@@ -4,7 +4,7 @@ import argparse
 
 import pyarrow as pa
 
-from fastcluster_metrics._display import printable
+from fastcluster_metrics._display import printable, unused_name
 
 from .extras import draw_scores, drawing, save_table, write_clusters
 from .messages import Messages
@@ -68,7 +68,7 @@ def _pairwise(arguments: argparse.Namespace, scoring: Scoring, _: Messages) -> i
     names, matrix = scoring.pairwise()
     rows = [[name, *row] for name, row in zip(names, matrix.tolist(), strict=True)]
     with standard_or_file(arguments) as file:
-        write_matrix(file, ["truth", *names], rows, arguments.output)
+        write_matrix(file, [unused_name("truth", names), *names], rows, arguments.output)
     if arguments.plot:
         with drawing(arguments.plot) as (plot, save):
             save(plot.pairwise(matrix, names=names, metric=arguments.metrics[0]))

@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 import fastcluster_metrics as fcm
 from fastcluster_metrics import Contenders, Contingency, Labels, Leaderboard, Stability
 from fastcluster_metrics._api.reading import TypedLabels
+from fastcluster_metrics._display import unused_name
 from fastcluster_metrics._files import naming_file, rereadable
 from fastcluster_metrics._registry import REGISTRY
 
@@ -106,7 +107,10 @@ class Scoring:
         if "noise_pred" in options:
             options = options | {"noise_true": options["noise_pred"]}
         matrix = fcm.pairwise_scores(files, metric=metric, **options)
-        return [name for file in files for name in file.titles], matrix
+        names: list[str] = []
+        for title in (title for file in files for title in file.titles):
+            names.append(unused_name(title, names))
+        return names, matrix
 
 
 def _one_noise(options: dict[str, Any]) -> dict[str, Any]:

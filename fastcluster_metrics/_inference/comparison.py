@@ -1,5 +1,6 @@
 """Several runs against one truth, with the same units left out of each."""
 
+from collections import defaultdict
 from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
@@ -84,11 +85,18 @@ class Comparison:
         outcomes = {run.name: run.labels for run in truth.pairs(self._prepare)}
         outcomes |= self._of_held({x: y.paired for x, y in outcomes.items() if type(y) is HeldPair})
         self.runs = {name: x for name, x in outcomes.items() if isinstance(x, _Compared)}
-        for name, run in self.runs.items():
-            runner.caution(
-                {key: f"In {runner.names[name]}: {x}" for key, x in run.cautions.items()}
-            )
+        self._note_cautions()
         self.board = request.leaderboard(outcomes | {x: run.scores for x, run in self.runs.items()})
+
+    def _note_cautions(self) -> None:
+        """Each kind is said once, for the first run that it concerns and the number of others."""
+        names = defaultdict[str, list[Hashable]](list)
+        for name, run in self.runs.items():
+            for key in run.cautions:
+                names[key].append(name)
+        for key, (first, *others) in names.items():
+            where = self._runner.names[first] + (f" and {len(others):,} more" if others else "")
+            self._runner.caution({key: f"In {where}: {self.runs[first].cautions[key]}"})
 
     def _prepare(self, pair: Pair) -> HeldPair | _Compared:
         """Items in memory wait, as two runs are counted faster together."""

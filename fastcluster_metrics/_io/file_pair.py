@@ -141,7 +141,8 @@ class FilePair:
         files = [column.file for column in self._columns]
         with naming_file(self._columns[PRED].title):
             if self.group_names is not None:
-                raise ValueError("its items are in groups. Score each with evaluate_groups.")
+                grouped = next(file for file in self._pairing.files if file.rows.groups)
+                raise InputError(grouped.path, "its items are in groups. Use evaluate_groups.")
             if all(file.array is not None for file in files) and not any(
                 x.options.flatten for x in files
             ):

@@ -37,6 +37,7 @@ class File:
         self.most_bytes = options.memory_limit / _JOIN_OVERHEAD  # of rows to hold
         self.array: Any = None
         self.points: Any = None  # a matrix, if the labels are only the numbers of its rows
+        self.index: Any = None  # of the Series or xarray that it was made from, as `ids_of` has it
         # If its ids can be left out, as where they only count the rows: how to get it without them.
         self.drop_ids: Callable[[], File] | None = None
         if isinstance(content, Volume):

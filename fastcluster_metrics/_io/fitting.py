@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from fastcluster_metrics._errors import InputError, shortened, warn
-from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.ids import Align, check_same_order
 from fastcluster_metrics._messages import setting
 
 from .files import File
@@ -13,8 +13,13 @@ from .layout import FirstRow
 
 def fitted(files: Sequence[File], how: Align) -> Sequence[File]:
     """The truth, a file of runs, and any of weights or groups: all with ids, or all without."""
-    if how != "id" and len({file.has_ids for file in files}) > 1:
+    # Only a mapping or a file asks for a join. Otherwise indexes must be equal, as in memory.
+    asks = how == "id" or any(file.has_ids and file.index is None for file in files)
+    can_join = all(file.has_ids and (asks or file.index.is_unique) for file in files)
+    if how != "id" and not can_join:
         files = [file.without_ids() for file in files]
+    if not asks or not any(file.has_ids for file in files):
+        check_same_order([(file.path, file.index) for file in files], how).warn()
     truth, pred = files[:2]
     lacking = [file.path for file in files if not file.has_ids]
     if lacking and (overlapping := [file for file in files if file.options.overlap]):
@@ -23,8 +28,9 @@ def fitted(files: Sequence[File], how: Align) -> Sequence[File]:
     if lacking and (len(lacking) < len(files) or how == "id"):
         by_position = f"; or, if both have one order, pass {setting(align='position')}"
         are_tables = all(file.is_table for file in files if file.has_ids)
+        other = truth if truth.has_ids or pred.has_ids else max(files, key=lambda x: x.has_ids)
         raise ValueError(
-            f"it cannot be joined by id with {truth.path}, as {lacking[0]} has no ids. Add "
+            f"it cannot be joined by id with {other.path}, as {lacking[0]} has no ids. Add "
             f"them{f'{by_position} and choose columns' if are_tables else ''}."
         )
     settle(truth, pred)
@@ -38,10 +44,10 @@ def fitted(files: Sequence[File], how: Align) -> Sequence[File]:
     for file in files[1:] if lacking else ():
         if file.shape != truth.shape:
             sizes = [" x ".join(f"{side:,}" for side in x.shape) for x in (file, truth)]
+            own = f"it has {sizes[0]} labels" if file is pred else f"{file.path} has {sizes[0]}"
             raise ValueError(
-                f"{'it' if file is pred else file.path} has {sizes[0]} labels and {truth.path} has "
-                f"{sizes[1]}, but they pair by position. Check that both are whole. "
-                f"{_advice_on_lengths(truth, file)}".rstrip()
+                f"{own} and {truth.path} has {sizes[1]}, but they pair by position. Check that "
+                f"both are whole. {_advice_on_lengths(truth, file)}".rstrip()
             )
     return files
 

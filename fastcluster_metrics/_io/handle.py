@@ -1,6 +1,7 @@
 """A file that is yet to be read. This module loads none of the readers' libraries."""
 
 import logging
+import math
 import os
 import sys
 import weakref
@@ -80,6 +81,7 @@ class Use(NamedTuple):
     is_only_file: bool = False
     holds_points: bool = False
     keeps_overlap: bool = False
+    is_whole: bool = False  # The call holds all rows in memory, in the order of the file.
 
 
 class Handle(NamedTuple):
@@ -113,6 +115,9 @@ class Handle(NamedTuple):
             if file and file.array is not None:  # An array is still on disk.
                 self.location.file()
             file = file or self._open(options, use.context)
+            if use.is_whole and file.has_ids and file.sheet.is_spilled:  # Shards lose the order.
+                options = options._replace(memory_limit=math.inf)
+                file = self.kept.get(options) or self._open(options, use.context)
         if keeps:
             self.kept[options] = file
         return file

@@ -14,7 +14,7 @@ from fastcluster_metrics._counting.counts import whole_counts
 from fastcluster_metrics._labels.containers import as_array, computed, library_of
 from fastcluster_metrics._labels.encoding import WEIGHTS, encode, encode_weights
 from fastcluster_metrics._labels.id_numbers import ids_as_text
-from fastcluster_metrics._labels.ids import Align, asks_for_join
+from fastcluster_metrics._labels.ids import Align, asks_for_join, ids_of
 from fastcluster_metrics._labels.labelling import Labelling, compact, of_same_labels
 
 from .columns import Column
@@ -29,7 +29,9 @@ def held_file(labels: Any, name: str, how: Align, context: Context) -> File:
     (labels,) = computed([labels])
     if is_stored(labels) or (getattr(labels, "ndim", 1) > 1 and hasattr(labels, "dtype")):
         array = labels if is_stored(labels) else as_array(labels)
-        return File(Options(FileArgument(name)), Volume(array), context)
+        file = File(Options(FileArgument(name)), Volume(array), context)
+        file.index = ids_of(labels)
+        return file
     labelling = compact(encode(labels, name, context), context)
     shift = int(labelling.null is None and not labelling.codes.all())  # A file's code 0 is null.
     decode = labelling.decode
@@ -57,12 +59,13 @@ def _of_rows(
             rows.name, _coded([batch], cell_labels, ids is not None, weights is not None), context
         )
         file.shape = tuple(side for side in rows.codes.shape if side != 1) or file.shape
+        file.index = None if asks_for_join(rows.ids, None) else rows.ids
         return file
 
     if how == "position" or rows.ids is None or library_of(rows.ids) == "xarray":
         return with_ids(None)
     file = with_ids(ids_as_text(rows))
-    file.drop_ids = None if asks_for_join(rows.ids, None) else partial(with_ids, None)
+    file.drop_ids = None if file.index is None else partial(with_ids, None)
     return file
 
 

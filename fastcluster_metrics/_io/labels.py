@@ -78,7 +78,10 @@ class Labels:
         chosen, known = (names,) if isinstance(names, str) else tuple(names), self.names
         for name in chosen or [""]:
             if name not in known:
-                raise KeyError(f"{name!r} is not among the runs of {self.path}: {listed(known)}")
+                raise KeyError(
+                    f"{name!r} is not among the runs of {self.path}: {listed(known)}. A column "
+                    "that was taken for the ids is read as a run with PATH:COLUMN."
+                )
         return Labels(self._handle._replace(chosen=chosen))
 
     def __iter__(self) -> Iterator[str]:
@@ -96,8 +99,7 @@ class Labels:
         -------
         pandas.DataFrame
             A column for each run, and a row for each item, indexed by any ids. A cell that lists
-            several labels gives a list. Rows with ids that passed `memory_limit` are in another
-            order than the file's.
+            several labels gives a list.
 
         Examples
         --------
@@ -106,7 +108,7 @@ class Labels:
         >>> read("run.tsv").to_pandas()["cluster"].to_dict()
         {'seq1': 7, 'seq2': 9}
         """
-        columns = self._handle.columns(Use(Context()))
+        columns = self._handle.columns(Use(Context(), is_whole=True))
         from .frames import frame_of
 
         return frame_of(columns, details)

@@ -86,5 +86,6 @@ class Pairing:
         weights = apart.pop(0) if self._has_weights_apart else None
         groups = apart.pop() if apart else None
         if self.has_ids:
-            return join((true, pred), weights, groups, self.context).paired()
+            is_block = self.files[0].sheet.is_spilled
+            return join((true, pred), weights, groups, self.context, is_block).paired()
         return align((true, pred), weights, groups, None, self.context).paired()

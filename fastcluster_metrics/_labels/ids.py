@@ -11,6 +11,7 @@ from fastcluster_metrics._errors import (
     check_choice,
 )
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._messages import Message, setting
 
 from .containers import library_of
 from .findings import CLEAN, COORDINATES, Findings
@@ -57,8 +58,10 @@ def joins_by_id(arguments: NamedIds, align: Align) -> bool:
     for name, ids in arguments:
         if ids is None or library_of(ids) == "xarray":
             raise ArgumentError(
-                f"There are no ids in {name} to join by. Pass them all as mappings or pandas "
-                "Series, or use align='position'."
+                Message(
+                    f"There are no ids in {name} to join by. Give it ids, as the others have; or, "
+                    f"if all have one order, pass {setting(align='position')}."
+                )
             )
     return True
 

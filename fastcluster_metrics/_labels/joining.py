@@ -103,7 +103,8 @@ def join(
     """One item for each id, which is null in a labelling that lacks it.
 
     If every labelling has its own groups, an id is matched within its group, so it may recur.
-    The findings need `of_whole_join`, once those of all blocks were added.
+    `is_block` says that there are other rows. The findings need `of_whole_join`,
+    once those of all blocks were added.
     """
     n_labellings, columns = len(labellings), [*labellings, *filter(None, [weights, groups])]
     places, n_ids = number_ids(columns, context)
@@ -124,7 +125,7 @@ def join(
     findings = reduce(Findings.plus, [side.findings for side in labellings]).plus(
         unmatched(labellings, places, present, is_block or n_labellings > 2)
     )
-    findings = findings.plus(_repeats(joined, labels))
+    findings = findings.plus(_repeats(joined, labels, is_block))
 
     item_weights = item_groups = None
     parts = [_Values(x, x.weights, at) for x, at in own if x.weights is not None]
@@ -204,7 +205,7 @@ def check_one_label_each(labelling: Labelling, id_numbers: Array, context: Conte
     _spread([_Values(labelling, labelling.codes, id_numbers)], "label", n_ids, context)
 
 
-def _repeats(joined: Joined, labels: Sequence[_Spread]) -> Findings:
+def _repeats(joined: Joined, labels: Sequence[_Spread], is_block: bool) -> Findings:
     """Ids that repeat on two sides are rather row numbers, as of frames that were concatenated."""
     # A labelling that is paired with itself has one name, and so counts once.
     by_name = {
@@ -215,17 +216,20 @@ def _repeats(joined: Joined, labels: Sequence[_Spread]) -> Findings:
         ours = np.bincount(joined.places[place], minlength=n_ids) > 1
         for earlier, theirs in repeated.items():
             if (both := ours & theirs).any():
-                raise _both_repeat(joined, earlier, place, both)
+                raise _both_repeat(joined, earlier, place, both, is_block)
         repeated[place] = ours
     return reduce(Findings.plus, (labels[place].repeats for place in by_name.values()), CLEAN)
 
 
-def _both_repeat(joined: Joined, one: int, other: int, is_repeated: Array) -> AmbiguityError:
+def _both_repeat(
+    joined: Joined, one: int, other: int, is_repeated: Array, is_block: bool
+) -> AmbiguityError:
     first, second = joined.labellings[one], joined.labellings[other]
     id_ = shortened(plain(first.ids[int(is_repeated.take(joined.places[one]).argmax())]))
+    count = f"{'at least ' if is_block else ''}{is_repeated.sum():,}"
     return AmbiguityError(
-        f"{first.name} and {second.name} both repeat some ids ({is_repeated.sum():,}, such as "
-        f"{id_}), so the ids may not tell the items apart. If those rows are copies, remove them.",
+        f"{first.name} and {second.name} both repeat some ids ({count}, such as {id_}), so the ids "
+        "may not tell the items apart. If those rows are copies, remove them.",
         {"If each row is an item, and both have one order": {"align": "position"}},
     )
 

@@ -73,8 +73,8 @@ def pair_once(
     grouping: Grouping,
 ) -> Pair:
     """For labellings that are in files, or in groups."""
-    sources = true, pred, groups = [as_labels(x) for x in (true, pred, groups)]
-    uses = uses_of([x for x in sources if x is not None], policies, how, context)
+    true, pred, groups = map(as_labels, (true, pred, groups))
+    uses = uses_of([true, pred], [weights, groups], policies, how, context)
     if is_paired_as_files(true, [pred, groups], uses[TRUE], grouping):
         from fastcluster_metrics._io.truth import FileTruth
 
@@ -100,7 +100,7 @@ def loaded(sources: Sequence[Any], uses: Sequence[Use]) -> list[Any]:
     from fastcluster_metrics._io.whole import settled, whole_labelling
 
     opened = [
-        handle.column(use, "the labels") if handle else source
+        handle.column(use._replace(is_whole=True), "the labels") if handle else source
         for source, handle, use in zip(sources, list(map(handle_of, sources)), uses, strict=True)
     ]
     given = [x for x in opened if x is not None]

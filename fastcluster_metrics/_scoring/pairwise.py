@@ -39,9 +39,12 @@ def read_runs(
 ) -> tuple[list[Run], list[Run] | None, Labelling | None]:
     """`policies` are those of the truths and of the runs."""
     truths, runs, weights = computed([with_labels(truths), with_labels(runs), weights], holds_dask)
-    weights = None if weights is None else runner.keep(encode_weights(weights), align)
     sources = [x for side in (truths, runs) if side is not None for x in visible_entries(side)]
-    uses, runner.keeps_files = uses_of(sources, policies, align, runner.context), True
+    uses = [
+        x._replace(is_whole=True)
+        for x in uses_of(sources, [weights], policies, align, runner.context)
+    ]
+    weights = None if weights is None else runner.keep(encode_weights(weights), align)
     rows = _read(truths, "run" if runs is None else "truth", uses[TRUE], runner)
     columns = None if runs is None else _read(runs, "run", uses[PRED], runner)
     every = [x.labels for x in (*rows, *(columns or ())) if not isinstance(x.labels, Exception)]

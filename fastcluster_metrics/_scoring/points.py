@@ -36,7 +36,7 @@ class PointSet:
     ) -> None:
         check_align(how)
         X, self._request, self._context = as_labels(X), request, context
-        (self.use,) = uses_of([X, *runs], request.policies, how, context)
+        (self.use,) = uses_of([X, *runs], (), request.policies, how, context)
         handle, self._file = handle_of(X), None
         if not handle:
             self.points = read_points(X, request.distance)

@@ -11,6 +11,7 @@ from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
 import numpy as np
 
 from fastcluster_metrics._context import Advance, Context
+from fastcluster_metrics._display import unused_name
 from fastcluster_metrics._errors import (
     ArgumentError,
     InputError,
@@ -61,7 +62,6 @@ class Runner:
         self.context, self._raises = Context(n_threads, progress, memo={}), on_error == "raise"
         self._id_numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
         self.names: dict[Hashable, str] = {}  # of the runs last read, in order, with their titles
-        self.keeps_files = False  # If not, a file among several is let go once it is scored.
         self.is_only_run = False  # whether the run being read is known to be the only one
         self.before_each_file: Callable[[], None] = lambda: None
         self._warnings: dict[Hashable, str] = {}
@@ -121,21 +121,19 @@ class Runner:
         """A run goes by its key in a mapping, or by its column if the file is all the runs."""
         self.before_each_file()
         has_key, title = hasattr(runs, "keys"), handle.options.argument.title
-        columns = self.attempt(title, handle.columns, use, is_file(runs) or self.keeps_files)
+        columns = self.attempt(title, handle.columns, use, is_file(runs) or use.is_whole)
         if isinstance(columns, Exception):
-            yield key if has_key else self._unused(title), columns
+            yield key if has_key else unused_name(title, self.names), columns
             return
         self.is_only_run &= len(columns) == 1
         for column in columns:
             if has_key:
                 yield f"{key}:{column.name}" if columns[1:] else key, column
             else:
-                yield self._unused(column.name if is_file(runs) else column.title), column
-
-    def _unused(self, name: str) -> str:
-        """One file may be given twice."""
-        numbered = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
-        return next(x for x in numbered if x not in self.names)
+                yield (
+                    unused_name(column.name if is_file(runs) else column.title, self.names),
+                    column,
+                )
 
     def encode(self, labels: Any, title: str) -> Labelling:
         """The codes of the run that is being read, which is in memory."""
@@ -143,6 +141,11 @@ class Runner:
         for name in self._column:
             check_not_ids(labelling, name, self.context)
         return labelling
+
+    def check_column(self, labels: Any, title: str) -> None:
+        """The check of `encode`, for a run that is encoded elsewhere."""
+        if self._column:
+            self.encode(labels, title)
 
     def check_order(self, title: str, ids: Any, align: Align, remedy: str = _ORDER) -> None:
         """Runs that pair by position with one truth have the same items, so one index too."""

@@ -10,7 +10,7 @@ from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._io.handle import Handle, Use, are_parts_of_one_file
 from fastcluster_metrics._io.labels import Labels, handle_of, is_file
 from fastcluster_metrics._labels.containers import is_dask, library_of, named_columns
-from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.ids import Align, ids_of
 from fastcluster_metrics._table.policy import Policy
 
 if TYPE_CHECKING:
@@ -53,12 +53,17 @@ def visible_entries(runs: Any) -> Collection[Any]:
 
 
 def uses_of(
-    sources: Collection[Any], policies: Sequence[Policy], how: Align, context: Context
+    labellings: Collection[Any],
+    others: Collection[Any],
+    policies: Sequence[Policy],
+    how: Align,
+    context: Context,
 ) -> list[Use]:
-    """How to read the files of each side that has a policy. `sources` are all the labellings."""
-    is_only_file = all(map(is_file, sources)) and are_parts_of_one_file(
-        list(map(handle_of, sources))
-    )
+    """How to read the files of each side that has a policy. `others` are any weights and groups."""
+    keyed = [x for x in others if is_file(x) or is_dask(x) or ids_of(x) is not None]
+    sources = [*labellings, *keyed]
+    is_only_file = how != "id" and all(map(is_file, sources))
+    is_only_file = is_only_file and are_parts_of_one_file(list(map(handle_of, sources)))
     return [Use(context, how, policy.noise_texts, is_only_file) for policy in policies]
 
 

@@ -33,10 +33,12 @@ class Truth:
     ) -> None:
         truth, self._runs, groups = as_labels(truth), with_labels(runs), as_labels(groups)
         self._how, self._runner, self._grouping = how, runner, grouping
-        others = [*visible_entries(self._runs), *([] if groups is None else [groups])]
-        self._uses = uses = uses_of([truth, *others], policies, how, runner.context)
+        entries = visible_entries(self._runs)
+        uses = uses_of([truth, *entries], [weights, groups], policies, how, runner.context)
+        self._uses = uses
+        self._is_encoded = False  # whether the runs' codes are made, and so checked, by the runner
         self._pair: Callable[[Any, str], Pair]
-        if is_paired_as_files(truth, others, uses[TRUE], grouping):
+        if is_paired_as_files(truth, [*entries, groups], uses[TRUE], grouping):
             from fastcluster_metrics._io.truth import FileTruth
 
             files = FileTruth(truth, weights, groups, uses, "truth")
@@ -56,12 +58,14 @@ class Truth:
         if self._weights:  # Bad weights are no run's fault.
             count(pair(self._true, self._true, self._weights, how, runner.context), runner.context)
         self._pair, self.n_items = self._pair_held, self._true.codes.size
-        self._has_ids = self._true.ids is not None
+        self._has_ids, self._is_encoded = self._true.ids is not None, True
 
     def pairs(self, prepare: Callable[[Pair], Any]) -> Iterator[Run]:
         """Each run's pair, made ready by `prepare` while its file is open."""
 
         def paired(labels: Any, title: str) -> Any:
+            if not self._is_encoded:
+                self._runner.check_column(labels, title)
             found = self._pair(labels, title)
             if not self._has_ids and type(labels) not in PLAIN:
                 ids = found.paired.pred.ids if type(found) is HeldPair else None

@@ -300,7 +300,7 @@ def test_stability_and_all_pairs(run):
     assert run(f"--stability {words}")[1].endswith("The most central run is truth.\n")
     status, out, _ = run("--pairwise truth fair --output csv --plot pairs.png")
     ari = fcm.evaluate(TRUE, FAIR)["ari"]
-    assert (status, out) == (0, f"truth,truth,fair\ntruth,1.0,{ari}\nfair,{ari},1.0\n")
+    assert (status, out) == (0, f"truth (2),truth,fair\ntruth,1.0,{ari}\nfair,{ari},1.0\n")
     assert Path("pairs.png").stat().st_size
     assert "does not go with" in run("--stability truth fair --sort")[2]
 

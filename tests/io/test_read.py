@@ -175,6 +175,8 @@ def test_integer_ids_join_a_file_s_by_their_digits():
 
 def test_columns_of_one_file_need_no_ids():
     CELLS[["donor", "kind", "good"]].to_csv("plain.csv", index=False)
+    by_donor = fcm.evaluate_groups("plain.csv:kind", "plain.csv:good", groups=list(CELLS.donor))
+    assert same(by_donor, fcm.evaluate_groups(CELLS.kind, CELLS.good, groups=list(CELLS.donor)))
     assert fcm.evaluate("plain.csv:kind", "plain.csv:good") == fcm.evaluate(CELLS.kind, CELLS.good)
 
 
@@ -351,3 +353,42 @@ def test_volumes():
         assert same(fcm.evaluate_groups("true.npy", run), fcm.evaluate_groups(true, pred))
         found = fcm.compare("true.npy", run, true, unit="items")
         assert found == fcm.compare(true, pred, true, unit="items")
+
+
+def test_series_beside_a_file_without_ids_need_one_index():
+    for name in "kind", "good", "donor":
+        np.savetxt(f"{name}.txt", CELLS[name].factorize()[0], "%d")
+    expected = fcm.evaluate(CELLS.kind, CELLS.good, sample_weight=CELLS.reads)
+    assert fcm.evaluate("kind.txt", CELLS.good, sample_weight=CELLS.reads) == expected
+    for call in [
+        lambda: fcm.evaluate("kind.txt", CELLS.good, sample_weight=SHUFFLED.reads),
+        lambda: fcm.evaluate(CELLS.kind, "good.txt", sample_weight=SHUFFLED.reads),
+        lambda: fcm.evaluate_groups(CELLS.kind, SHUFFLED.good, groups="donor.txt"),
+        lambda: fcm.evaluate_groups(CELLS.kind, "good.txt", groups=SHUFFLED.donor),
+        lambda: fcm.evaluate_many(CELLS.kind, ["runs.csv", SHUFFLED.good]),
+        lambda: fcm.evaluate_many("kind.txt", [CELLS.good, SHUFFLED.good]),
+    ]:
+        with pytest.raises(ValueError, match="different indexes"):
+            call()
+
+
+def test_weights_by_id_go_with_columns_of_one_file():
+    expected = fcm.evaluate(CELLS.kind, CELLS.good, sample_weight=CELLS.reads)
+    both = "cells.csv:kind", "cells.csv:good"
+    for weights in SHUFFLED.reads, SHUFFLED.reads.to_dict(), CELLS.reads.to_numpy():
+        assert fcm.evaluate(*both, sample_weight=weights) == expected
+        assert fcm.pairwise_scores(both, sample_weight=weights)[0, 1] == expected["ari"]
+
+
+def test_rows_that_were_spilled_come_back_in_their_order():
+    run = fcm.read("runs.csv", label_column=["good"], memory_limit="1KB")
+    assert run.to_pandas().index.tolist() == SHUFFLED.index.tolist()
+    assert np.array_equal(fcm.relabel("truth.csv", run), fcm.relabel("truth.csv", "runs.csv:good"))
+
+
+@pytest.mark.parametrize("groups", [None, CELLS.donor.to_numpy()])
+def test_a_column_of_ids_is_no_run(groups):
+    np.savetxt("kind.txt", KINDS, "%d")
+    for truth in "kind.txt", KINDS:
+        with pytest.raises(ValueError, match="looks like ids"):
+            fcm.evaluate_many(truth, CELLS[RUNS].reset_index(), groups=groups)
