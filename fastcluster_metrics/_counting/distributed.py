@@ -42,8 +42,9 @@ def count_with_dask(sources: Mapping[str, Any], align: Align, context: Context) 
     """Tasks change nothing, so running one twice is harmless."""
     graph, each = _Graph(), Context(context.chosen_threads or 1)  # Dask uses every core already.
     if any(asks_for_join(ids_of(source), align) for source in sources.values()):
-        joined = zip(*map(graph.parts, by_id(sources)), strict=True)
-        total = _sum(graph, [graph.task(_join_block, each, *x) for x in joined], each, context)
+        partitions = graph.parts(by_id(sources))
+        results = [graph.task(_join_block, each, x, len(sources)) for x in partitions]
+        total = _sum(graph, results, each, context)
         return add([total.table], context, of_whole_join(total.findings, total.n_ids, NAMES))
     held = [(name, ids_of(source)) for name, source in sources.items()]
     found = check_same_order(held, align)
@@ -197,9 +198,9 @@ def _count_block(
     return _Counted(table, table.findings, pieces_in((true, pred), origin, shape))
 
 
-def _join_block(context: Context, *partitions: Any) -> _Counted:
-    """The partitions of the truth, the run and any weights, which have every row of their ids."""
-    true, pred, *weights = map(as_series, partitions)
+def _join_block(context: Context, partition: Any, n_sources: int) -> _Counted:
+    """The partition has every row of its ids: in the truth, the run and any weights."""
+    true, pred, *weights = as_series(partition, n_sources)
     sides = encode_both(true, pred, NAMES, context)
     items = join(
         sides, encode_weights(weights[0]) if weights else None, None, context, is_block=True

@@ -1,8 +1,9 @@
 """Bringing the rows of equal ids into one partition, by Dask's shuffle."""
 
 import datetime
-from collections.abc import Mapping
+from collections.abc import Iterator, Mapping
 from decimal import Decimal
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -16,37 +17,43 @@ from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.text import SEEDS, text_hashes
 from fastcluster_metrics._labels.twins import other_forms
 
-_ID, _VALUE, _HASH = "id", "value", "hash"
+_SOURCE, _HASH = "source", "hash"
 
 
-def by_id(sources: Mapping[str, Any]) -> list[Any]:
-    """Each source as a Dask frame, partitioned alike. `as_series` reads a partition.
+def by_id(sources: Mapping[str, Any]) -> Any:
+    """The rows of all sources as one Dask frame, whose partitions `as_series` takes apart again.
 
+    With a shuffle for each source, the workers would hold all of one until the next was done.
     Dask's own hash depends on the dtype, which two indexes need not share, so it is given ours.
     """
+    import dask.dataframe as dd
+
     n_partitions = max(getattr(source, "npartitions", 1) for source in sources.values())
     series = [_in_dask(source, name, n_partitions) for name, source in sources.items()]
     kinds = {_kind_of_ids(x._meta.index.dtype) for x in series}
     kind = kinds.pop() if len(kinds) == 1 else "objects"
-    frames = (
-        x.map_partitions(
-            _with_hashes,
-            kind,
-            SEEDS,
-            meta=_with_hashes(x._meta, kind, SEEDS),
-            enforce_metadata=False,
-        )
-        for x in series
-    )
-    return [x.shuffle(_HASH, ignore_index=True, npartitions=n_partitions) for x in frames]
+    dtypes = [[column.dtype for column in _ids_and_values(x._meta)] for x in series]
+    frames = []
+    for place, source in enumerate(series):
+        as_rows = partial(_as_rows, place=place, dtypes=dtypes, kind=kind, seeds=SEEDS)
+        frame = source.map_partitions(as_rows, meta=as_rows(source._meta), enforce_metadata=False)
+        frames.append(frame.clear_divisions())
+    return dd.concat(frames).shuffle(_HASH, ignore_index=True, npartitions=n_partitions)
 
 
-def as_series(partition: Any) -> Any:
+def as_series(partition: Any, n_sources: int) -> Iterator[Any]:
+    """Each source's rows in a partition, with the ids as their index."""
     import pandas as pd
 
-    ids, values = partition[_ID], partition[_VALUE]
-    index = pd.Index(ids, dtype=ids.dtype, tupleize_cols=False)
-    return pd.Series(values.array, index, values.dtype, copy=False)
+    for place in range(n_sources):
+        is_own = np.asarray(partition[_SOURCE]) == place
+        ids, values = (partition[name][is_own] for name in _column_names(place))
+        index = pd.Index(ids, dtype=ids.dtype, tupleize_cols=False)
+        yield pd.Series(values.array, index, values.dtype, copy=False)
+
+
+def _column_names(place: int) -> tuple[str, str]:
+    return f"id {place}", f"value {place}"
 
 
 def _in_dask(source: Any, name: str, n_partitions: int) -> Any:
@@ -79,16 +86,40 @@ def _kind_of_ids(dtype: Any) -> str:
     return "text" if is_string_dtype(dtype) and getattr(dtype, "storage", "") else "objects"
 
 
-def _with_hashes(partition: Any, kind: str, seeds: Any) -> Any:
+def _ids_and_values(partition: Any) -> list[Any]:
+    """As two Series. Categories are spelled out, as each partition may have its own."""
     import pandas as pd
 
-    ids = partition.index.to_flat_index()
+    columns = []
+    for column in partition.index.to_flat_index(), partition:
+        if isinstance(column.dtype, pd.CategoricalDtype):
+            is_text = column.dtype.categories.inferred_type == "string"
+            column = column.astype("string[pyarrow]" if is_text else object)
+        columns.append(pd.Series(column.array, dtype=column.dtype))
+    return columns
+
+
+def _as_rows(partition: Any, place: int, dtypes: list[list[Any]], kind: str, seeds: Any) -> Any:
+    """Each source has columns of its own, so that none changes its dtype. The others' are blank."""
+    import pandas as pd
+
+    ids, n_rows = partition.index.to_flat_index(), len(partition)
     check_ids(Labelling(np.empty(0), name="A partition", ids=ids))
-    hashes = _hashes(ids, kind, seeds) if len(ids) else np.empty(0, np.int64)
-    columns = {_ID: ids, _VALUE: partition, _HASH: hashes}
-    return pd.DataFrame(
-        {name: pd.Series(getattr(x, "array", x), dtype=x.dtype) for name, x in columns.items()}
-    )
+    columns = {_SOURCE: np.full(n_rows, place, np.int8)}
+    columns[_HASH] = _hashes(ids, kind, seeds) if n_rows else np.empty(0, np.int64)
+    for source, own_dtypes in enumerate(dtypes):
+        blanks = (_blank(dtype, n_rows) for dtype in own_dtypes)
+        filled = _ids_and_values(partition) if source == place else blanks
+        columns.update(zip(_column_names(source), filled, strict=True))
+    return pd.DataFrame(columns, copy=False)
+
+
+def _blank(dtype: Any, n_rows: int) -> Any:
+    import pandas as pd
+
+    if isinstance(dtype, np.dtype):
+        return pd.Series(np.zeros(n_rows, dtype), dtype=dtype)
+    return pd.Series(pd.array([], dtype).take(np.full(n_rows, -1), allow_fill=True))
 
 
 def _hashes(ids: Any, kind: str, seeds: Any) -> Array:

@@ -190,6 +190,18 @@ def test_a_join_by_id_has_the_bits_of_one_in_memory(ids, client):
     assert (found, found.coverage, found.n_unmatched) == (expected, expected.coverage, (9, 5))
 
 
+@pytest.mark.parametrize(
+    "dtype", ["category", "Int64", "uint64", "string[pyarrow]", object], ids=str
+)
+def test_a_join_keeps_the_labels_as_they_are(dtype, client):
+    true = (ITEMS.true + 2**60).astype(dtype)
+    pred = ITEMS.pred.astype(str).astype("category").mask(ITEMS.pred == 0)
+    expected, sides = fcm.contingency(true, pred), (unsorted(true, 3), unsorted(pred, 4))
+    assert fcm.contingency(*sides, align="id") == expected
+    assert fcm.contingency(sides[0], sides[1].cat.as_unknown(), align="id") == expected
+    assert fcm.contingency(sides[0], pred.to_dict()) == expected
+
+
 def test_a_join_checks_ids_across_partitions(client):
     def joined(pred, true=ITEMS.true):
         return fcm.contingency(unsorted(true, 3), unsorted(pred, 5), align="id")
