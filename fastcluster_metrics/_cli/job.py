@@ -23,7 +23,7 @@ def run(arguments: argparse.Namespace) -> int:
         task = _stability if arguments.stability else _pairwise if arguments.pairwise else _scores
         try:
             return task(arguments, Scoring(arguments, messages), messages)
-        except (ValueError, TypeError) as error:
+        except (ValueError, TypeError, ImportError) as error:
             messages.say("error: ", error)
         except MemoryError:
             messages.say("error: there is too little memory. Lower --memory-limit or --threads.")

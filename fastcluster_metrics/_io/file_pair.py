@@ -20,7 +20,6 @@ from fastcluster_metrics._errors import (
     warn,
 )
 from fastcluster_metrics._files import naming_file
-from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.axis import Axis, by_position
 from fastcluster_metrics._labels.findings import CLEAN, REPEATED, UNMATCHED, Findings
 from fastcluster_metrics._labels.joining import of_whole_join
@@ -55,9 +54,8 @@ class FilePair:
         except AmbiguityError as error:  # Only a table's rows can pair by position.
             pred = self._columns[PRED].file
             cause = error if all(file.is_table for file in self._pairing.files) else error.cause
-            raise InputError(
-                pred.path, Message(cause, f" {pred.rows.if_ids_repeat}".rstrip())
-            ) from None
+            advice = f" {pred.rows.if_ids_repeat}".rstrip()
+            raise InputError(pred.path, Message(cause, advice)) from None
 
     def _blocks(self) -> Iterator[Paired]:
         pairing, found, n_items, n_overlapping = self._pairing, CLEAN, 0, [0, 0]
@@ -93,19 +91,18 @@ class FilePair:
         if refuses_nulls:
             policies = [Policy(file.path) for file in files]
             check_rules(policies, (n_nulls - n_overlapping).tolist(), n_items, found.unmatched)
-        self.findings = found._replace(
-            ids={x: y for x, y in found.ids.items() if x[0] == UNMATCHED}
-        )
+        unmatched = {key: ids for key, ids in found.ids.items() if key[0] == UNMATCHED}
+        self.findings = found._replace(ids=unmatched)  # The others were warned of.
 
     def _warn_of_groups(self, found: Findings) -> None:
         truth, pred = (column.file for column in self._columns)
         if all(found.n_unmatched) and truth.rows.groups == "column" and pred.rows.groups:
             warn(
                 f"{pred.path}: an id is matched only within its group, so check that both files "
-                f"name the groups alike. {self._using_the_truth_s('group')}"
+                f"name the groups alike. {self._advice_to_use_truth('group')}"
             )
 
-    def _using_the_truth_s(self, noun: str) -> str:
+    def _advice_to_use_truth(self, noun: str) -> str:
         option = self._columns[TRUE].file.options.advice(**{f"{noun}_column": []})
         return f"To use the truth's alone, pass {option}, and none for the run."
 
@@ -113,7 +110,7 @@ class FilePair:
         pred, column = self._columns[PRED].file, error.owner
         if error.noun != "label":
             has_own = pred.rows.has_weights if error.noun == "weight" else pred.rows.groups
-            advice = f" {self._using_the_truth_s(error.noun)}" if has_own else ""
+            advice = f" {self._advice_to_use_truth(error.noun)}" if has_own else ""
             return InputError(pred.path, f"{error}{advice}")
         assert isinstance(column, Column)
         side, pairing = self._columns.index(column), self._pairing
@@ -143,9 +140,7 @@ class FilePair:
             if self.group_names is not None:
                 grouped = next(file for file in self._pairing.files if file.rows.groups)
                 raise InputError(grouped.path, "its items are in groups. Use evaluate_groups.")
-            if all(file.array is not None for file in files) and not any(
-                x.options.flatten for x in files
-            ):
+            if all(x.array is not None and not x.options.flatten for x in files):
                 table = self._count_arrays(files)
             else:
                 table = self._count(map(self._as_codes, self.blocks()))
@@ -160,14 +155,9 @@ class FilePair:
 
     def _count_arrays(self, files: Sequence[File]) -> Table:
         """Whole arrays are read along their stored chunks, and checked for their layout."""
-        true, pred = arrays = [file.array for file in files]
+        true, pred = (file.array for file in files)
         if true.shape != pred.shape:  # The arrays differ in axes of length 1.
-            true, pred = (
-                x
-                if x.shape == file.shape
-                else map(file.slab, pool.spans(file.shape[0], file.slab_height()))
-                for x, file in zip(arrays, files, strict=True)
-            )
+            true, pred = (x.array if x.array.shape == x.shape else x.slabs() for x in files)
         weights = None
         if len(apart := self._pairing.files[2:]):
             weights = np.asarray(apart[0].sheet.column(ROW_WEIGHTS, apart[0].whole))
@@ -191,11 +181,10 @@ class FilePair:
     def _positions(self, labelling: Labelling, axis: Axis, column: Column) -> Array:
         """A label that the axis lacks is on items of weight 0 only, and may have any position."""
         if column.file.array is None:
-            table = np.zeros(
-                1 + max(labelling.codes.max(initial=0), axis.labels.max(initial=0)), np.int32
-            )
-            table[axis.labels] = np.arange(len(axis))
-            return table.take(labelling.codes)
+            largest = max(labelling.codes.max(initial=0), axis.labels.max(initial=0))
+            by_code = np.zeros(1 + largest, np.int32)
+            by_code[axis.labels] = np.arange(len(axis))
+            return by_code.take(labelling.codes)
         places, own = by_position(labelling, self.context)
         found = [0] * own.has_nulls + [x or 0 for x in axis.positions(own.labels.tolist())]
         return np.array(found).take(places)
@@ -206,20 +195,17 @@ class FilePair:
             if self.group_names is None:
                 option = truth.file.options.advice_for_all(group_column=[])
                 raise ValueError(f"there is no column of groups. Name it with {option}.")
-            n_groups, n_rows = (
-                len(self.group_names),
-                sum(x.file.sheet.n_rows for x in self._columns),
-            )
+            n_groups = len(self.group_names)
             if any(column.file.array is not None for column in self._columns):
                 items = self._pairing.pair(self._pairing.labellings(pred, truth.file.whole))
                 return count_groups(items, n_groups, self.context)
-            span = range(
-                1 + (n_rows if truth.file.rows.omits_singletons else truth.cell_labels.codes.max())
-            )
+            labels = [truth.cell_labels, pred.cell_labels]
+            largest = labels[TRUE].codes.max()
+            if truth.file.rows.omits_singletons:  # Each of the run's rows may get a spare code.
+                largest = truth.file.sheet.n_rows + pred.file.sheet.n_rows
+            span = range(1 + largest)
             pieces = (with_groups(self._as_codes(x), span, n_groups) for x in self.blocks())
-            return Grouped.of(
-                self._count(pieces), span, [truth.cell_labels, pred.cell_labels], self.context
-            )
+            return Grouped.of(self._count(pieces), span, labels, self.context)
 
     @property
     def own_columns(self) -> str:
@@ -232,10 +218,8 @@ class FilePair:
     @property
     def has_unnamed_clusters(self) -> bool:
         """Whether the `table` has singletons that the truth's file omits."""
-        truth = self._columns[TRUE].file
-        return truth.rows.omits_singletons and bool(
-            (self._counted[TRUE].labels > truth.sheet.n_rows).any()
-        )
+        truth, codes = self._columns[TRUE].file, self._counted[TRUE].labels
+        return truth.rows.omits_singletons and bool((codes > truth.sheet.n_rows).any())
 
 
 def warn_of_ids(found: Findings, files: Sequence[File]) -> None:

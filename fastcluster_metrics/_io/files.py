@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from functools import cached_property, partial
 from typing import Any
 
@@ -10,6 +10,7 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.chunks import CHUNK_SIZE, block_shape
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import as_array
 
 from .detection import content_of
@@ -98,6 +99,9 @@ class File:
         """A part of the array along that axis, without its axes of length 1."""
         axis = self.array.shape.index(self.shape[0])
         return as_array(self.array[(*[0] * axis, span)]).reshape(-1, *self.shape[1:])
+
+    def slabs(self) -> Iterator[Array]:
+        return map(self.slab, pool.spans(self.shape[0], self.slab_height()))
 
 
 def open_file(source: Source, options: Options, context: Context) -> File:

@@ -26,6 +26,12 @@ _LOG = logging.getLogger("fastcluster_metrics")
 _MODULES = "pyarrow", "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
 
 
+def check_extra() -> None:
+    for module in _MODULES:
+        if not find_spec(module.partition(".")[0]) or not find_spec(module):
+            raise ImportError(missing(module, "files"))
+
+
 class Location:
     """Where a file's bytes are. A pipe is copied on first use, as it can be read only once."""
 
@@ -124,9 +130,7 @@ class Handle(NamedTuple):
 
     def _open(self, options: Options, context: Context) -> "File":
         path = self.location.file()
-        for module in _MODULES:
-            if not find_spec(module.partition(".")[0]) or not find_spec(module):
-                raise ImportError(missing(module, "files"))
+        check_extra()
         from .files import open_file
         from .points import open_points
         from .source import Source

@@ -9,7 +9,7 @@ from fastcluster_metrics._counting.batch import count
 from fastcluster_metrics._counting.cells import TRUE
 from fastcluster_metrics._counting.dispatch import Mode, count_anywhere
 from fastcluster_metrics._counting.table import Table
-from fastcluster_metrics._io.handle import Use
+from fastcluster_metrics._io.handle import Use, check_extra
 from fastcluster_metrics._io.labels import handle_of, is_file
 from fastcluster_metrics._labels.groups import pair_with_groups
 from fastcluster_metrics._labels.ids import Align
@@ -22,6 +22,7 @@ from .runs import as_labels, has_files, is_column, uses_of
 
 if TYPE_CHECKING:
     from fastcluster_metrics._io.file_pair import FilePair
+    from fastcluster_metrics._io.truth import FileTruth
 
 
 class HeldPair(NamedTuple):
@@ -76,13 +77,21 @@ def pair_once(
     true, pred, groups = map(as_labels, (true, pred, groups))
     uses = uses_of([true, pred], [weights, groups], policies, how, context)
     if is_paired_as_files(true, [pred, groups], uses[TRUE], grouping):
-        from fastcluster_metrics._io.truth import FileTruth
-
-        return FileTruth(true, weights, groups, uses, "true").pair(pred, "pred")
+        return file_truth(true, weights, groups, uses, "true").pair(pred, "pred")
     true, pred, groups = loaded([true, pred, groups], [*uses, uses[TRUE]])
     return HeldPair(
         *pair_with_groups(true, pred, weights, groups, how, context, grouping == "pooled")
     )
+
+
+def file_truth(
+    truth: Any, weights: Any, groups: Any, uses: Sequence[Use], name: str
+) -> "FileTruth":
+    """The readers are imported only now, so that a missing extra is named first."""
+    check_extra()
+    from fastcluster_metrics._io.truth import FileTruth
+
+    return FileTruth(truth, weights, groups, uses, name)
 
 
 def is_paired_as_files(truth: Any, others: Iterable[Any], use: Use, grouping: Grouping) -> bool:
@@ -97,6 +106,7 @@ def loaded(sources: Sequence[Any], uses: Sequence[Use]) -> list[Any]:
     """The sources, with a whole `Labelling` for each file."""
     if not any(is_file(x) or is_column(x) for x in sources):
         return list(sources)
+    check_extra()
     from fastcluster_metrics._io.whole import settled, whole_labelling
 
     opened = [

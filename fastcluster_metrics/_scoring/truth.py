@@ -1,7 +1,7 @@
 """The truth of many runs, which is prepared once and then paired with each."""
 
 from collections.abc import Callable, Iterator, Sequence
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from fastcluster_metrics._counting.batch import count, for_reuse
 from fastcluster_metrics._counting.cells import PRED, TRUE
@@ -12,9 +12,12 @@ from fastcluster_metrics._labels.groups import pair_with_groups
 from fastcluster_metrics._labels.ids import Align, ids_of
 from fastcluster_metrics._table.policy import Policy
 
-from .pairs import Grouping, HeldPair, Pair, is_paired_as_files, loaded
+from .pairs import Grouping, HeldPair, Pair, file_truth, is_paired_as_files, loaded
 from .runner import BATCH_ITEMS, Run, Runner
 from .runs import as_labels, is_column, uses_of, visible_entries, with_labels
+
+if TYPE_CHECKING:
+    from fastcluster_metrics._io.truth import FileTruth
 
 
 class Truth:
@@ -36,36 +39,29 @@ class Truth:
         entries = visible_entries(self._runs)
         uses = uses_of([truth, *entries], [weights, groups], policies, how, runner.context)
         self._uses = uses
-        self._is_encoded = False  # whether the runs' codes are made, and so checked, by the runner
-        self._pair: Callable[[Any, str], Pair]
+        self._files: FileTruth | None = None
         if is_paired_as_files(truth, [*entries, groups], uses[TRUE], grouping):
-            from fastcluster_metrics._io.truth import FileTruth
-
-            files = FileTruth(truth, weights, groups, uses, "truth")
-            self._pair, self.n_items, self._has_ids = files.pair, files.n_items, files.has_ids
+            self._files = files = file_truth(truth, weights, groups, uses, "truth")
+            self.n_items, self._has_ids = files.n_items, files.has_ids
             runner.before_each_file = files.release
             return
         self._truth, self._groups = loaded([truth, groups], [uses[TRUE]] * 2)
         self._given_weights, self._has_ids = weights, ids_of(self._truth) is not None
         if grouping:
-            self._pair, self.n_items = self._pair_with_groups, BATCH_ITEMS
+            self.n_items = BATCH_ITEMS  # so that one run is read at a time
             return
         true, weights = computed([self._truth, weights])
-        self._true = runner.keep(
-            for_reuse(encode(true, "truth", runner.context), runner.context), how
-        )
+        true = for_reuse(encode(true, "truth", runner.context), runner.context)
+        self._true = runner.keep(true, how)
         self._weights = None if weights is None else runner.keep(encode_weights(weights), how)
         if self._weights:  # Bad weights are no run's fault.
             count(pair(self._true, self._true, self._weights, how, runner.context), runner.context)
-        self._pair, self.n_items = self._pair_held, self._true.codes.size
-        self._has_ids, self._is_encoded = self._true.ids is not None, True
+        self.n_items, self._has_ids = self._true.codes.size, self._true.ids is not None
 
     def pairs(self, prepare: Callable[[Pair], Any]) -> Iterator[Run]:
         """Each run's pair, made ready by `prepare` while its file is open."""
 
         def paired(labels: Any, title: str) -> Any:
-            if not self._is_encoded:
-                self._runner.check_column(labels, title)
             found = self._pair(labels, title)
             if not self._has_ids and type(labels) not in PLAIN:
                 ids = found.paired.pred.ids if type(found) is HeldPair else None
@@ -73,6 +69,12 @@ class Truth:
             return prepare(found)
 
         return self._runner.read(self._runs, "run", paired, self._uses[PRED])
+
+    def _pair(self, labels: Any, title: str) -> Pair:
+        if not (self._files or self._grouping):
+            return self._pair_held(labels, title)
+        self._runner.check_column(labels, title)
+        return self._files.pair(labels, title) if self._files else self._pair_with_groups(labels)
 
     def _loaded(self, labels: Any) -> Any:
         return loaded([labels, self._truth], self._uses)[0] if is_column(labels) else labels
@@ -90,7 +92,7 @@ class Truth:
         pred = runner.keep(runner.encode(labels, title), how, self._runs)
         return HeldPair(pair(self._true, pred, self._weights, how, runner.context))
 
-    def _pair_with_groups(self, labels: Any, title: str) -> HeldPair:
+    def _pair_with_groups(self, labels: Any) -> HeldPair:
         inputs = self._truth, self._loaded(labels), self._given_weights, self._groups
         is_pooled = self._grouping == "pooled"
         return HeldPair(*pair_with_groups(*inputs, self._how, self._runner.context, is_pooled))

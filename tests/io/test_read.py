@@ -4,6 +4,7 @@ import gc
 import io
 import logging
 import pickle
+import subprocess
 import sys
 import tempfile
 from pathlib import Path
@@ -392,3 +393,18 @@ def test_a_column_of_ids_is_no_run(groups):
     for truth in "kind.txt", KINDS:
         with pytest.raises(ValueError, match="looks like ids"):
             fcm.evaluate_many(truth, CELLS[RUNS].reset_index(), groups=groups)
+
+
+@pytest.mark.parametrize(
+    "call",
+    [
+        "evaluate('truth.csv', [0])",
+        "relabel('truth.csv', [0])",
+        "stability('runs.csv')",
+        "read('truth.csv').names",
+    ],
+)
+def test_a_missing_extra_is_named(call):
+    code = f"import sys; sys.modules['pyarrow'] = None; import fastcluster_metrics as f; f.{call}"
+    said = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True).stderr
+    assert said.splitlines()[-1].endswith('pip install ".[files]"')
