@@ -181,7 +181,10 @@ def unsorted(series, n_partitions):
 
 @pytest.mark.parametrize("ids", ID_FORMS.values(), ids=list(ID_FORMS))
 def test_a_join_by_id_has_the_bits_of_one_in_memory(ids, client):
-    true, pred = ITEMS.true.set_axis(ids[0])[5:], ITEMS.pred.astype(str).set_axis(ids[1])[:-9]
+    true, pred = (
+        ITEMS.true.set_axis(ids[0]).iloc[5:],
+        ITEMS.pred.astype(str).set_axis(ids[1]).iloc[:-9],
+    )
     options = {"align": "id", "unassigned": "singletons", "metrics": "all"}
     weights = ITEMS.weight.set_axis(ids[0])
     expected = fcm.evaluate(true, pred, sample_weight=weights, **options)
