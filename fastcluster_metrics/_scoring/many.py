@@ -29,18 +29,13 @@ def score_runs(
 ) -> Leaderboard:
     outcomes, tables = dict[Hashable, Any](), dict[Hashable, Contingency]()
 
-    def count(pair: Any, context: Context) -> Table | _CountedGroups:
-        if pair.group_names is None:
-            table: Table = pair.table(context)
-            return table
-        return _CountedGroups(
-            pair.grouped(context.with_threads(context.n_threads)), pair.group_names
-        )
-
-    def prepare(pair: Pair) -> Any:
-        """Labels in memory are counted on the pool, and a file while it is open."""
-        is_plain = type(pair) is HeldPair and pair.group_names is None
-        return pair if is_plain else count(pair, runner.context)
+    def prepare(pair: Pair) -> HeldPair | Table | _CountedGroups:
+        """Ungrouped labels in memory are counted on the pool, and a file while it is open."""
+        context = runner.context
+        if pair.group_names is not None:
+            without_bar = context.with_threads(context.n_threads)
+            return _CountedGroups(pair.grouped(without_bar), pair.group_names)
+        return pair if isinstance(pair, HeldPair) else pair.table(context)
 
     def score(name: Hashable, source: Any, context: Context) -> Scores | BoardRows:
         counted = source.table(context) if type(source) is HeldPair else source

@@ -94,10 +94,8 @@ class Runner:
         A file gives a `Column` for each of its runs. If it cannot be read, it is one failed run.
         """
         self.names = names = {}
-        is_frame, (entries, n_entries) = (
-            named_columns(runs) is not None,
-            named_runs(runs, f"{noun}s"),
-        )
+        is_frame = named_columns(runs) is not None
+        entries, n_entries = named_runs(runs, f"{noun}s")
         self.is_only_run = n_entries == 1
         for key, entry in entries:
             each: Iterable[tuple[Hashable, Any]] = [(key, entry)]
@@ -130,10 +128,8 @@ class Runner:
             if has_key:
                 yield f"{key}:{column.name}" if columns[1:] else key, column
             else:
-                yield (
-                    unused_name(column.name if is_file(runs) else column.title, self.names),
-                    column,
-                )
+                name = column.name if is_file(runs) else column.title
+                yield unused_name(name, self.names), column
 
     def encode(self, labels: Any, title: str) -> Labelling:
         """The codes of the run that is being read, which is in memory."""
