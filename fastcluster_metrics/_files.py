@@ -49,6 +49,14 @@ def _sync(path: Path, mode: int) -> None:
         os.close(descriptor)
 
 
+def stamp_of(path: str | Path) -> tuple[int, ...] | None:
+    """What changes when a file is written again. A pipe has none."""
+    if path == STANDARD_INPUT or not (os.path.isfile(path) or os.path.isdir(path)):
+        return None
+    status = os.stat(path)
+    return status.st_ino, status.st_size, status.st_mtime_ns
+
+
 def rereadable(path: str, cleanup: ExitStack) -> Path:
     """The path itself, or a copy of what a pipe gives."""
     if path == STANDARD_INPUT:
@@ -59,8 +67,13 @@ def rereadable(path: str, cleanup: ExitStack) -> Path:
         return temporary_copy(pipe, cleanup)
 
 
+def temporary_path(cleanup: ExitStack) -> Path:
+    folder = TemporaryDirectory(prefix="fastcluster-metrics-", ignore_cleanup_errors=True)
+    return Path(cleanup.enter_context(folder), "copy")
+
+
 def temporary_copy(file: IO[bytes], cleanup: ExitStack) -> Path:
-    path = Path(cleanup.enter_context(TemporaryDirectory(prefix="fastcluster-metrics-")), "copy")
+    path = temporary_path(cleanup)
     with open(path, "wb") as copy:
         shutil.copyfileobj(file, copy)
     return path

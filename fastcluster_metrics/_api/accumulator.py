@@ -129,7 +129,9 @@ class Accumulator:
         with self._lock:
             total = self._total.in_labels(self._context) if self._total.codings else self._total
             check_comparable(total.labelled, table)
-            part = Part(table, Findings(table.findings.fractional))
+            part = Part(
+                table, Findings(table.findings.fractional, noise_words=table.findings.noise_words)
+            )
             self._total = total.plus(part, self._context)
 
     def reset(self) -> None:

@@ -290,7 +290,7 @@ def _checked(
         raise ValueError(COUNTED_ALREADY)
     if not isinstance(true, Table) and request.policies[PRED].noise is not None:
         raise ArgumentError("noise_pred names leaves of a table, but true is not a Contingency.")
-    (true,) = loaded([true], [Use(context, align, request.policies[TRUE].noise_texts)])
+    (true,) = loaded([true], [Use(context, align, request.policies[TRUE])])
     return computed([true, weights])
 
 

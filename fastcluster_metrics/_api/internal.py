@@ -1,26 +1,23 @@
 """Judging clusterings that have no truth."""
 
-import math
 from collections.abc import Callable, Iterable
-from numbers import Real
 from typing import Any, TypeAlias
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import ArgumentError
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._registry import DEFAULT_INDICES
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.points import read_partition, score_partitions
-from fastcluster_metrics._scoring.request import Request
+from fastcluster_metrics._scoring.request import Request, standard_error_of
 from fastcluster_metrics._scoring.runner import OnError, Runner
 from fastcluster_metrics._scoring.runs import as_labels, with_labels
 from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
 from fastcluster_metrics._validity import silhouette
-from fastcluster_metrics._validity.estimate import SilhouetteEstimate, estimate
+from fastcluster_metrics._validity.estimate import SilhouetteEstimate, sampled_mean
 
 DistanceArgument: TypeAlias = str | Callable[..., float]
 
@@ -32,6 +29,7 @@ def evaluate_internal(
     *,
     metrics: str | Iterable[str] = DEFAULT_INDICES,
     distance: DistanceArgument = "euclidean",
+    estimate: float | None = None,
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     align: Align = None,
@@ -54,6 +52,9 @@ def evaluate_internal(
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
+    estimate : float, optional
+        A standard error, such as 0.005. The silhouette is then sampled until its error is below
+        that, as by `estimate_silhouette` with the seed 0. By default it is exact.
     noise : label or list of labels, optional
         What means "no cluster", such as -1. A null label always does. A run whose only negative
         label is -1 needs this option: None makes -1 a cluster.
@@ -94,7 +95,7 @@ def evaluate_internal(
     200.0
     """
     request, context = (
-        Request.internal(metrics, distance, noise, unassigned),
+        Request.internal(metrics, distance, noise, unassigned, estimate),
         Context(n_threads, progress),
     )
     points, partition = read_partition(X, labels, request, align, context)
@@ -108,6 +109,7 @@ def evaluate_internal_many(
     *,
     metrics: str | Iterable[str] = DEFAULT_INDICES,
     distance: DistanceArgument = "euclidean",
+    estimate: float | None = None,
     noise: RunNoise = UNSTATED,
     unassigned: Rule = "raise",
     align: Align = None,
@@ -132,6 +134,9 @@ def evaluate_internal_many(
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
         and booleans become floats, which cannot wrap around, unless the function refuses those.
+    estimate : float, optional
+        A standard error, such as 0.005. The silhouette is then sampled until its error is below
+        that, as by `estimate_silhouette` with the seed 0. By default it is exact.
     noise : label or list of labels, optional
         What means "no cluster", such as -1. A null label always does. A run whose only negative
         label is -1 needs this option: None makes -1 a cluster.
@@ -165,7 +170,7 @@ def evaluate_internal_many(
     >>> evaluate_internal_many([[0], [1], [10], [11]], runs).best("davies_bouldin")
     'along'
     """
-    request = Request.internal(metrics, distance, noise, unassigned)
+    request = Request.internal(metrics, distance, noise, unassigned, estimate)
     X, runs = as_labels(X), with_labels(runs)
     return score_partitions(request, X, runs, align, Runner(on_error, n_threads, progress))
 
@@ -294,9 +299,8 @@ def estimate_silhouette(
     >>> round(value, 4), error, n_scored
     (0.588, 0.0, 3)
     """
-    if not isinstance(tolerance, Real) or not 0 < float(tolerance) < math.inf:
-        raise ArgumentError(f"tolerance must be a positive number, not {tolerance!r}.")
+    tolerance = standard_error_of("tolerance", tolerance)
     request = Request.internal("silhouette", distance, noise, unassigned)
     rng, context = np.random.default_rng(random_state), Context(n_threads, progress)
     points, partition = read_partition(X, labels, request, align, context)
-    return estimate(points, request.distance, partition, float(tolerance), rng, context)
+    return sampled_mean(points, request.distance, partition, tolerance, rng, context)

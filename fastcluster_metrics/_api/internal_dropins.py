@@ -182,7 +182,7 @@ def _index(name: str, X: Any, labels: Any) -> float:
     distance, context = Distance("euclidean"), Context()
     points = read_points_leniently(X, distance)
     partitions = [_partition(_encode(labels, context), points, context)]
-    (geometry,) = geometries(points, distance, partitions, context)
+    (geometry,) = geometries(points, distance, partitions, None, context)
     return float(INDICES[name].function(geometry))
 
 

@@ -10,12 +10,12 @@ from fastcluster_metrics._errors import ArgumentError, check_choice
 from fastcluster_metrics._io.formats import FORMATS
 from fastcluster_metrics._io.handle import Handle
 from fastcluster_metrics._io.labels import Labels
-from fastcluster_metrics._io.options import IfPresent, OnlyOverlap
+from fastcluster_metrics._io.options import SEPARATORS, IfPresent, OnlyOverlap
 from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._table.typed import TypedLabels
 
 # What the command needs, beside `read`, to say what its flags mean.
-__all__ = ["FORMAT_NAMES", "IfPresent", "OnlyOverlap", "TypedLabels", "read"]
+__all__ = ["FORMAT_NAMES", "SEPARATORS", "IfPresent", "OnlyOverlap", "TypedLabels", "read"]
 
 FORMAT_NAMES = tuple(FORMATS)
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([KMGT])(?:(I)?B)?")
@@ -29,6 +29,8 @@ def read(
     header: bool | None = None,
     header_rows: int | None = None,
     skip: int = 0,
+    skip_footer: int | None = None,
+    separator: str | None = None,
     encoding: str = "utf-8",
     id_column: str | int | None = None,
     label_column: str | int | Sequence[str | int] | None = None,
@@ -36,6 +38,9 @@ def read(
     group_column: str | int | None = None,
     label_separator: str | None = None,
     overlap: Literal["drop"] | None = None,
+    cluster_names: bool | None = None,
+    two_tables: bool | None = None,
+    verbatim: bool = False,
     flatten: bool = False,
     memory_limit: str | int = "1GB",
 ) -> Labels:
@@ -57,6 +62,12 @@ def read(
         The number of rows in the header, of which the first has the names.
     skip : int, default=0
         How many lines to ignore at the top.
+    skip_footer : int, optional
+        How many rows to ignore at the end, not counting empty ones. By default a last row that
+        looks like a total is refused, and 0 keeps it.
+    separator : {"tab", "comma", "semicolon", "bar", "space", "any"}, optional
+        What stands between cells or members, or with ``format="labels"``, between the labels on a
+        line. "any" is for members between blanks and commas. By default the first lines tell.
     encoding : str, default="utf-8"
         A name that `open` takes. None is detected.
     id_column, label_column, weight_column, group_column : str or int, optional
@@ -67,6 +78,13 @@ def read(
     overlap : {"drop"}, optional
         "drop" makes an id that has several labels unassigned. By default it is refused, except by
         `evaluate_overlapping`.
+    cluster_names : bool, optional
+        Whether each line of members starts with its cluster's name, though it has no colon.
+    two_tables : bool, optional
+        Whether the two columns of pairs hold the ids of two tables. Their items are then named
+        "left:ID" and "right:ID".
+    verbatim : bool, default=False
+        Whether each different cell, or colour of an image, is a label, however doubtful it looks.
     flatten : bool, default=False
         Whether every entry of an array is an item of one clustering, whatever the array looks like.
     memory_limit : str or int, default="1GB"
@@ -93,7 +111,12 @@ def read(
         check_choice("format", format, FORMATS)
     if overlap is not None:
         check_choice("overlap", overlap, ["drop"])
-    for name, count in ("skip", skip), ("header_rows", header_rows or 0):
+    if separator is not None:
+        separator = SEPARATORS.get(separator, separator)
+        if separator not in SEPARATORS.values():
+            check_choice("separator", separator, SEPARATORS)
+    counts = {"skip": skip, "skip_footer": skip_footer or 0, "header_rows": header_rows or 0}
+    for name, count in counts.items():
         if not isinstance(count, int) or count < 0:
             raise ArgumentError(f"{name} must be a whole number from 0, not {count!r}.")
     if header_rows is not None:
@@ -117,9 +140,14 @@ def read(
             header=header,
             header_rows=header_rows,
             skip=skip,
+            skip_footer=skip_footer,
+            separator=separator,
             encoding=encoding,
             label_separator=label_separator,
             overlap=overlap,
+            cluster_names=cluster_names,
+            two_tables=two_tables,
+            verbatim=verbatim,
             flatten=flatten,
             memory_limit=_in_bytes(memory_limit),
             **{name: _as_text(column) for name, column in columns.items()},

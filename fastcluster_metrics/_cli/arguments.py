@@ -5,7 +5,7 @@ import math
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
-from fastcluster_metrics._api.reading import FORMAT_NAMES
+from fastcluster_metrics._api.reading import FORMAT_NAMES, SEPARATORS
 from fastcluster_metrics._display import printable
 from fastcluster_metrics._registry import COVER_METRICS, DEFAULT_METRICS, INDICES
 
@@ -54,22 +54,30 @@ def new_parser() -> argparse.ArgumentParser:
         add(f"--{name}", text, metavar, dest=dest, **settings)
         add(f"--truth-{name}", argparse.SUPPRESS, dest=f"truth_{dest}", **settings)
 
+    def add_either_way(name: str, if_so: str, if_not: str) -> None:
+        add_for_files(name, if_so, action="store_const", const=True)
+        add_for_files(f"no-{name}", if_not, action="store_const", const=False)
+
     reading = "These apply to every file; each has a --truth- form, such as --truth-no-header."
     group = parser.add_argument_group("reading", reading)
     add_for_files("format", f"one of {', '.join(FORMAT_NAMES)}", "FORMAT", choices=FORMAT_NAMES)
-    add_for_files("header", "the first row has names", action="store_const", const=True)
-    add_for_files("no-header", "it is data", action="store_const", const=False)
+    add_either_way("header", "the first row has names", "it is data")
     add_for_files("header-rows", "the header has N rows, the first with names", "N", type=_count)
     add_for_files("skip", "ignore the first N lines", "N", type=_count)
+    add_for_files("skip-footer", "ignore the last N rows; 0 keeps a total", "N", type=_count)
+    add_for_files("separator", f"of cells or members: {', '.join(SEPARATORS)}", "NAME")
     add_for_files("encoding", "such as utf-16 or cp1252 (default: utf-8)", "NAME")
-    for noun, default in ("id", "the first"), ("label", "all others"), ("weight", "none"):
-        add_for_files(
-            f"{noun}-column", f"a name, or a number from 1 (default: {default})", "COLUMN"
-        )
-
+    column = "a name, or a number from 1 (default: {})"
+    add_for_files("id-column", column.format("the first"), "COLUMN")
+    add_for_files("label-column", column.format("all others"), "COLUMN", action="append")
+    add_for_files("weight-column", column.format("none"), "COLUMN")
     add_for_files("group-column", "score each of its groups by itself", "COLUMN")
     separator = "with --overlap: between the labels in a cell. '' keeps each cell whole"
     add_for_files("label-separator", separator, "TEXT")
+    add_either_way("cluster-names", "members follow their cluster's name", "all words are members")
+    add_either_way("two-tables", "pairs link the ids of two tables", "their ids are of one")
+    verbatim = "each different cell or colour is a label, however doubtful"
+    add_for_files("verbatim", verbatim, action="store_const", const=True)
 
     group = parser.add_argument_group("scoring")
     by_position = "'position' pairs rows, and reads every column as a run"
@@ -83,6 +91,8 @@ def new_parser() -> argparse.ArgumentParser:
     add("--overlap", covers, choices=("keep", "drop"))
     add("--n-items", "with --overlap keep: how many, with those in neither file", "N", type=_count)
     add("--distance", "of the silhouette, such as cosine (default: euclidean)", "NAME")
+    estimate = "sample the silhouette, to this standard error, such as 0.005"
+    add("--estimate", estimate, "ERROR", type=float)
     metrics = f"separated by commas, or 'all' (default: {','.join(DEFAULT_METRICS)})"
     add("--metrics", metrics, "NAMES")
     add("--list-metrics", "show each metric and its better end", action="store_true")

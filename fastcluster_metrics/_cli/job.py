@@ -18,8 +18,6 @@ def run(arguments: argparse.Namespace) -> int:
     pa.enable_signal_handlers(False)  # Arrow's handlers would hide a signal from ours.
     messages = Messages(arguments)
     with messages.showing():
-        for warning in arguments.warnings:
-            messages.say("warning: ", warning)
         task = _stability if arguments.stability else _pairwise if arguments.pairwise else _scores
         try:
             return task(arguments, Scoring(arguments, messages), messages)

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import shlex
 import sys
 import warnings
 from collections.abc import Iterator, Sequence
@@ -24,9 +25,10 @@ def as_flags(advised: Setting, prefix: str = "") -> str:
             return f"--{prefix}no-{name}"
         if value is True or value == []:
             return f"--{prefix}{name}"
+        is_choice = isinstance(value, list)
         if isinstance(value, list | tuple):
             value = one_of(value) if isinstance(value, list) else ",".join(value)
-        return f"--{prefix}{name} {value if value != '' else repr(value)}"
+        return f"--{prefix}{name} {value if is_choice else shlex.quote(str(value))}"
 
     flags = map(flag, advised.options, advised.options.values())
     return (" " if advised.file else " and ").join(flags)
@@ -82,7 +84,8 @@ class Messages(logging.Handler):
             for_all = f" ({as_flags(advised)} for every file)" if advised.suits_all_files else ""
             return as_flags(advised, "truth-") + for_all
         if "format" in options and has_other_runs:
-            return f"it as {options['format']}:{advised.file[0]}"
+            others = as_flags(Setting({x: y for x, y in options.items() if x != "format"}))
+            return f"it as {options['format']}:{advised.file[0]} {others}".rstrip()
         nouns = {option.removesuffix("_rows") for option in options}
         stated = {} if self._has_only_runs else truth.options
         kept = {

@@ -2,6 +2,7 @@
 
 import argparse
 import csv
+import io
 import json
 import os
 import sys
@@ -61,6 +62,8 @@ def title_of(record: Record) -> str:
 @contextmanager
 def standard_or_file(arguments: argparse.Namespace) -> Iterator[IO[str]]:
     if not arguments.target:
+        if arguments.output != "table" and isinstance(sys.stdout, io.TextIOWrapper):
+            sys.stdout.reconfigure(encoding="utf-8", errors="backslashreplace", newline="")
         yield sys.stdout
         return
     with writing(arguments.target) as file:
@@ -135,6 +138,10 @@ def _as_table(records: list[Record], report: Report) -> Display:
         if is_judged:
             rule = rule_for_contenders(bars[0].level, len(found.intervals))
             about_intervals.append(f"{rule} by {found.metric}.")
+    if error := report.board.options.get("estimate"):
+        about_intervals.append(
+            f"The silhouette is an estimate, with a standard error below {error}."
+        )
     padded = [row + [""] * (len(header) - len(row)) for row in rows]
     table = Display(header, padded, [*about_intervals, *(x for own in notes.values() for x in own)])
     is_wide = 2 + len(metrics) > _MOST_ACROSS and len(header) > 1 + len(rows)

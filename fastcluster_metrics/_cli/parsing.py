@@ -26,7 +26,18 @@ from .arguments import DEFAULT_LEVEL, STYLES, new_parser
 from .messages import as_flags
 
 _RANKED = [name for name, metric in REGISTRY.items() if metric.best]
-_READING = "format", "skip", "encoding", "id_column", "label_separator"
+_READING = [
+    "format",
+    "skip",
+    "skip_footer",
+    "separator",
+    "encoding",
+    "id_column",
+    "label_separator",
+]
+_READING += ["cluster_names", "two_tables", "verbatim"]
+# Endings that promise another format than plain text.
+_NOT_TEXT = "gz bz2 xz zst zip xls xlsx ods parquet feather h5 npy npz pkl html htm pdf png svg"
 _COLUMNS = "label_column", "weight_column", "group_column"
 _NEED_LABELS = ["weight_column", "truth_weight_column", "group_column", "truth_group_column"]
 _NEED_LABELS += ["per_cluster", "save_table", "intervals"]
@@ -45,12 +56,6 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
             _check_together(arguments)
         except ValueError as error:
             parser.error(Message(error).spelled(as_flags))
-    flags = [word.partition("=")[0] for word in words]
-    arguments.warnings = [
-        f"Only the last {flag} counts. For several runs, write FILE:ONE,TWO."
-        for flag in ("--label-column", "--truth-label-column")
-        if flags.count(flag) > 1
-    ]
     return arguments
 
 
@@ -100,6 +105,7 @@ def _settle_files(arguments: argparse.Namespace) -> None:
 def _reading(arguments: argparse.Namespace, prefix: str) -> dict[str, Any]:
     """The keywords of `read`. A flag with the prefix comes before the one for all files."""
     given = {name: value for name, value in vars(arguments).items() if value is not None}
+    given |= {name: ",".join(given[name]) for name in given if name.endswith("label_column")}
     shared = {name: given[name] for name in (*_READING, *_COLUMNS) if name in given}
     # Weights and groups may be in either file, and the runs' column need not be in the truth.
     for name in shared.keys() & (_COLUMNS if prefix else _COLUMNS[1:]):
@@ -134,9 +140,13 @@ def _settle_outputs(arguments: argparse.Namespace) -> None:
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise ValueError(f"The folder of {path} does not exist. Create it.")
         taken.add(_identity(path))
-    style = Path(arguments.target or "").suffix.lower()[1:]
-    if style in ("gz", "bz2", "xz", "zst", "xlsx", "parquet"):
+    style, of_clusters = (
+        Path(path or "").suffix.lower()[1:] for path in (arguments.target, arguments.per_cluster)
+    )
+    if style in _NOT_TEXT.split():
         raise ValueError(f"-o writes plain text, not .{style}. Name it .csv, .tsv or .json.")
+    if of_clusters in [*_NOT_TEXT.split(), "json"]:
+        raise ValueError(f"--per-cluster does not write .{of_clusters}. Name it .csv or .tsv.")
     arguments.output = arguments.output or (style if style in STYLES else "table")
 
 
@@ -185,8 +195,10 @@ def _refuse_any(arguments: argparse.Namespace, names: Sequence[str], why: str) -
 def _check_together(arguments: argparse.Namespace) -> None:
     """Refuse a flag that the others leave without effect."""
     names, keeps_overlap = arguments.metrics, arguments.overlap == "keep"
-    if not arguments.points and (arguments.distance or set(names) & set(INDICES)):
-        raise ValueError(f"--distance, {', '.join(INDICES)} need --points.")
+    if not arguments.points and (
+        arguments.distance or arguments.estimate or set(names) & set(INDICES)
+    ):
+        raise ValueError(f"--distance, --estimate, {', '.join(INDICES)} need --points.")
     for_covers = [x for x in names if x in COVER_METRICS]
     for_covers += ["--n-items"] if arguments.n_items is not None else []
     for_covers += ["--unassigned keep"] if "keep" in arguments.unassigned else []

@@ -44,6 +44,7 @@ class Scoring:
         (first, *runs), asked = arguments.files, {"metrics": arguments.metrics, "on_error": "nan"}
         if arguments.points:
             asked |= {"distance": arguments.distance or "euclidean", "align": arguments.align}
+            asked |= {"estimate": arguments.estimate}
             report = Report(
                 fcm.evaluate_internal_many(first, runs, **asked, **_one_noise(self._options))
             )

@@ -20,18 +20,20 @@ from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.samples import Piece, Sample, pieces_in
 from fastcluster_metrics._labels.shapes import common_shape, memory_order, shape_of
 
+from .views import StoredView
+
 CHUNK_SIZE = 2**22  # items
 
 Stream = Iterator[list[Labelling]]  # each step has a chunk of one or two arguments
 
 
 def is_stored(labels: Any) -> bool:
-    """Whether this is a memory map, an HDF5 dataset or a Zarr array."""
+    """Whether this is a memory map, an HDF5 dataset, a Zarr array or a view of one."""
     if library_of(labels) in ("h5py", "zarr"):
         if not getattr(labels, "shape", None):
             raise TypeError(f"{labels!r} is no array of labels. Pass one of the file's arrays.")
         return True
-    return isinstance(labels, np.memmap) and labels.ndim > 0
+    return isinstance(labels, np.memmap | StoredView) and labels.ndim > 0
 
 
 def sliceable(source: Any, argument: str) -> Any:
@@ -72,13 +74,7 @@ def block_shape(shape: tuple[int, ...], sources: Sequence[Any], size: int) -> li
     block = [1] * len(shape)
     for whole_chunks in sorted(stored, key=math.prod, reverse=True):
         chunks = [max(1, min(sides)) for sides in zip(whole_chunks, shape, strict=True)]
-        # Two grids share their common multiple. If that is huge, the smaller chunks are cut.
-        for combine in math.lcm, max:
-            sides = zip(block, chunks, shape, strict=True)
-            both = [max(1, min(combine(one, two), whole)) for one, two, whole in sides]
-            if math.prod(both) <= max(16 * size, math.prod(block), math.prod(chunks)):
-                block = both
-                break
+        block = _common_block(block, chunks, shape, 16 * size)
     arrays = [source for source in sources if isinstance(source, np.ndarray)]
     if differ_in_layout(arrays):  # Read whole cache lines of each.
         for axis in (memory_order(array)[-1] for array in arrays):
@@ -86,6 +82,26 @@ def block_shape(shape: tuple[int, ...], sources: Sequence[Any], size: int) -> li
     axes = memory_order(max(arrays, key=is_stored)) if arrays else range(len(shape))
     for axis in reversed(axes):
         block[axis] = max(1, min(shape[axis], block[axis] * max(1, size // math.prod(block))))
+    return block
+
+
+def _common_block(one: list[int], other: list[int], shape: Sequence[int], most: int) -> list[int]:
+    """Two grids share their common multiple. If that is huge, the chunks of both are cut."""
+    most = max(most, math.prod(one), math.prod(other))
+    for combine in math.lcm, max:
+        sides = zip(one, other, shape, strict=True)
+        block = [max(1, min(combine(x, y), whole)) for x, y, whole in sides]
+        if math.prod(block) <= most:
+            return block
+
+    def n_decodings(block: list[int]) -> float:
+        grids = (zip(chunks, block, strict=True) for chunks in (one, other))
+        return sum(math.prod(max(1, chunk / side) for chunk, side in grid) for grid in grids)
+
+    while math.prod(block) > most:
+        axes = (axis for axis, side in enumerate(block) if side > 1)
+        halves = ([*block[:x], (block[x] + 1) // 2, *block[x + 1 :]] for x in axes)
+        block = min(halves, key=n_decodings)
     return block
 
 

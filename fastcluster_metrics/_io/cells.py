@@ -14,10 +14,12 @@ import pyarrow as pa
 import pyarrow.compute as pc
 from pyarrow import csv as arrow_csv
 
-from .text import LONGEST_LINE, Block
+from .options import Options
+from .text import LONGEST_LINE, Block, is_filled
 
 SPACES = " "  # As a separator, it stands for any run of blanks.
 MOST_COLUMNS = 100_000
+_MOST_NOTES = 10  # rows
 
 
 class Row(NamedTuple):
@@ -33,7 +35,7 @@ class Dialect(NamedTuple):
     separator: str
     width: int
 
-    def ragged(self, row: Row, remedy: str = "Fix that row.") -> ValueError:
+    def ragged(self, row: Row, remedy: str) -> ValueError:
         return ValueError(
             f"line {row.line} is ragged: the number of its cells is {len(row.cells):,}, not "
             f"{self.width:,}. {remedy}".rstrip()
@@ -42,6 +44,12 @@ class Dialect(NamedTuple):
     def fits(self, cells: list[str]) -> bool:
         """A separator at the end of a line makes no column."""
         return len(cells) >= self.width and not any(cells[self.width :])
+
+
+def about_footer(n_rows: int, options: Options) -> str:
+    """The remedy for a ragged row. It and the rows below it are this many, if they are few."""
+    as_notes = f", or if notes begin there, pass {options.advice_for_all(skip_footer=n_rows)}"
+    return f"Fix that row{as_notes if n_rows <= _MOST_NOTES and not options.skip_footer else ''}."
 
 
 class _QuoteError(ValueError):
@@ -56,7 +64,7 @@ class _QuoteError(ValueError):
 def rows_of(lines: Iterator[tuple[int, str]], separator: str, strict: bool) -> Iterator[Row]:
     """A quoted cell may span lines. Unless `strict`, any quotes pass, as they must in comments."""
     csv.field_size_limit(LONGEST_LINE)
-    padding = re.compile(f'" +(?={separator})' if separator != SPACES else r"(?!)")
+    padding = re.compile(f'" +(?=[{separator}])' if separator != SPACES else r"(?!)")
     for number, line in lines:
         if '"' not in line:
             cells = line.split(None if separator == SPACES else separator, MOST_COLUMNS)
@@ -72,7 +80,9 @@ def rows_of(lines: Iterator[tuple[int, str]], separator: str, strict: bool) -> I
         yield Row(number, list(map(str.strip, cells)))
 
 
-def columns_of(blocks: Iterable[Block], dialect: Dialect, places: Sequence[int]) -> Iterator[Any]:
+def columns_of(
+    blocks: Iterable[Block], dialect: Dialect, places: Sequence[int], options: Options
+) -> Iterator[Any]:
     """The chosen columns of each block, as Arrow text without spaces around it.
 
     Blank lines are no rows, unless there is one column. Nor are rows of empty cells at the end.
@@ -95,7 +105,8 @@ def columns_of(blocks: Iterable[Block], dialect: Dialect, places: Sequence[int])
                 if dialect.fits(row.cells):
                     rows.append(row.cells)
                 elif any(row.cells):
-                    raise dialect.ragged(row)
+                    n_below = sum(is_filled(x) for _, x in lines)
+                    raise dialect.ragged(row, about_footer(1 + n_below, options))
         except _QuoteError as error:
             if next(lines, None):
                 raise

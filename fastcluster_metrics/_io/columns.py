@@ -4,7 +4,7 @@ import itertools
 import math
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import replace
-from functools import cached_property
+from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
@@ -18,29 +18,37 @@ from fastcluster_metrics._labels.findings import CLEAN, fractional
 from fastcluster_metrics._labels.joining import within_groups
 from fastcluster_metrics._labels.labelling import Labelling, compact
 from fastcluster_metrics._labels.numbering import number
+from fastcluster_metrics._labels.runs import looks_like_ids
 from fastcluster_metrics._labels.text import arrow_keys
 from fastcluster_metrics._labels.values import label_array
+from fastcluster_metrics._table.policy import NO_POLICY, Policy
 
 from .files import File
+from .formats import FORMATS
+from .header import NULLS
 from .label_lists import LabelLists, label_lists
-from .parsers import as_names
+from .parsers import as_written
+from .spellings import check_spellings, noise_words_in
 from .store import IDS, ROW_WEIGHTS
 
 
 class Column:
-    """A run of a file, or its groups. `noise` has the texts that mean "no cluster"."""
+    """A run of a file, or its groups. `policy` has the labels that mean "no cluster"."""
 
-    def __init__(self, file: File, index: int, noise: Sequence[str], context: Context) -> None:
-        self.file, self.index, self.noise, self.context = file, index, noise, context
+    def __init__(
+        self, file: File, index: int, context: Context, policy: Policy = NO_POLICY
+    ) -> None:
+        self.file, self.index, self.context, self.policy = file, index, context, policy
         self._lists: tuple[LabelLists, Array] | None = None  # with the code of each text
+        self._is_checked = file.array is not None or file.rows.are_coded or file.options.verbatim
 
     @classmethod
     def of_groups(cls, file: File, context: Context) -> "Column":
-        return cls(file, len(file.rows.parsers) - 1, (), context)
+        return cls(file, len(file.rows.parsers) - 1, context)
 
     def in_file(self, file: File) -> "Column":
         """The same column in another reading of its file."""
-        return self if file is self.file else Column(file, self.index, self.noise, self.context)
+        return self if file is self.file else Column(file, self.index, self.context, self.policy)
 
     @property
     def name(self) -> str:
@@ -66,18 +74,49 @@ class Column:
         file, parser = self.file, self.file.rows.parsers[self.index]
         cells, lists = file.sheet.distinct[self.index].cells, None
         if file.rows.are_coded:
-            return parser(cells, self.title, self.noise)
-        with naming_file(file.path):
-            if not self._holds_groups and parser is not as_names:
-                lists = label_lists(cells, self.title, file.options, self.noise, file.has_ids)
-            labels = parser(lists.texts if lists else cells, self.title, self.noise)
+            return parser(cells, self.title)
+        with naming_file(self.title if file.rows.columns[1:] else file.path):
+            if parser is as_written and not self._holds_groups:
+                lists = label_lists(cells, file.options, self.policy.noise_texts, file.has_ids)
+            labels = parser(lists.texts if lists else cells, self.title)
         cell_labels = replace(compact(labels, self.context), null=0)
+        if words := noise_words_in(cells):
+            cell_labels.findings = cell_labels.findings._replace(noise_words=words)
         if lists:  # A cell's first label stands for it.
             self._lists = lists, cell_labels.codes
             cell_labels.codes = cell_labels.codes.take(lists.entries.take(lists.starts[:-1]))
         if file.rows.omits_singletons:  # Singletons get their codes in the join, so have no cell.
             cell_labels.decode = label_array
         return cell_labels
+
+    def check(self) -> None:
+        """Refuse cells that are hardly meant as labels. Each column is checked once."""
+        if self._is_checked:
+            return
+        file, options, labels = self.file, self.file.options, self.cell_labels
+        cells, n_rows = file.sheet.distinct[self.index].cells, file.sheet.n_rows
+        is_chosen = options.label_column and "*" not in options.label_column
+        if file.rows.columns[1:] and not is_chosen and len(cells) > n_rows:
+            each_row = replace(labels, codes=labels.codes[1:])
+            if looks_like_ids(each_row, self.name, self.context):
+                raise ValueError(
+                    f"{self.name!r} has another value in each row, so it looks like ids, not a "
+                    f"run. Choose the runs with {options.choosing_labels()}."
+                )
+        if file.rows.parsers[self.index] is as_written:
+            lists, codes = self._lists or (None, labels.codes)
+            used, firsts = np.unique(codes, return_index=True)
+            cells = (lists.texts if lists else cells).take(firsts[used > 0])
+            is_typed = not FORMATS[file.rows.format].is_text
+            if is_typed and (
+                texts := [x for x in NULLS[1:] if file.sheet.count_label(x, self.index)]
+            ):
+                warn(
+                    f"{self.title}: the text {texts[0]!r} is read as unassigned, as in a CSV file."
+                )
+            count = partial(file.sheet.count_label, index=self.index)
+            check_spellings(cells, n_rows, count, self.title, self.policy, options)
+        self._is_checked = True
 
     @property
     def has_label_lists(self) -> bool:
@@ -128,6 +167,8 @@ class Column:
         codes, cell_labels = self.codes(part), self.cell_labels
         # The parser's findings count distinct cells, and any row may have such a cell.
         findings = fractional(self.title, len(codes)) if cell_labels.findings.fractional else CLEAN
+        if words := cell_labels.findings.noise_words:
+            findings = findings._replace(noise_words=words)
         return Labelling(codes, cell_labels.decode, 0, findings, file.path, weights=weights)
 
     def without_overlap(self, rows: Labelling, part: range) -> tuple[Labelling, int]:
@@ -148,7 +189,8 @@ class Column:
         return replace(rows, weights=weights, groups=groups), int(has_several.sum())
 
     def check_single_labels(self) -> None:
-        if self.has_label_lists and not self.file.options.overlap:
+        lists = self._lists if self.has_label_lists else None
+        if lists and lists[0].has_several and not self.file.options.overlap:
             whole = self.file.options.advice(label_separator="")
             raise ConflictError(
                 f"some cells list several labels. If not, pass {whole}.", self, "label"

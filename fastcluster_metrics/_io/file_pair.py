@@ -22,14 +22,16 @@ from fastcluster_metrics._errors import (
 from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._labels.axis import Axis, by_position
 from fastcluster_metrics._labels.findings import CLEAN, REPEATED, UNMATCHED, Findings
+from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.joining import of_whole_join
 from fastcluster_metrics._labels.labelling import Labelling, Paired
-from fastcluster_metrics._messages import Message
+from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._table.groups import Grouped, count_groups, with_groups
 from fastcluster_metrics._table.policy import Policy, check_rules
 
 from .columns import Column, warn_of_overlap
 from .files import File
+from .grouping import check_same_groups
 from .options import OnlyOverlap
 from .pairing import Pairing
 from .store import ROW_WEIGHTS
@@ -41,6 +43,8 @@ class FilePair:
     def __init__(self, pairing: Pairing, run: Column) -> None:
         self._pairing, self.context = pairing, pairing.context
         self._columns = pairing.truth, run.in_file(pairing.files[PRED])
+        truth = pairing.truth.file
+        self._truth_file = truth.path if truth.reopen else ""  # Labels from memory have none.
         self.has_ids, self.findings = pairing.has_ids, CLEAN
         self.group_names = pairing.groups.names if pairing.groups else None
         self._counted: Sequence[Axis] = ()  # the table's axes: of codes, or of an array's labels
@@ -55,6 +59,7 @@ class FilePair:
             pred = self._columns[PRED].file
             cause = error if all(file.is_table for file in self._pairing.files) else error.cause
             advice = f" {pred.rows.if_ids_repeat}".rstrip()
+            advice = "" if setting(align="position") in advice and cause is error else advice
             raise InputError(pred.path, Message(cause, advice)) from None
 
     def _blocks(self) -> Iterator[Paired]:
@@ -62,8 +67,12 @@ class FilePair:
         n_nulls = np.zeros(2, np.int64)
         refuses_nulls = any(isinstance(x.file.options.overlap, OnlyOverlap) for x in self._columns)
         spare_codes = [column.spare_codes() for column in self._columns]
-        for column in self._columns:
+        for column, error_type in zip(self._columns, (TruthError, InputError), strict=True):
             column.check_single_labels()
+            try:
+                column.check()
+            except ValueError as error:
+                raise error_type(column.title, error) from None
         for part in pairing.parts():
             every = pairing.labellings(self._columns[PRED], part)
             for side, column in enumerate(self._columns):
@@ -83,24 +92,19 @@ class FilePair:
         for column, n_ids in zip(self._columns, n_overlapping, strict=True):
             warn_of_overlap(column, n_ids)
         files = [column.file for column in self._columns]
-        warn_of_ids(found, files)
+        _check_arrays_unchanged(files)
+        check_ids(found, files, pairing.how)
         if self.has_ids:
             paths, omit = zip(*((x.path, x.rows.omits_singletons) for x in files), strict=True)
-            self._warn_of_groups(found)
+            if pairing.how != "id":
+                check_same_groups(files, pairing.groups, found, self._advice_to_use_truth("group"))
             found = of_whole_join(found, n_items, paths, omit)
         if refuses_nulls:
             policies = [Policy(file.path) for file in files]
             check_rules(policies, (n_nulls - n_overlapping).tolist(), n_items, found.unmatched)
         unmatched = {key: ids for key, ids in found.ids.items() if key[0] == UNMATCHED}
-        self.findings = found._replace(ids=unmatched)  # The others were warned of.
-
-    def _warn_of_groups(self, found: Findings) -> None:
-        truth, pred = (column.file for column in self._columns)
-        if all(found.n_unmatched) and truth.rows.groups == "column" and pred.rows.groups:
-            warn(
-                f"{pred.path}: an id is matched only within its group, so check that both files "
-                f"name the groups alike. {self._advice_to_use_truth('group')}"
-            )
+        # The other findings were warned of.
+        self.findings = found._replace(ids=unmatched, truth_file=self._truth_file)
 
     def _advice_to_use_truth(self, noun: str) -> str:
         option = self._columns[TRUE].file.options.advice(**{f"{noun}_column": []})
@@ -142,6 +146,8 @@ class FilePair:
                 raise InputError(grouped.path, "its items are in groups. Use evaluate_groups.")
             if all(x.array is not None and not x.options.flatten for x in files):
                 table = self._count_arrays(files)
+                _check_arrays_unchanged(files)
+                table.findings = table.findings._replace(truth_file=self._truth_file)
             else:
                 table = self._count(map(self._as_codes, self.blocks()))
         cells, *self._counted = table.ordered(self.context)
@@ -222,11 +228,26 @@ class FilePair:
         return truth.rows.omits_singletons and bool((codes > truth.sheet.n_rows).any())
 
 
-def warn_of_ids(found: Findings, files: Sequence[File]) -> None:
+def _check_arrays_unchanged(files: Sequence[File]) -> None:
+    """Rows were checked once they were read, but an array is read as it is counted."""
+    for file in files:
+        if file.volume:
+            file.check_unchanged()
+
+
+def check_ids(found: Findings, files: Sequence[File], how: Align) -> None:
     """The format of a file may tell why its ids repeat, or are unmatched."""
     sentences = found.warnings()
     for file, other in itertools.permutations(files, 2):
         if sentence := sentences.get((REPEATED, file.path, "label")):
             warn(f"{sentence} {file.rows.if_ids_repeat}".rstrip())
-        if file.rows.if_unmatched and (UNMATCHED, file.path, other.path) in found.ids:
-            warn(f"{file.path}: {file.rows.if_unmatched}")
+        altered, has_id_like = file.rows.altered_ids, file.sheet.has_id_like
+        if not altered or how == "id" or not all(found.n_unmatched):
+            continue
+        is_ruled_out = altered.sign_against and has_id_like(altered.sign_against)
+        if has_id_like(altered.sign) and not is_ruled_out:
+            raise InputError(
+                file.path,
+                f"{found.unmatched} {altered.cause} If they are other items than those of "
+                f"{other.path}, pass {setting(align='id')}.",
+            )

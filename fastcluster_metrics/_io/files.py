@@ -1,24 +1,20 @@
 """A file that was read: an array, or rows with ids, labels, weights and groups."""
 
 import math
-import re
 from collections.abc import Callable, Iterator
-from functools import cached_property, partial
+from functools import cached_property
 from typing import Any
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.chunks import CHUNK_SIZE, block_shape
-from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.containers import as_array
 
-from .detection import content_of
 from .formats import FORMATS
-from .options import IfPresent, Options
+from .options import Options
 from .rows import Rows, Volume
 from .sheet import Sheet
-from .source import Source
 from .store import ALL_SHARDS, IDS, Store
 
 _JOIN_OVERHEAD = 6  # A join needs about this many times the memory of one file's rows.
@@ -41,6 +37,10 @@ class File:
         self.index: Any = None  # of the Series or xarray that it was made from, as `ids_of` has it
         # If its ids can be left out, as where they only count the rows: how to get it without them.
         self.drop_ids: Callable[[], File] | None = None
+        self.reopen: Callable[..., File] | None = None  # with other options, as keywords
+        self.original: File | None = None  # of a copy. The file is open as long as that lasts.
+        self.check_unchanged: Callable[[], None] = lambda: None
+        self.volume = content if isinstance(content, Volume) else None
         if isinstance(content, Volume):
             self.array = content.array
             summary = f"an array of {self.array.dtype}, shape {self.array.shape}; by position"
@@ -79,11 +79,12 @@ class File:
     def stated_options(self) -> dict[str, Any]:
         """The options that say how a text file was read. None do where that is still in doubt."""
         options, first, format_ = self.options, self.rows.first_row, self.rows.format
-        is_in_doubt = first and (first.reading == "unclear" or first.warning)
+        is_in_doubt = first and self.rows.doubts
         if is_in_doubt or not format_ or not FORMATS[format_].is_text:
             return {}
         stated: dict[str, Any] = {"format": format_, "skip": options.skip}
-        stated["encoding"] = options.encoding
+        stated |= {"skip_footer": options.skip_footer or 0, "encoding": options.encoding}
+        stated |= {"separator": self.rows.separator} if self.rows.separator else {}
         if options.header_rows:
             return stated | {"header_rows": options.header_rows}
         return stated | {
@@ -102,32 +103,3 @@ class File:
 
     def slabs(self) -> Iterator[Array]:
         return map(self.slab, pool.spans(self.shape[0], self.slab_height()))
-
-
-def open_file(source: Source, options: Options, context: Context) -> File:
-    content = content_of(source, options)
-    file = File(options, content, context)
-    _check_rows(file)
-    if (first := file.rows.first_number) is not None:
-        file.drop_ids = partial(_by_position, source, options, first, context)
-    return file
-
-
-def _by_position(source: Source, options: Options, first_number: int, context: Context) -> File:
-    if first_number > 1:
-        warn(f"{source.path}: its index, from {first_number}, is ignored, as the other has none.")
-    return open_file(source, options._replace(by_position=True), context)
-
-
-def _check_rows(file: File) -> None:
-    options, rows = file.options, file.rows
-    if file.array is None and not file.sheet.n_rows and not rows.omits_singletons:
-        raise ValueError("the file has no rows of data. Check the step that wrote it.")
-    for option, is_read in (
-        ("weight_column", rows.has_weights),
-        ("group_column", rows.groups == "column"),
-    ):
-        if (name := getattr(options, option)) and not is_read and not isinstance(name, IfPresent):
-            raise ValueError(f"no column is {name!r}. Check {options.advice(**{option: []})}.")
-    if re.fullmatch(r"(?i)(grand )?(total|sum):?", id_ := file.sheet.last_id):
-        warn(f"{file.path}: the last row, {id_!r}, is read as an item. If a sum, remove it.")

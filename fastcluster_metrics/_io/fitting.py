@@ -1,18 +1,19 @@
-"""Checking that files fit each other, which may also settle what a first row is."""
+"""Checking that files fit each other."""
 
 from collections.abc import Sequence
 
-from fastcluster_metrics._errors import InputError, shortened, warn
 from fastcluster_metrics._labels.ids import Align, check_same_order
 from fastcluster_metrics._messages import setting
 
+from .axes import with_axes_alike
 from .files import File
-from .header import is_numeric
-from .layout import FirstRow
+from .settling import settled_file
 
 
 def fitted(files: Sequence[File], how: Align) -> Sequence[File]:
     """The truth, a file of runs, and any of weights or groups: all with ids, or all without."""
+    if all(file.volume for file in files[:2]):
+        files, how = [*with_axes_alike(files[0], files[1], how), *files[2:]], how and "position"
     # Only a mapping or a file asks for a join. Otherwise indexes must be equal, as in memory.
     asks = how == "id" or any(file.has_ids and file.index is None for file in files)
     can_join = all(file.has_ids and (asks or file.index.is_unique) for file in files)
@@ -33,8 +34,9 @@ def fitted(files: Sequence[File], how: Align) -> Sequence[File]:
             f"it cannot be joined by id with {other.path}, as {lacking[0]} has no ids. Add "
             f"them{f'{by_position} and choose columns' if are_tables else ''}."
         )
-    settle(truth, pred)
-    settle(pred, truth)
+    truth = settled_file(truth, pred)
+    pred = settled_file(pred, truth)
+    files = [truth, pred, *files[2:]]
     for options in (
         (pred.options, truth.options) if not any(x.rows.has_weights for x in files) else ()
     ):
@@ -52,43 +54,6 @@ def fitted(files: Sequence[File], how: Align) -> Sequence[File]:
     return files
 
 
-def settle(file: File, other: File | None) -> None:
-    """Refuse a first row that may be a header or data, unless the rest or the other file tells."""
-    if not (first := file.rows.first_row):
-        return
-    if first.reading == "unclear" and not _is_surely_data(first, file, other):
-        raise InputError(file.path, first.question)
-    if first.reading == "guessed header":
-        recurs = any(x and _n_as_label(x, file) for x in first.cells[:8])
-        if recurs or (other and other.sheet.count_id(first.cells[0])):
-            raise InputError(file.path, first.question)
-    if first.reading == "given header" and first.id and other and other.sheet.count_id(first.id):
-        warn(
-            f"{file.path}: its header has {shortened(first.id)}, which is an id in {other.path}. "
-            f"If that row is data, pass {file.options.advice(header=False)}."
-        )
-    if first.warning:
-        warn(f"{file.path}: {first.warning}")
-
-
-def _n_as_label(cell: str, file: File) -> int:
-    """A number may be a run's name as well as a label, so only a word's recurring is evidence."""
-    return 0 if is_numeric(cell) else file.sheet.count_label(cell)
-
-
-def _is_surely_data(first: FirstRow, file: File, other: File | None) -> bool:
-    """Whether its label recurs, or the other file has its item beyond doubt."""
-    if _n_as_label(first.label, file) > 1:
-        return True
-    if not other or file.options.holds_points:  # A header 0,1 would go with the header 0 of a run.
-        return False
-    others = other.rows.first_row
-    unclear_ids = [others.id] if others and others.reading == "unclear" else []
-    if first.id is None or not other.rows.has_ids:
-        return file.shape == other.shape and not unclear_ids
-    return other.sheet.count_id(first.id) > unclear_ids.count(first.id)
-
-
 def _advice_on_lengths(*files: File) -> str:
     """For two files that pair by position, but differ in length."""
     shorter, longer = sorted(files, key=lambda file: file.shape)
@@ -100,4 +65,8 @@ def _advice_on_lengths(*files: File) -> str:
     if first and is_one_longer and (first.reading, first.label) == ("data", "0"):
         flag = longer.options.advice(header=True)
         advice.append(f"If the first 0 of {longer.path} is pandas' header, pass {flag}.")
+    its_first = shorter.rows.first_row
+    if its_first and is_one_longer and its_first.reading == "guessed header":
+        flag = shorter.options.advice(header=False)
+        advice.append(f"If the first row of {shorter.path} is data, pass {flag}.")
     return " ".join(advice)

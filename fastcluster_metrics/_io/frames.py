@@ -12,13 +12,13 @@ from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.labelling import Labelling
 
 from .columns import Column
-from .fitting import settle
+from .settling import settled_file
 from .store import ROW_WEIGHTS
 
 
 def frame_of(columns: Sequence[Column], details: bool) -> pd.DataFrame:
     file = columns[0].file
-    settle(file, None)
+    settled_file(file, None)
     ids = pd.Index(file.ids().to_pandas(), name="id") if file.has_ids else None
     values = {column.name: _labels(column) for column in columns}
     if details and file.rows.has_weights:

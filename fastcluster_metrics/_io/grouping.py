@@ -1,15 +1,17 @@
 """The groups of paired files, with common numbers."""
 
-import itertools
 from collections.abc import Mapping, Sequence
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import listed, warn
+from fastcluster_metrics._counting.cells import PRED
+from fastcluster_metrics._errors import InputError, listed, warn
+from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.groups import common_groups
 from fastcluster_metrics._labels.values import Label
+from fastcluster_metrics._messages import setting
 
 from .columns import Column
 from .files import File
@@ -22,10 +24,6 @@ class FileGroups:
         self.columns = columns
         numbers, self.names = common_groups([x.cell_labels for x in columns.values()], context)
         self._numbers = dict(zip(columns, numbers, strict=True))  # of each distinct cell
-        for one, other in itertools.permutations(columns.values(), 2):
-            known = set(group_names(other))
-            if lacking := [name for name in group_names(one) if name not in known]:
-                warn(f"{other.file.path} lacks groups that {one.file.path} has: {listed(lacking)}.")
 
     @classmethod
     def of(
@@ -50,9 +48,6 @@ class FileGroups:
             if name := options.group_column:
                 option = options.advice_for_all(group_column=[])
                 raise ValueError(f"neither it nor the truth has {name!r}. Check {option}.")
-        if len(samples) == 2 and all(samples.values()) and samples[0] != samples[1]:
-            both = f"{samples[1][0]!r}, but the truth's is {samples[0][0]!r}"
-            warn(f"{files[1].path}: its sample is {both}. Check that they belong together.")
         return None
 
     def numbers(self, part: range) -> dict[int, Array]:
@@ -67,3 +62,26 @@ def group_names(column: Column) -> list[Label]:
         np.unique(cell_labels.codes[cell_labels.codes > 0])
     ).tolist()
     return names
+
+
+def check_same_groups(
+    files: Sequence[File], groups: FileGroups | None, found: Findings, remedy: str
+) -> None:
+    """Unmatched ids may come from two names for one group, or from the wrong sample's file."""
+    if not all(file.rows.groups for file in files) or (groups and len(groups.columns) < 2):
+        return
+    true, pred = (group_names(Column.of_groups(file, Context(1))) for file in files)
+    only_true, only_pred = sorted({*true} - {*pred}, key=repr), sorted({*pred} - {*true}, key=repr)
+    if only_true and only_pred and not found.n_unmatched[PRED]:
+        both = f"{listed(only_pred)}, and the truth's {listed(only_true)}"
+        warn(f"{files[PRED].path}: its sample is {both}. The truth has all its ids.")
+    elif only_true and only_pred:
+        noun = "groups" if files[PRED].rows.groups == "column" else "samples"
+        remedy = f" {remedy}" if noun == "groups" else ""
+        raise InputError(
+            files[PRED].path,
+            f"it has the {noun} {listed(only_pred, 5)}, where the truth has "
+            f"{listed(only_true, 5)}, and ids that the truth lacks. If they are the same {noun}, "
+            f"name them alike.{remedy} To score the files as they are, pass "
+            f"{setting(align='id')}.",
+        )

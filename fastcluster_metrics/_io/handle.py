@@ -3,18 +3,21 @@
 import logging
 import math
 import os
+import re
 import sys
 import weakref
 from collections.abc import Sequence
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import InputError, listed, missing
-from fastcluster_metrics._files import STANDARD_INPUT, naming_file, rereadable
+from fastcluster_metrics._files import STANDARD_INPUT, naming_file, rereadable, stamp_of
 from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.names import names_labels
+from fastcluster_metrics._table.policy import NO_POLICY, Policy
 
 from .options import FileArgument, Options
 
@@ -38,7 +41,7 @@ class Location:
     _unread_pipes: ClassVar[Any] = weakref.WeakValueDictionary()
 
     def __init__(self, path: str) -> None:
-        self._path, self._stamp = path, _stamp(path)
+        self._path, self._stamp = path, stamp_of(path)
         self._copy: Path | None = None
 
     @classmethod
@@ -56,7 +59,7 @@ class Location:
     def file(self) -> Path:
         if self._copy:
             return self._copy
-        if self._stamp and self._stamp != _stamp(self._path):
+        if self._stamp and self._stamp != stamp_of(self._path):
             raise ValueError("it has changed since it was given to read. Call read again.")
         self._unread_pipes.pop(self._path, None)
         with ExitStack() as cleanup:
@@ -70,20 +73,12 @@ class Location:
         raise TypeError("Labels cannot be pickled. Pass the path to the other process.")
 
 
-def _stamp(path: str) -> tuple[int, ...] | None:
-    """What changes when a file is written again. A pipe has none."""
-    if path == STANDARD_INPUT or not (os.path.isfile(path) or os.path.isdir(path)):
-        return None
-    status = os.stat(path)
-    return status.st_ino, status.st_size, status.st_mtime_ns
-
-
 class Use(NamedTuple):
     """What a call means to do with its files, which decides how they are read."""
 
     context: Context
     how: Align = None
-    noise: Sequence[str] = ()  # as `Policy.noise_texts`
+    policy: Policy = NO_POLICY
     is_only_file: bool = False
     holds_points: bool = False
     keeps_overlap: bool = False
@@ -106,8 +101,7 @@ class Handle(NamedTuple):
             options["format"] = argument.format
         return cls(Options(argument, **options), Location.of(argument.path, is_text), {})
 
-    def file(self, use: Use, keeps: bool = True) -> "File":
-        """The file is released, with its temporary files, once nothing refers to it."""
+    def _options_for(self, use: Use) -> Options:
         options = self.options._replace(
             by_position=use.how == "position",
             holds_points=use.holds_points,
@@ -115,7 +109,12 @@ class Handle(NamedTuple):
             overlap="keep" if use.keeps_overlap else self.options.overlap,
         )
         if use.holds_points and self.chosen:
-            options = options._replace(label_column=",".join(self.chosen))
+            return options._replace(label_column=",".join(self.chosen))
+        return options
+
+    def file(self, use: Use, keeps: bool = True) -> "File":
+        """The file is released, with its temporary files, once nothing refers to it."""
+        options = self._options_for(use)
         with naming_file(options.argument.path):
             file = self.kept.get(options)
             if file and file.array is not None:  # An array is still on disk.
@@ -131,7 +130,7 @@ class Handle(NamedTuple):
     def _open(self, options: Options, context: Context) -> "File":
         path = self.location.file()
         check_extra()
-        from .files import open_file
+        from .opening import open_file
         from .points import open_points
         from .source import Source
 
@@ -152,13 +151,24 @@ class Handle(NamedTuple):
         from .columns import Column
 
         n_runs = max(1, len(file.rows.columns))
-        every = [Column(file, index, use.noise, use.context) for index in range(n_runs)]
+        every = [Column(file, index, use.context, use.policy) for index in range(n_runs)]
         if not self.chosen:
             return every
         by_name = {column.name: column for column in every}
         if lacking := [name for name in self.chosen if name not in by_name]:
             raise InputError(file.path, f"no run is {lacking[0]!r}; they are {listed([*by_name])}.")
         return [by_name[name] for name in self.chosen]
+
+    def header(self, use: Use) -> str:
+        """`own_header` of a text file, of which only the first lines are read. Else ""."""
+        from .detection import content_of, format_of
+        from .source import Source
+
+        with suppress(ValueError, OSError), ExitStack() as cleanup:
+            source, options = Source("", self.location.file(), cleanup), self._options_for(use)
+            if format_of(source, options) in (None, "table", "labels", "parquet"):
+                return own_header(getattr(content_of(source, options), "columns", ()), options)
+        return ""
 
     def column(self, use: Use, noun: str) -> "Column":
         """The only run. `noun` says what it is to be."""
@@ -171,6 +181,13 @@ class Handle(NamedTuple):
             choice = f"Choose one with {options.choosing_labels()}."
             raise InputError(column.file.path, f"{cause} {choice}{lacking}")
         return column
+
+
+def own_header(columns: Sequence[str], options: Options) -> str:
+    """The name of a file's only run, if it says more than "label", and the user gave no other."""
+    name = "" if columns[1:] or options.part or options.argument.name else "".join(columns)
+    is_plain = name.isdecimal() or (names_labels(name) and not re.search("[ _.-]", name))
+    return "" if is_plain else name
 
 
 def are_parts_of_one_file(handles: Sequence[Handle | None]) -> bool:

@@ -3,39 +3,24 @@
 import re
 from collections.abc import Sequence
 
+from fastcluster_metrics._labels.names import names_ids, names_labels
 from fastcluster_metrics._labels.spelling import is_number
 
-NULLS = "", "NA", "NaN", "nan"
+NULLS = "", "NA", "NaN", "nan", "N/A", "#N/A", "<NA>", "NULL"
 MOST_TITLES = 10  # rows
 
 TopCells = Sequence[str]
 
-_ID_WORDS = re.compile(
-    r"(id|ids|index|idx|key|name|node|vertex|item|sample|member|barcode|cell|contig|read|record|row"
-    r"|seq|sequence|gene|protein|doc|document|accession|file|filename|image|user|entity)"
-    r"([ _.-]?(id|name))?|\w+[ _.-]id"
+_LEFTOVERS = re.compile(
+    r"(?i)-1|noise|outlier|other|none|null|n/a|na|nan|singleton|un[a-z]+(ed|own)"
 )
-_LABEL_WORDS = re.compile(
-    r"(\w+[ _.-])?(labels?|cluster(s|ing)?|class|community|group|bin|truth|true|pred(icted|iction)?"
-    r"|partition|category|topic|type|family|assignment|membership|target|representative|centroid)"
-    r"([ _.-]?(id|name|true|pred))?|x|y"
-)
-_NOISE_WORDS = re.compile(r"(?i)-1|noise|outlier|other|none|null|n/a|singleton|un[a-z]+(ed|own)")
 _CODE = re.compile(r"[0-9a-fA-F-]{16,}+|[ACGT]{8,}+(-\d++)?")  # a hash or a barcode
 _DIGITS = re.compile(r"\d+")
-_LONGEST_NAME = 200  # characters
 
 
-def names_ids(cell: str) -> bool:
-    return _is_among(_ID_WORDS, cell) and not names_labels(cell)
-
-
-def names_labels(cell: str) -> bool:
-    return _is_among(_LABEL_WORDS, cell)
-
-
-def _is_among(words: re.Pattern[str], cell: str) -> bool:
-    return len(cell) <= _LONGEST_NAME and bool(words.fullmatch(cell.lstrip("# ").lower()))
+def may_be_leftovers(cell: str) -> bool:
+    """Whether a label is called as the items without a cluster are, and so may stand out."""
+    return bool(_LEFTOVERS.fullmatch(cell))
 
 
 def is_numeric(cell: str) -> bool:
@@ -89,9 +74,8 @@ def first_row_is_header(ids: TopCells | None, labels: Sequence[TopCells]) -> boo
             x[0] not in NULLS and (x[0] in x[1:] or not is_numeric(x[0])) for x in labels
         )
         as_data = fits(ids) or (as_data and is_known)
-    # Alone in its row, any word above numbers might be a label.
-    if len(columns) > 1 and not as_data:
-        named = named or any(tops_numbers(x) and not _NOISE_WORDS.fullmatch(x[0]) for x in labels)
+    if not as_data:
+        named = named or any(tops_numbers(x) and not may_be_leftovers(x[0]) for x in labels)
     return None if named == as_data else named
 
 
@@ -103,15 +87,15 @@ def n_odd_rows(columns: Sequence[TopCells]) -> int:
         cells = [(x[row], x) for x in columns if x[row] not in NULLS]
         if any(x.count(cell) > 1 or _fits(cell, x[start:]) for cell, x in cells):
             return False
-        return any(_breaks_a_rule(cell, x[start:]) for cell, x in cells)
+        return any(breaks_a_rule(cell, x[start:]) for cell, x in cells)
 
     if start < 3 or not is_odd(0):
         return 0
     return 1 + max(filter(is_odd, range(start)))
 
 
-def _breaks_a_rule(cell: str, others: TopCells) -> bool:
+def breaks_a_rule(cell: str, others: TopCells) -> bool:
     """Whether the others are all numbered alike, or the cell is a number among words."""
     patterns = set(map(pattern_of, set(others).difference(NULLS)))
     is_numbered = len(patterns) == 1 and "0" in min(patterns)
-    return (is_numbered or is_numeric(cell)) and not _NOISE_WORDS.fullmatch(cell)
+    return (is_numbered or is_numeric(cell)) and not may_be_leftovers(cell)

@@ -79,7 +79,7 @@ def stored_codes(
     batches = (Batch(ids, [codes], weights) for ids, codes, weights in blocks)
     rows = _coded(batches, Labelling(np.empty(0), null=0), has_ids, has_weights=True)
     store = Store(beside.file.sheet.store if beside else None)
-    return Column(_coded_file("a run", rows, context, store), 0, (), context)
+    return Column(_coded_file("a run", rows, context, store), 0, context)
 
 
 def _coded(

@@ -1,5 +1,6 @@
 """Cells that list several labels, as LFR writes them for a node."""
 
+import re
 from collections.abc import Sequence
 from typing import Any, NamedTuple
 
@@ -8,7 +9,7 @@ import pyarrow as pa
 import pyarrow.compute as pc
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._errors import shortened, warn
+from fastcluster_metrics._errors import shortened
 
 from .header import NULLS
 from .options import Options
@@ -38,6 +39,10 @@ class LabelLists(NamedTuple):
         lists = pc.if_else(is_noise, whole, _split(cells, separator))
         coded = lists.flatten().dictionary_encode()
         return cls(np.asarray(lists.offsets), np.asarray(coded.indices), coded.dictionary)
+
+    @property
+    def has_several(self) -> bool:
+        return len(self.entries) >= len(self.starts)
 
     def expand(self, cells: Array) -> tuple[Array, Array]:
         """For each label in these cells: the position of its cell, and that of its text."""
@@ -79,7 +84,7 @@ class _Reading:
 
 
 def label_lists(
-    cells: Any, name: str, options: Options, noise: Sequence[str], has_ids: bool
+    cells: Any, options: Options, noise: Sequence[str], has_ids: bool
 ) -> LabelLists | None:
     """None if each cell is one label. A name such as "T cell" must stay whole."""
     cells = cells.fill_null("")
@@ -90,21 +95,24 @@ def label_lists(
     if options.label_separator is not None:
         literal = "".join(rf"\x{{{ord(x):x}}}" for x in options.label_separator)
         return LabelLists.of(cells, rf"\s*{literal}\s*", noise) if literal else None
+    if not options.overlap and (options.verbatim or options.format == "labels"):
+        return None
     filled, brackets = _filled(cells, noise), _LIST_OR_TUPLE if options.overlap else _LIST
     if are_lists := bool(len(filled) and _matches(filled, brackets).all()):
-        if options.overlap:
-            _check_no_strengths(filled)
+        _check_no_strengths(filled)
         filled = _filled(cells := pc.replace_substring_regex(cells, brackets, r"\1"), noise)
     if not len(filled):
         return None
-    guess = (_likely if options.overlap else _evident)(filled, are_lists)
-    if guess.separator and has_ids:
-        return LabelLists.of(cells, guess.separator, noise)
-    if guess.doubt:
-        remedy = "" if options.overlap else f"{options.advice(overlap=[])} and "
-        warn(
-            f"{name}: {shortened(guess.doubt)} is read as one label. If it lists several, pass "
-            f"{remedy}{options.advice(label_separator=[])} with the text between them."
+    separator, example = _guess(filled, are_lists)
+    if separator and has_ids:
+        return LabelLists.of(cells, separator, noise)
+    if example and (separator or options.overlap):
+        mark = re.search("[,;|]", example)
+        as_list = f"pass {options.advice(label_separator=mark[0] if mark else ' ')}"
+        raise ValueError(
+            f"{shortened(example)} could be one label or several. If one, pass "
+            f"{options.advice(label_separator='')}. If several, "
+            f"{as_list if has_ids else 'give the rows ids, which overlapping clusters need'}."
         )
     return None
 
@@ -126,41 +134,17 @@ def _first(*choices: tuple[Any, Array]) -> str:
     return next((cells[int(flags.argmax())].as_py() for cells, flags in choices if flags.any()), "")
 
 
-class _Guess(NamedTuple):
-    separator: str  # "" if the cells stay whole
-    doubt: str = ""  # a cell that may then be misread
-
-
-def _in_lists(filled: Any) -> str:
-    return _QUOTES if _matches(filled, "^['\"]").any() else _MARKS
-
-
-def _evident(filled: Any, are_lists: bool) -> _Guess:
-    """Find lists only where they are evident, as overlap was not asked for."""
-    marks = _Reading(filled, separator := _in_lists(filled) if are_lists else _MARKS)
-    blanks = _Reading(filled, _BLANKS)
-    are_numbers = _matches(blanks.cells, _NUMBERS)
-    doubt = _first(
-        (marks.cells, marks.has_several if are_lists else marks.knows_all),
-        (blanks.cells, blanks.knows_all | (blanks.has_several & are_numbers)),
-    )
-    if are_lists and marks.knows_all.any():
-        return _Guess(separator, doubt)
-    return _Guess(_BLANKS if are_numbers.all() and blanks.knows_all.any() else "", doubt)
-
-
-def _likely(filled: Any, are_lists: bool) -> _Guess:
-    """Guess the separator when overlap was asked for."""
+def _guess(filled: Any, are_lists: bool) -> tuple[str, str]:
+    """The separator, if the cells are evidently lists; and any cell that may list several."""
     marks, blanks, either = (_Reading(filled, x) for x in (_MARKS, _BLANKS, _EITHER))
     has_marks = marks.has_several.any()
+    example = _first((marks.cells, marks.has_several), (blanks.cells, blanks.knows_some))
     # Numbers between commas may name a cluster and its part, and then do not occur alone.
     if either.is_numbered() and (are_lists or either.knows_all.any() or not has_marks):
-        return _Guess(_EITHER)
-    if are_lists and ((separator := _in_lists(filled)) == _QUOTES or has_marks):
-        return _Guess(separator)
-    if marks.knows_all.any():
-        return _Guess(_MARKS)
-    if not has_marks and np.array_equal(blanks.knows_all, blanks.has_several):
-        return _Guess(_BLANKS)
-    doubt = _first((marks.cells, marks.has_several), (blanks.cells, blanks.knows_some))
-    return _Guess(_MARKS if are_lists and not doubt else "", doubt)
+        return _EITHER, _first((either.cells, either.has_several))
+    if are_lists and _matches(filled, "^['\"]").any():
+        return _QUOTES, example
+    if marks.knows_all.any() or (are_lists and (has_marks or not example)):
+        return _MARKS, example
+    are_known = blanks.knows_all.any() and np.array_equal(blanks.knows_all, blanks.has_several)
+    return _BLANKS if are_known and not has_marks else "", example

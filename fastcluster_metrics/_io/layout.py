@@ -5,20 +5,15 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from fastcluster_metrics._errors import listed
+from fastcluster_metrics._labels.names import names_labels
 
-from .cells import Dialect, Row
-from .header import MOST_TITLES, first_row_is_header, n_odd_rows, names_labels, reads_as_header
-from .options import Options
+from .cells import Dialect, Row, about_footer
+from .header import MOST_TITLES, first_row_is_header, n_odd_rows, reads_as_header
+from .lines import other_readings
+from .options import SEPARATOR_NAMES, Options
 from .selection import Columns, Selection, check_width, select
-from .separators import (
-    SEPARATORS,
-    WHOLE_LINE,
-    in_one_row,
-    look_like_members,
-    other_format,
-    separator_of,
-    split,
-)
+from .separators import WHOLE_LINE, separator_of, split
+from .text import HEAD_LINES
 
 _MOST_IN_ONE_ROW = 20  # cells, where that row is the whole file
 _MOST_COMPARED = 8  # columns
@@ -34,7 +29,15 @@ class FirstRow(NamedTuple):
     id: str | None
     label: str
     question: str  # to ask if it is not settled
-    warning: str  # to give if it is
+
+
+class Doubt(NamedTuple):
+    """Something that was read as an item. It is refused, unless the other file surely has it."""
+
+    question: str
+    id: str | None
+    may_be_header: bool = False
+    is_on_every_line: bool = False  # Then `id` is an example.
 
 
 class Layout(NamedTuple):
@@ -43,6 +46,7 @@ class Layout(NamedTuple):
     selection: Selection
     line: int  # of the first item, from 1
     first_row: FirstRow
+    doubts: list[Doubt]
     summary: str
 
 
@@ -62,28 +66,25 @@ def guess_layout(head: Sequence[str], options: Options, separator: str | None = 
     columns = _columns([x.lstrip("# ") for x in first] if n_header else None, width, items)
     selection = select(columns, options) if is_table else Selection(None, [0])
 
-    warning = _about_odd_rows(columns, items, n_header, options)
-    question = warning or (
+    question = (
         f"line {top} ({listed(first)}) could be a header or data. Pass "
         f"{options.advice_for_all(header=True)} or {options.advice(header=False)}; or "
         f"{options.advice(skip=top)} if it is a title."
     )
-    if not (is_table or options.format) and look_like_members(head):
-        warning = f"its lines look like lists of ids, not labels. {other_format(head, options)}"
-        if all(any(map(str.isdigit, word)) for x in head if x[:1] != "#" for word in x.split()):
-            raise ValueError(warning)
-    warning = warning or selection.about_ids(columns, options)
     id_ = None if selection.id is None else first[selection.id]
-    first_row = FirstRow(reading, first, id_, first[selection.labels[0]], question, warning)
+    first_row = FirstRow(reading, first, id_, first[selection.labels[0]], question)
+    doubts = _odd_rows(columns, selection.id, items, n_header, options)
+    if reading == "unclear" and not doubts:
+        doubts = [Doubt(question, id_, may_be_header=True)]
 
     header = {0: "no header", 1: "a header"}.get(n_header, f"a header of {n_header} rows")
     header += f" below {top - 1} skipped lines" if top > 1 else ""
     summary = f"one label per line, {header}; by position"
     if is_table:
-        how, which = SEPARATORS.get(separator, "spaces"), selection.described(columns, options)
+        how, which = f"{SEPARATOR_NAMES[separator]}s", selection.described(columns, options)
         summary = f"separated by {how}, {header}; {which}"
     line = rows[:n_header][-1].next_line if n_header else top
-    return Layout(Dialect(separator, width), columns, selection, line, first_row, summary)
+    return Layout(Dialect(separator, width), columns, selection, line, first_row, doubts, summary)
 
 
 def _columns(names: list[str] | None, width: int, rows: list[Row]) -> Columns:
@@ -101,14 +102,10 @@ def _single_column(rows: list[Row], options: Options) -> tuple[list[Row], int, R
     if wanted == cells[0] and not wanted.isdecimal():
         return rows, 1, "header"
     n_above = next((place for place, cell in enumerate(cells) if not cell.startswith("# ")), 0)
-    for place, cell in enumerate(cells[1:6], 1):
-        is_name = len(cell) > 1 and names_labels(cell)
-        if is_name and all(cells.count(x) == 1 for x in cells[: place + 1] if x):
-            n_above = place
     if n_above:
         line = options.skip + n_above
         raise ValueError(
-            f"it seems to have titles or comments up to line {line}, but each line is an item. "
+            f"it seems to have comments up to line {line}, but each line is an item. "
             f"Pass {options.advice_for_all(skip=line)}, or {options.advice(header=False)} if all "
             "are."
         )
@@ -126,12 +123,15 @@ def _table(
     usual = Counter([len(row.cells) for row in reversed(rows)]).most_common(1)[0][0]
     check_width(usual)
     if len(rows) == 1 and usual > _MOST_IN_ONE_ROW and not options.label_column:
-        raise in_one_row(usual)
+        raise ValueError(f"it is a single row of {usual:,} cells. {other_readings(head, options)}")
     wanted = _wanted_names(options)
     rows = _below_titles(_below_comments(rows, usual, wanted, options), options)
     line, first = rows[0]
     is_short = len(first) == usual - 1 and any(x[-1] for _, x in rows if len(x) == usual)
-    if is_short and (options.header or any(map(names_labels, first)) or wanted & set(first)):
+    is_quoted = head[line - options.skip - 1].startswith('"')
+    if is_short and (
+        options.header or is_quoted or any(map(names_labels, first)) or wanted & {*first}
+    ):
         rows[0] = Row(line, first := ["", *first])  # R gives its row names no name.
     # A separator at the end of each line makes no column.
     width = next((n for n in range(usual, 1, -1) if any(any(x[n - 1 : n]) for _, x in rows)), 1)
@@ -139,15 +139,15 @@ def _table(
     for row in [row for row in rows if len(row.cells) != width and not dialect.fits(row.cells)]:
         if row is rows[-1] and row.next_line > row.line + 1 and rows[1:]:
             rows.pop()  # The head ends within a quoted cell.
-        elif row is rows[0] and len(row.cells) < width:
-            as_r = (
-                f", or {options.advice_for_all(header=True)} if it is R's header above row names"
-                * is_short
-            )
-            remedy = f"Pass {options.advice_for_all(skip=line)} if it is a title{as_r}."
-            raise dialect.ragged(row, f"{remedy} {other_format(head, options)}")
-        else:
-            raise dialect.ragged(row, f"Fix that row. {other_format(head, options)}")
+            continue
+        remedy = "Fix that row."
+        if row is rows[0]:
+            as_r = f", or {options.advice_for_all(header=True)} if it is R's header above row names"
+            remedy = f"Pass {options.advice_for_all(skip=line)} if it is a title"
+            remedy += f"{as_r}." if is_short else "."
+        elif len(head) < HEAD_LINES and row in (last := rows[-MOST_TITLES:]):
+            remedy = about_footer(len(last) - last.index(row), options)
+        raise dialect.ragged(row, f"{remedy} {other_readings(head, options, is_table=True)}")
     is_named = is_short or wanted & {x.lstrip("# ") for x in first} or reads_as_header(first)
     is_named = is_named or (_tops_an_index(rows, width) and not options.by_position)
     has_pattern = "*" in (options.label_column or "") and not options.may_lack_label_column
@@ -231,11 +231,14 @@ def _judge_first_row(rows: list[Row], width: int, options: Options) -> Reading:
     return "guessed header" if is_header else "data"
 
 
-def _about_odd_rows(columns: Columns, items: list[Row], n_header: int, options: Options) -> str:
+def _odd_rows(
+    columns: Columns, id_: int | None, items: list[Row], n_header: int, options: Options
+) -> list[Doubt]:
+    """The last of any rows at the top that are unlike the others, such as a second header."""
     if options.header is False or options.header_rows is not None:
-        return ""
+        return []
     if not (n_odd := n_odd_rows(list(map(columns.top, range(min(columns.width, _MOST_COMPARED)))))):
-        return ""
+        return []
     line, cells = items[n_odd - 1]
     if n_header and columns.width > 1:
         remedy = f"{options.advice_for_all(header_rows=n_header + n_odd)} if the header ends there"
@@ -246,7 +249,6 @@ def _about_odd_rows(columns: Columns, items: list[Row], n_header: int, options: 
         flags, skip = options.advice_for_all(header=True), options.advice(skip=[])
         remedy = f"{flags} if it is a header, or {skip} if a title of N lines begins there"
     as_item = options.advice(header_rows=1) if n_header else options.advice(header=False)
-    return (
-        f"line {line} ({listed(cells, 50)}) is unlike the rows below. Pass {remedy}; {as_item} "
-        "keeps it as an item."
-    )
+    question = f"line {line} ({listed(cells, 50)}) is unlike the rows below. Pass {remedy}"
+    question = f"{question}; {as_item} keeps it as an item."
+    return [Doubt(question, None if id_ is None else cells[id_], (n_header, n_odd) == (0, 1))]

@@ -8,6 +8,9 @@ from fastcluster_metrics._messages import Setting
 
 from .formats import FORMATS
 
+SEPARATORS = {"tab": "\t", "comma": ",", "semicolon": ";", "bar": "|", "space": " ", "any": " ,"}
+SEPARATOR_NAMES = {marks: name for name, marks in SEPARATORS.items()}
+
 
 class FileArgument(NamedTuple):
     """[NAME=][FORMAT:]PATH[:PART]"""
@@ -62,6 +65,8 @@ class Options(NamedTuple):
     header: bool | None = None
     header_rows: int | None = None  # if their number was given
     skip: int = 0
+    skip_footer: int | None = None
+    separator: str | None = None  # the characters, of which a space stands for any blanks
     encoding: str = "utf-8"
     id_column: str | None = None
     label_column: str | None = None
@@ -69,6 +74,9 @@ class Options(NamedTuple):
     group_column: str | None = None
     label_separator: str | None = None
     overlap: str | None = None
+    cluster_names: bool | None = None
+    two_tables: bool | None = None
+    verbatim: bool = False
     flatten: bool = False
     memory_limit: float = 1e9  # bytes
     # The function that is given the file adds these.
@@ -95,7 +103,9 @@ class Options(NamedTuple):
     def _advice(self, options: dict[str, Any], suits_all_files: bool) -> str:
         path, part, prefix, _ = self.argument
         if "format" in options and prefix:  # A prefix comes before the option.
-            return f"it as {options['format']}:{path}"
+            others = {name: value for name, value in options.items() if name != "format"}
+            more = f" with {self._advice(others, suits_all_files)}" if others else ""
+            return f"it as {options['format']}:{path}{more}"
         return Setting(options, (path, part), suits_all_files).marked()
 
     def choosing_labels(self) -> str:

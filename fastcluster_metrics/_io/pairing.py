@@ -35,6 +35,7 @@ class Pairing:
         groups: Column | None = None,
     ) -> None:
         self.context, self._has_weights_apart = truth.context, weights is not None
+        self.how = how
         apart = filter(None, [weights, groups.file if groups else None])
         self.files = files = fitted([truth.file, pred, *apart], how)
         self.truth, self.has_ids = truth.in_file(files[0]), files[0].has_ids

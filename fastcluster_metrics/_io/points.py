@@ -11,12 +11,12 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._labels.names import names_labels
 from fastcluster_metrics._labels.spelling import NUMBER
 
 from .detection import content_of
 from .files import File
 from .formats import FORMATS
-from .header import names_labels
 from .options import Options
 from .rows import Batch, Rows, Volume, as_text
 from .source import Source
@@ -27,7 +27,7 @@ def open_points(source: Source, options: Options, context: Context) -> File:
     if not FORMATS[options.format or "table"].is_table:  # That format is meant for the runs.
         options = options._replace(format=None)
     content = content_of(source, options)
-    matrix, ids = content if isinstance(content, Volume) else _matrix_of(content, options)
+    matrix, ids, *_ = content if isinstance(content, Volume) else _matrix_of(content, options)
     matrix = matrix if hasattr(matrix, "tocsr") else np.asarray(matrix)
     matrix = matrix[:, None] if matrix.ndim == 1 else matrix
     if matrix.ndim != 2:
@@ -44,6 +44,7 @@ def open_points(source: Source, options: Options, context: Context) -> File:
     )
     file = File(options._replace(memory_limit=math.inf), rows, context)
     file.points = matrix
+    source.check_unchanged()
     return file
 
 

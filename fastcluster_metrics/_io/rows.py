@@ -1,6 +1,6 @@
 """What a reader gives: rows of ids and labels, or an array."""
 
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from contextlib import suppress
 from typing import Any, Literal, NamedTuple
 
@@ -8,13 +8,15 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._labels.labelling import Labelling
 
-from .layout import FirstRow
+from .counters import NumberedIds
+from .layout import Doubt, FirstRow
 from .selection import Selection
 
-# From a column's distinct cells, its name and the noise labels, to the label of each cell.
-LabelParser = Callable[[Any, str, Sequence[str]], Labelling]
+# From a column's distinct cells and its name, to the label of each cell.
+LabelParser = Callable[[Any, str], Labelling]
 
 
 class Batch(NamedTuple):
@@ -23,6 +25,20 @@ class Batch(NamedTuple):
     ids: Any  # or None
     labels: Sequence[Any]
     weights: Any = None
+
+    @classmethod
+    def of(cls, selection: Selection, columns: Sequence[Any]) -> "Batch":
+        n_coded = len(selection.coded)
+        ids = None if selection.id is None else columns[n_coded]
+        return cls(ids, columns[:n_coded], None if selection.weight is None else columns[-1])
+
+
+class AlteredIds(NamedTuple):
+    """A tool may change ids as it writes them, so that they match no other file's."""
+
+    sign: str  # a pattern that some id then has
+    cause: str
+    sign_against: str = ""  # a pattern that no id then has
 
 
 class Rows(NamedTuple):
@@ -33,31 +49,16 @@ class Rows(NamedTuple):
     has_ids: bool = True
     has_weights: bool = False
     format: str = ""  # if it was guessed
+    separator: str = ""  # its name
     first_row: FirstRow | None = None
+    doubts: Sequence[Doubt] = ()
+    numbered_ids: NumberedIds = NumberedIds()
     if_ids_repeat: str = ""  # what that may mean in this format
-    if_unmatched: str = ""  # why its ids may differ from those of another file
+    altered_ids: AlteredIds | None = None
     omits_singletons: bool = False
-    first_number: int | None = None  # if its ids only count the rows, and so can be left out
+    has_range_ids: bool = False  # Its ids are known to count the rows, and so can be left out.
     groups: Literal["", "column", "samples"] = ""  # If it has any, they follow the label columns.
     are_coded: bool = False  # The labels are NumPy codes, and the weights were checked.
-
-    @classmethod
-    def of(
-        cls,
-        selection: Selection,
-        batches: Iterable[Batch],
-        summary: str,
-        parser: Callable[[int], LabelParser],
-        names: Sequence[str],
-        of_groups: LabelParser | None = None,
-    ) -> "Rows":
-        """The rows of a table. `parser` and `names` go by a column's place in it."""
-        id_, labels, weight, group = selection
-        parsers = list(map(parser, labels))
-        parsers += [] if group is None else [of_groups or parser(group)]
-        rows = cls(batches, summary, parsers, [names[x] for x in labels], id_ is not None)
-        rows = rows._replace(has_weights=weight is not None)
-        return rows if group is None else rows._replace(groups="column")
 
 
 class Volume(NamedTuple):
@@ -65,6 +66,8 @@ class Volume(NamedTuple):
 
     array: Any
     ids: Any = None  # of its rows, where it holds points
+    axes: Sequence[str] = ()  # their names, each after a "-" if it is stored backwards
+    coordinates: Mapping[str, Array] = {}  # by the name of an axis
 
 
 def batch_of(clusters: Iterable[tuple[str | None, Iterable[str]]]) -> Batch:
@@ -92,6 +95,11 @@ def as_text(column: Any) -> Any:
     """An Arrow column as text, in chunks."""
     if pa.types.is_dictionary(column.type):
         column = column.cast(column.type.value_type)
+    if getattr(column.type, "unit", "") == "ns" and pa.types.is_timestamp(column.type):
+        try:  # Python's own times have no nanoseconds.
+            column = column.cast(pa.timestamp("us", column.type.tz))
+        except pa.ArrowInvalid:
+            column = column.cast(pa.string())
     # Python writes times and UUIDs as they stand in a CSV file.
     if not isinstance(column.type, pa.TimestampType | pa.BaseExtensionType):
         with suppress(pa.ArrowInvalid, pa.ArrowNotImplementedError):

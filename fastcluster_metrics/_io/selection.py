@@ -6,13 +6,12 @@ from fnmatch import fnmatchcase
 from typing import NamedTuple
 
 from fastcluster_metrics._errors import listed
+from fastcluster_metrics._labels.names import UNNAMED, names_ids, names_labels
 from fastcluster_metrics._messages import setting
 
 from .cells import MOST_COLUMNS
-from .header import TopCells, is_numeric, names_ids, names_labels, pattern_of
+from .header import TopCells, is_numeric, pattern_of
 from .options import Options
-
-_UNNAMED = "Unnamed: 0", "...1", "__index_level_0__", "__null_dask_index__"
 
 
 class Columns(NamedTuple):
@@ -20,6 +19,7 @@ class Columns(NamedTuple):
     width: int
     top: Callable[[int], TopCells]  # a column's first cells below any header
     indexes: Sequence[int] = ()  # those that the file calls its index
+    usual_id: int | None = None  # the one with the ids, if the format says which that is
 
     def name(self, place: int) -> str:
         return self.names[place] if self.names else ""
@@ -33,6 +33,10 @@ class Columns(NamedTuple):
     def repeats(self, place: int) -> bool:
         cells = self.top(place)
         return len(set(cells)) < len(cells)
+
+    def named_ids(self) -> list[int]:
+        """The columns that are called as ids are, and whose first cells all differ."""
+        return [x for x in range(self.width) if names_ids(self.name(x)) and not self.repeats(x)]
 
     def find(self, wanted: str | None, how: str, required: bool = True) -> list[int]:
         """The columns of a name, a number from 1, a pattern with *, or a list of those."""
@@ -70,6 +74,11 @@ class Selection(NamedTuple):
         """The columns that are read as labels: the runs, and then any groups."""
         return self.labels if self.group is None else [*self.labels, self.group]
 
+    @property
+    def places(self) -> list[int]:
+        """All columns that are read, in the order in which `Batch.of` takes them."""
+        return [place for place in (*self.coded, self.id, self.weight) if place is not None]
+
     def described(self, columns: Columns, options: Options) -> str:
         titles = columns.titles()
 
@@ -84,20 +93,6 @@ class Selection(NamedTuple):
         weights = "" if self.weight is None else f", weights in {shown([self.weight])}"
         groups = "" if self.group is None else f", groups in {shown([self.group])}"
         return f"{ids}, {noun} in {shown(self.labels)}{weights}{groups}"
-
-    def about_ids(self, columns: Columns, options: Options) -> str:
-        """A warning if the ids only count the rows, as after reset_index, and others exist."""
-        if self.id is None or options.id_column or columns.name(self.id).lower() == "id":
-            return ""
-        named = (x for x in range(columns.width) if x != self.id and names_ids(columns.name(x)))
-        name = next((columns.name(x) for x in named if not columns.repeats(x)), None)
-        counts_rows = (x in (str(n), str(n + 1)) for n, x in enumerate(columns.top(self.id)))
-        if name is None or not all(counts_rows):
-            return ""
-        return (
-            f"its ids are read from column {self.id + 1}, which only counts the rows. If {name!r} "
-            f"has them, pass {options.advice_for_all(id_column=name)}."
-        )
 
     def if_ids_repeat(self, columns: Columns, options: Options) -> str:
         """How else the table may have been meant, where its first rows give a reason."""
@@ -136,11 +131,12 @@ def select(columns: Columns, options: Options) -> Selection:
     wanted, how = options.label_column, options.choosing_labels()
     labels = columns.find(wanted, how, not options.may_lack_label_column)
     names = enumerate(columns.names or ())
-    unnamed = [place for place, name in names if name in _UNNAMED or (place, name) == (0, "")]
+    unnamed = [place for place, name in names if name in UNNAMED or (place, name) == (0, "")]
     indexes = list(dict.fromkeys([*columns.indexes, *unnamed]))
     if options.format == "pairs":
         return _select_pair(labels or [x for x in range(columns.width) if x not in indexes])
     id_ = one("id", options.id_column, required=True)
+    id_ = columns.usual_id if id_ is None else id_
     weight = one("weight", options.weight_column, required=False)  # `File` checks these two.
     group = one("group", options.group_column, required=False)
     if "*" in (wanted or ""):
@@ -158,6 +154,8 @@ def select(columns: Columns, options: Options) -> Selection:
         id_ = _ids_of_points(columns, others, indexes, options)
     elif id_ is None and not options.by_position:
         id_ = _ids_of_items(columns, others, indexes, bool(labels), options)
+    elif id_ is None and not labels and others[1:]:
+        id_ = next((place for place in columns.named_ids() if place in others), None)
     others = [place for place in others if place != id_]
     if wanted and not labels and len(others) != 1:
         columns.find(wanted, how)  # Only a file with one label column may lack it.

@@ -1,7 +1,7 @@
 """A file's rows with their labels as codes, held in memory or, past a limit, on disk."""
 
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from contextlib import closing
 from decimal import Decimal
 from typing import Any
@@ -23,6 +23,7 @@ from .store import ALL_SHARDS, IDS, ROW_WEIGHTS, Name, Store
 # Of text to be coded at once. The first is short, so that kernels load during the reading.
 _FIRST_BYTES, _USUAL_BYTES = 2**22, 2**26
 _LEAST_BYTES = 2**13  # for each column
+_N_FIRST_IDS = 20
 _MOST_AHEAD = 24  # batches
 _WEIGHT = r"^(\+?\d{1,18}(\.0*)?|\d(\.\d+)?[eE]\+?\d\d?)$"
 
@@ -64,7 +65,8 @@ class Sheet:
         store: Store | None,
     ) -> None:
         """With a `store`, all rows go there."""
-        self.n_rows, self.last_id = 0, ""
+        self.n_rows = 0
+        self.first_ids, self.last_row = list[str](), list[str]()  # The second is an id and a label.
         self.n_bytes = 0  # of the columns that the join of one run reads
         self.distinct = [DistinctCells() for _ in rows.parsers]
         self._has_ids, self._context = rows.has_ids, context
@@ -101,7 +103,9 @@ class Sheet:
                 raise ValueError(
                     f"data row {row} has a label but no id. Give it one, or remove it."
                 )
-            self.last_id = ids[-1].as_py() if len(ids) else self.last_id
+            if len(ids) and not self._are_coded:
+                self.first_ids = self.first_ids or ids[:_N_FIRST_IDS].to_pylist()
+                self.last_row = [ids[-1].as_py(), columns[0][-1].as_py() or ""]
         if batch.weights is not None:
             weights = batch.weights
             checked = weights if self._are_coded else _whole_numbers(as_text(weights), self.n_rows)
@@ -141,14 +145,28 @@ class Sheet:
     def count_id(self, id_: str) -> int:
         return self._count(IDS, id_) if self._has_ids else 0
 
-    def count_label(self, cell: str) -> int:
-        """How many rows have this cell in the first run."""
-        code = pc.index(self.distinct[0].cells, cell).as_py()
-        return self._count(0, code) if code >= 0 else 0
+    def count_label(self, cell: str, index: int = 0) -> int:
+        """How many rows have this cell in a run."""
+        code = pc.index(self.distinct[index].cells, cell).as_py()
+        return self._count(index, code) if code >= 0 else 0
 
     def _count(self, name: Name, value: object) -> int:
-        chunks = self.store.shards(name, ALL_SHARDS) if self.store else self._held[name]
-        return sum(pc.equal(chunk, value).true_count for chunk in chunks)
+        return sum(pc.equal(chunk, value).true_count for chunk in self._chunks(name))
+
+    def has_id_like(self, pattern: str) -> bool:
+        return any(pc.match_substring_regex(x, pattern).true_count for x in self._chunks(IDS))
+
+    def label_counts(self) -> Array:
+        """How many rows have each distinct cell of the first run."""
+        n_cells = len(self.distinct[0].cells)
+        return sum((np.bincount(x, minlength=n_cells) for x in self._chunks(0)), np.zeros(n_cells))
+
+    def some_codes(self, index: int, most: int) -> Array:
+        """Of a run. They are those of the same rows in every run."""
+        return np.asarray(next(iter(self._chunks(index)))[:most])
+
+    def _chunks(self, name: Name) -> Iterable[Any]:
+        return self.store.shards(name, ALL_SHARDS) if self.store else self._held[name]
 
 
 def _as_chunked(values: Array) -> Any:

@@ -63,4 +63,4 @@ def _as_column(source: Any, name: str, noun: str, use: Use) -> Column:
         return source
     if handle := handle_of(source):
         return handle.column(use, noun)
-    return Column(held_file(source, name, use.how, use.context), 0, (), use.context)
+    return Column(held_file(source, name, use.how, use.context), 0, use.context)

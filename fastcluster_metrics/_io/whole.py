@@ -11,29 +11,34 @@ from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._labels.containers import as_array
 from fastcluster_metrics._labels.covers import UNLISTED
 from fastcluster_metrics._labels.encoding import encode
-from fastcluster_metrics._labels.ids import ids_of
+from fastcluster_metrics._labels.ids import Align, ids_of
 from fastcluster_metrics._labels.joining import check_one_label_each
 from fastcluster_metrics._labels.labelling import Labelling
 
+from .axes import check_axes_alike
 from .columns import Column, ids_in, warn_of_overlap
 from .files import File
-from .fitting import settle
 from .grouping import group_names
 from .held import held_file
+from .settling import settled_file
 
 
-def settled(column: Column, others: Iterable[Any]) -> Column:
+def settled(column: Column, others: Iterable[Any], how: Align = None) -> Column:
     """The column as it goes with other labellings, which may tell what its first row is."""
     file = column.file
     others = [x for x in others if not isinstance(x, Column) or x.file is not file]
     if any(not x.file.has_ids if isinstance(x, Column) else ids_of(x) is None for x in others):
         file = file.without_ids()
-    if file.rows.first_row:
+    if file.rows.first_row or file.rows.doubts or file.rows.numbered_ids.others:
         each = (
             x.file if isinstance(x, Column) else held_file(x, "the other", None, column.context)
             for x in others
         )
-        settle(file, next(each, None))
+        file = settled_file(file, next(each, None))
+    volumes = [x.file for x in others if isinstance(x, Column) and x.file.volume]
+    for other in volumes if file.volume and how != "position" else ():
+        with naming_file(file.path):
+            check_axes_alike(file, other)
     if file.rows.groups and (
         file.rows.groups == "column" or group_names(Column.of_groups(file, column.context))[1:]
     ):
@@ -46,8 +51,10 @@ def whole_labelling(column: Column) -> Labelling:
     with naming_file(file.path):
         if file.array is not None:
             array = as_array(file.array)
+            file.check_unchanged()
             is_flat = file.options.flatten or len(file.shape) < 2
             return encode(array.reshape(-1) if is_flat else array, file.path, context)
+        column.check()
         labelling = column.labelling(file.whole)
         if not file.has_ids:
             return labelling
@@ -100,9 +107,7 @@ def labels_of_points(labels: Any, points: File | None, rows: Labelling) -> Any:
     """A run of points, of which either is in a file. `rows` has the points' ids."""
     column = labels if isinstance(labels, Column) else None
     if points:
-        settle(points, column.file if column else None)
+        settled_file(points, column.file if column else None)
     if not column:
         return labels
-    return whole_labelling(
-        settled(column, [Column(points, 0, (), column.context) if points else rows])
-    )
+    return whole_labelling(settled(column, [Column(points, 0, column.context) if points else rows]))

@@ -30,6 +30,8 @@ class Findings(NamedTuple):
     ids: Mapping[tuple[str, str, str], tuple[int, list[str]]] = {}
     rows: tuple[Any, ...] = ()  # a sample of both sides of each of a stream's first images
     n_unmatched: tuple[int, int] = (0, 0)  # the ids that only the truth has, and only the run
+    noise_words: frozenset[str] = frozenset()  # a file's labels, such as "outlier"
+    truth_file: str = ""  # to be named for the truth's own faults, once the items are all paired
 
     def plus(self, other: "Findings") -> "Findings":
         if other is CLEAN or other is self:
@@ -43,7 +45,8 @@ class Findings(NamedTuple):
         fractional = Counter(self.fractional) + Counter(other.fractional)
         ours, theirs = self.n_unmatched, other.n_unmatched
         n_unmatched = ours[0] + theirs[0], ours[1] + theirs[1]
-        return Findings(fractional, ids, self.rows + other.rows, n_unmatched)
+        words = self.noise_words | other.noise_words
+        return Findings(fractional, ids, self.rows + other.rows, n_unmatched, words)
 
     def most_fractional(self, n_items: int) -> int:
         """At most how many items of a side have a fraction. Unlike `n_items`, it has no weights."""

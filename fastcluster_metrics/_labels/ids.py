@@ -86,7 +86,7 @@ def check_same_order(arguments: NamedIds, align: Align, remedy: str = _ALIGN) ->
                 f"{name} and {other} have their dimensions or coordinates in different orders. Put "
                 "them in one order with .transpose or .reindex_like, or pass their .values."
             )
-        if not all(_is_one_grid(x, y) for x, y in unequal):
+        if not all(is_one_grid(x, y) for x, y in unequal):
             raise ValueError(
                 f"{name} and {other} have different coordinates, as of two windows on one grid. To "
                 "score what they share, line them up with xarray.align. To pair them by position, "
@@ -97,7 +97,7 @@ def check_same_order(arguments: NamedIds, align: Align, remedy: str = _ALIGN) ->
     return findings
 
 
-def _is_one_grid(one: Any, other: Any) -> bool:
+def is_one_grid(one: Any, other: Any) -> bool:
     """Whether two coordinates look like the same places, in other units or by other names."""
     if len(one) != len(other) or len(one) < 2:
         return True  # A check of the shapes follows, and a single place has no order.

@@ -59,6 +59,10 @@ def check_layouts(layouts: Sequence[Layouts], names: Sequence[str]) -> None:
             raise LayoutError(f"{' and '.join(names)} look like {looks}.", remedy)
 
 
+def are_one_hot(rows: Array) -> bool:
+    return _as_classes(rows, 0.75) >= _SOME
+
+
 def _least_filled(shape: tuple[int, ...], axis: int) -> float:
     """The share of items with a class that it takes, where the background may have none.
 

@@ -8,6 +8,7 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._errors import AmbiguityError, ArgumentError, check_choice
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._io.handle import Use
 from fastcluster_metrics._io.labels import handle_of
 from fastcluster_metrics._labels.axis import Axis
@@ -42,9 +43,7 @@ class TrueCover:
         self._ways = for_both_sides("listed_by", listed_by)
         for way in filter(None, self._ways):
             check_choice("listed_by", way, ("cluster", "item"))
-        self.uses = [
-            Use(context, None, x.noise_texts, keeps_overlap=True) for x in request.policies
-        ]
+        self.uses = [Use(context, None, x, keeps_overlap=True) for x in request.policies]
         self._true = self._given(truth, TRUE)
 
     def _given(self, cover: Any, side: int) -> GivenCover:
@@ -69,11 +68,13 @@ class TrueCover:
 
             for column in columns:
                 settled(column, columns)
+                with naming_file(column.title):
+                    column.check()
         listed = Listed.of([cover.listing for cover in covers], self._context)
         if columns:
-            from fastcluster_metrics._io.file_pair import warn_of_ids
+            from fastcluster_metrics._io.file_pair import check_ids
 
-            warn_of_ids(listed.findings, [column.file for column in columns])
+            check_ids(listed.findings, [column.file for column in columns], None)
         for side, cover in enumerate(covers):
             if cover.listed_by is None:
                 _check_not_by_item(listed, side, cover.source)

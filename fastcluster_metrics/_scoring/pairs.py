@@ -114,4 +114,4 @@ def loaded(sources: Sequence[Any], uses: Sequence[Use]) -> list[Any]:
         for source, handle, use in zip(sources, list(map(handle_of, sources)), uses, strict=True)
     ]
     given = [x for x in opened if x is not None]
-    return [whole_labelling(settled(x, given)) if is_column(x) else x for x in opened]
+    return [whole_labelling(settled(x, given, uses[0].how)) if is_column(x) else x for x in opened]

@@ -21,6 +21,7 @@ from fastcluster_metrics._errors import (
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.covers import Listed
 from fastcluster_metrics._labels.encoding import NAMES
+from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._registry import (
@@ -62,6 +63,14 @@ def one_metric(metric: Any) -> str:
     return metric
 
 
+def standard_error_of(option: str, value: Any) -> float:
+    if isinstance(value, bool) or not isinstance(value, Real) or not 0 < float(value) < math.inf:
+        raise ArgumentError(
+            Message(f"{setting(**{option: []})} must be a positive number, not {value!r}.")
+        )
+    return float(value)
+
+
 def nothing_to_score(n_dropped: int) -> ValueError:
     if not n_dropped:
         return ValueError("There are no items to score: the input is empty or all zeros.")
@@ -78,6 +87,7 @@ class Request(NamedTuple):
     base: float = math.e
     distance: Distance = Distance("euclidean")
     n_items: int | None = None  # of two covers, with the items that are in neither
+    estimate: float | None = None  # the largest standard error of a silhouette that is sampled
 
     @classmethod
     def of(cls, metrics: Any, policies: Sequence[Policy], method: Any, base: Any) -> "Request":
@@ -87,7 +97,11 @@ class Request(NamedTuple):
         return cls(metric_names(metrics), policies, method, float(base))
 
     @classmethod
-    def internal(cls, metrics: Any, distance: Any, noise: Any, unassigned: Any) -> "Request":
+    def internal(
+        cls, metrics: Any, distance: Any, noise: Any, unassigned: Any, estimate: Any = None
+    ) -> "Request":
+        if estimate is not None:
+            estimate = standard_error_of("estimate", estimate)
         names, distance = metric_names(metrics, INDICES), Distance.of(distance, "distance")
         if distance.name == "precomputed":
             usable = tuple(name for name in names if INDICES[name].needs == "distances")
@@ -98,7 +112,12 @@ class Request(NamedTuple):
                     "Ask for metrics='silhouette'."
                 )
             names = usable
-        return cls(names, [Policy.of("labels", "noise", noise, unassigned)], distance=distance)
+        return cls(
+            names,
+            [Policy.of("labels", "noise", noise, unassigned)],
+            distance=distance,
+            estimate=estimate,
+        )
 
     @classmethod
     def overlapping(
@@ -128,6 +147,7 @@ class Request(NamedTuple):
             first.option: first.noise,
             last.option: last.noise,
             "unassigned": rules,
+            **({"estimate": self.estimate} if self.estimate else {}),
         }
 
     @property
@@ -178,7 +198,7 @@ class Request(NamedTuple):
         """The runs come together, so that they share each distance."""
         scores = []
         with context.bar(len(runs), "runs") as advance:
-            for run in geometries(points, self.distance, runs, context):
+            for run in geometries(points, self.distance, runs, self.estimate, context):
                 values, partition = self.formulas(self.metrics, run), run.partition
                 about = partition.n_items, partition.coverage, self.options, partition.n_unmatched
                 scores.append(Scores(values, *about))

@@ -6,7 +6,7 @@ from collections.abc import Callable, Hashable, Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager
 from functools import partial
 from numbers import Integral
-from typing import Any, Literal, NamedTuple, TypeAlias, TypeVar
+from typing import TYPE_CHECKING, Any, Literal, NamedTuple, TypeAlias, TypeVar
 
 import numpy as np
 
@@ -19,7 +19,7 @@ from fastcluster_metrics._errors import (
     check_choice,
     warn,
 )
-from fastcluster_metrics._io.handle import Handle, Use
+from fastcluster_metrics._io.handle import Handle, Use, own_header
 from fastcluster_metrics._io.labels import Labels, handle_of, is_file
 from fastcluster_metrics._labels.containers import PLAIN, library_of, named_columns
 from fastcluster_metrics._labels.encoding import encode
@@ -27,10 +27,13 @@ from fastcluster_metrics._labels.findings import Findings
 from fastcluster_metrics._labels.id_numbers import is_slow_to_number, listed_ids
 from fastcluster_metrics._labels.ids import Align, asks_for_join, check_same_order
 from fastcluster_metrics._labels.labelling import Labelling
-from fastcluster_metrics._labels.runs import check_not_ids
+from fastcluster_metrics._labels.runs import check_not_ids, check_not_one_hot
 from fastcluster_metrics._messages import Message
 
 from .runs import has_files, named_runs, names_a_file, visible_entries
+
+if TYPE_CHECKING:
+    from fastcluster_metrics._io.columns import Column
 
 Result = TypeVar("Result")
 OnError: TypeAlias = Literal["raise", "nan"]
@@ -64,6 +67,7 @@ class Runner:
         self.names: dict[Hashable, str] = {}  # of the runs last read, in order, with their titles
         self.is_only_run = False  # whether the run being read is known to be the only one
         self.before_each_file: Callable[[], None] = lambda: None
+        self._headers_differ: bool | None = None  # None until a file has a header of its own
         self._warnings: dict[Hashable, str] = {}
         self._column: list[Hashable] = []  # the name of the run being read, if it is a frame's
         self._first_indexed: list[tuple[str, Any]] = []  # the title and the index of that run
@@ -94,7 +98,10 @@ class Runner:
         A file gives a `Column` for each of its runs. If it cannot be read, it is one failed run.
         """
         self.names = names = {}
+        self._headers_differ = None
         is_frame = named_columns(runs) is not None
+        if is_frame:
+            check_not_one_hot(runs, f"{noun}s")
         entries, n_entries = named_runs(runs, f"{noun}s")
         self.is_only_run = n_entries == 1
         for key, entry in entries:
@@ -128,8 +135,16 @@ class Runner:
             if has_key:
                 yield f"{key}:{column.name}" if columns[1:] else key, column
             else:
-                name = column.name if is_file(runs) else column.title
+                name = column.name if is_file(runs) else self._title(column, runs, use)
                 yield unused_name(name, self.names), column
+
+    def _title(self, column: "Column", runs: Any, use: Use) -> str:
+        """A file's only run keeps its header, if the files do not all have the same."""
+        header = own_header(column.file.rows.columns, column.file.options)
+        if header and self._headers_differ is None:
+            handles = map(handle_of, filter(is_file, visible_entries(runs)))
+            self._headers_differ = any(x and x.header(use) != header for x in handles)
+        return f"{column.title}:{header}" if header and self._headers_differ else column.title
 
     def encode(self, labels: Any, title: str) -> Labelling:
         """The codes of the run that is being read, which is in memory."""

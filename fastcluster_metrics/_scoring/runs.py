@@ -64,7 +64,7 @@ def uses_of(
     sources = [*labellings, *keyed]
     is_only_file = how != "id" and all(map(is_file, sources))
     is_only_file = is_only_file and are_parts_of_one_file(list(map(handle_of, sources)))
-    return [Use(context, how, policy.noise_texts, is_only_file) for policy in policies]
+    return [Use(context, how, policy, is_only_file) for policy in policies]
 
 
 def is_column(labels: Any) -> "TypeGuard[Column]":

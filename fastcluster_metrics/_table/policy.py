@@ -69,16 +69,27 @@ class Policy(NamedTuple):
             return
         if not axis.is_text and axis.labels.dtype.hasobject:
             check_names(axis.labels, self.name, findings.most_fractional(n_items))
-        if self.asks_about_noise and (noise := likely_noise(axis)) is not None:
-            options = self.option.split()
-            rule = {"unassigned": "singletons"} if self.rule == "raise" else {}
+        if not self.asks_about_noise:
+            return
+        noise, why = likely_noise(axis), f" {LOOKS_LIKE_NOISE}"
+        if noise is None:
+            words = (
+                word for word in sorted(findings.noise_words) if axis.position(word) is not None
+            )
+            noise, why = next(words, None), ", which often marks the items that are in no cluster."
+        if noise is not None:
             raise AmbiguityError(
-                f"{self.name} has the label {noise!r} {LOOKS_LIKE_NOISE}",
+                f"{self.name} has the label {noise!r}{why}",
                 {
-                    "If it is noise": dict.fromkeys(options, noise) | rule,
-                    "If it is a cluster": dict.fromkeys(options),
+                    "If it is noise": self.naming(noise),
+                    "If it is a cluster": dict.fromkeys(self.option.split()),
                 },
             )
+
+    def naming(self, noise: Label) -> dict[str, Any]:
+        """The options under which this label is noise."""
+        rule = {"unassigned": "singletons"} if self.rule == "raise" else {}
+        return dict.fromkeys(self.option.split(), noise) | rule
 
     def for_a_part(self) -> "Policy":
         """For some items of a labelling that was checked whole."""
@@ -122,6 +133,9 @@ class Policy(NamedTuple):
         if not axis.has_nulls:
             return axis.labels
         return np.insert(axis.labels.astype(object), 0, np.array(self.noise_name, dtype=object))
+
+
+NO_POLICY = Policy("labels")  # for labels that are only read
 
 
 def _noise_labels(noise: Any, option: str) -> Label | tuple[Label, ...] | None:

@@ -1,6 +1,7 @@
 """What the metrics read: a table under a policy, so that every item has a cluster on both sides."""
 
 from collections.abc import Sequence
+from contextlib import nullcontext
 from dataclasses import dataclass
 
 import numpy as np
@@ -11,6 +12,7 @@ from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import PRED, TRUE, Cells, packed_length
 from fastcluster_metrics._counting.sorting import count_by_sorting
 from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._files import naming_file
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.findings import Findings
 
@@ -52,7 +54,8 @@ class ScoredTable:
     def of(cls, table: Table, policies: Sequence[Policy], context: Context) -> "ScoredTable":
         cells, true, pred = table.parts
         if not (true.is_plain and pred.is_plain):
-            policies[TRUE].check(true, cells.n_items, table.findings)
+            with naming_file(path) if (path := table.findings.truth_file) else nullcontext():
+                policies[TRUE].check(true, cells.n_items, table.findings)
             policies[PRED].check(pred, cells.n_items, table.findings)
         out = policies[TRUE].positions(true), policies[PRED].positions(pred)
         if out[TRUE] or out[PRED]:
@@ -119,6 +122,9 @@ def reassigned(
         scored = ScoredTable.of_cells(cells, context)
         scored.coverage, scored.table_positions = coverage, (cells.row_codes, cells.column_codes)
         return scored
+    if findings.truth_file and not findings.n_unmatched[PRED]:
+        with naming_file(findings.truth_file):
+            check_rules(policies[:1], n_unassigned[:1], whole.n_items)
     check_rules(policies, n_unassigned, whole.n_items, findings.unmatched)
     rows, columns = cells.row_codes[cells.rows], cells.column_codes[cells.columns]
     new_rows, new_columns, is_isolated = destinations(rows, columns, both, policies)

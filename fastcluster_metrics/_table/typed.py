@@ -3,7 +3,7 @@
 import itertools
 import math
 
-from fastcluster_metrics._errors import shortened, warn
+from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.spelling import is_number, label_of
 from fastcluster_metrics._labels.values import Label, kinds, label_array
@@ -22,7 +22,9 @@ class TypedLabels(tuple[str, ...]):
                     labels += [_as_held(piece, axis) for piece in pieces]
                     continue
                 if any(axis.position(_as_held(piece, axis)) is not None for piece in pieces):
-                    warn(f"No label is {shortened(text)}. Give each noise label by itself.")
+                    raise ValueError(
+                        f"No label is {shortened(text)}. For several noise labels, repeat the flag."
+                    )
             labels.append(label)
         return list(dict.fromkeys(labels))
 

@@ -45,7 +45,7 @@ class SilhouetteEstimate(NamedTuple):
     n_scored: int
 
 
-def estimate(
+def sampled_mean(
     points: Points,
     distance: Distance,
     partition: Partition,

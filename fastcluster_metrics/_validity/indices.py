@@ -12,6 +12,7 @@ from fastcluster_metrics._kernels import pool
 
 from .centres import Centres, find_centres
 from .distances import Distance
+from .estimate import sampled_mean
 from .partition import Partition
 from .points import Points
 from .silhouette import silhouettes
@@ -44,16 +45,26 @@ class Geometry:
 
 
 def geometries(
-    points: Points, distance: Distance, partitions: Sequence[Partition], context: Context
+    points: Points,
+    distance: Distance,
+    partitions: Sequence[Partition],
+    tolerance: float | None,
+    context: Context,
 ) -> Iterator[Geometry]:
-    """The silhouettes of all labellings are computed together, as they share each distance."""
+    """The silhouettes of all labellings are computed together, as they share each distance.
+
+    With a `tolerance`, each is estimated from a sample of its own, which has a fixed seed.
+    """
 
     @cache
     def means() -> list[float]:
         return [float(x.mean()) for x in silhouettes(points, distance, partitions, context)]
 
     def mean(place: int) -> float:
-        return means()[place]
+        if tolerance is None:
+            return means()[place]
+        rng = np.random.default_rng(0)
+        return sampled_mean(points, distance, partitions[place], tolerance, rng, context).value
 
     for place, partition in enumerate(partitions):
         yield Geometry(points, partition, partial(mean, place), context)

@@ -8,7 +8,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Array, Floats
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._labels.containers import as_array, computed, named_columns
-from fastcluster_metrics._labels.runs import is_id_name
+from fastcluster_metrics._labels.names import UNNAMED, names_ids
 from fastcluster_metrics._labels.samples import spread
 
 from .distances import Distance
@@ -105,7 +105,7 @@ def _if_ids(points: Points, X: Any) -> str:
     found = [
         repr(name)
         for place, name in enumerate(names if points.n_features > 1 else ())
-        if is_id_name(name) and _are_ids(matrix[:, place])
+        if (name in ("", *UNNAMED) or names_ids(name)) and _are_ids(matrix[:, place])
     ]
     if n_points >= _FEWEST_COUNTED and points.n_features > 2 and matrix[0, 0] % 1 == 0:
         rows = spread(n_points, 64)

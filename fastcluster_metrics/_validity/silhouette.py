@@ -9,6 +9,7 @@ import numpy as np
 from fastcluster_metrics._arrays import Floats, Indexes
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import warn
+from fastcluster_metrics._messages import setting
 
 from .bounds import ByBounds
 from .distances import Distance
@@ -48,7 +49,8 @@ class _Forecast:
             if (seconds := elapsed * self._left / self._done) > SLOW:
                 warn(
                     f"This exact silhouette will take about {seconds / 60:,.0f} minutes. "
-                    "estimate_silhouette(X, labels) is far faster, and gives its standard error."
+                    f"An estimate is far faster: score with {setting(estimate=0.005)}, or call "
+                    "estimate_silhouette."
                 )
 
     def finish(self) -> None:

@@ -164,7 +164,10 @@ def test_lists_of_files_and_standard_input(run, monkeypatch):
     status, out, _ = run("truth @list @fair -:k --header-rows 0 --output csv")
     assert (status, names_in(out)) == (1, ["best", "'@fair"])
     sys.stdin.buffer.seek(0)
-    assert names_in(run("truth - -:k --header --truth-no-header --output csv")[1]) == ["'-", "'-:k"]
+    assert names_in(run("truth - -:k --header --truth-no-header --output csv")[1]) == [
+        "'-:k",
+        "'-:k (2)",
+    ]
 
 
 @pytest.mark.parametrize(
@@ -174,8 +177,30 @@ def test_sort_wherever_it_stands(run, words):
     assert names_in(run(f"{words} --output csv")[1]) == ["good", "fair"]
 
 
-def test_a_repeated_label_column_warns(run):
-    assert "Only the last" in run("truth good --label-column x --label-column=1")[2]
+def test_a_header_names_a_run_where_it_tells_runs_apart(run):
+    labels = Path("good").read_text()
+    headers = {"a": "kmeans", "b": "ward", "c": "ward", "d": "label"}
+    write({name: f"{header}\n{labels}" for name, header in headers.items()})
+    for files, names in {
+        "a b d": ["a:kmeans", "b:ward", "d"],
+        "b c": ["b", "c"],
+        "a": ["a"],
+    }.items():
+        assert names_in(run(f"truth {files} --output csv")[1]) == names
+
+
+@pytest.mark.parametrize("flags", ["-o x.html", "-o x.xlsx", "--per-cluster x.xlsx"])
+def test_text_is_not_written_under_the_name_of_another_format(run, flags):
+    status, _, err = run(f"truth good {flags}")
+    assert (status, "Name it .csv" in err, list(Path().glob("x.*"))) == (2, True, [])
+
+
+def test_csv_on_standard_output_is_that_of_a_file(run, monkeypatch):
+    output = io.TextIOWrapper(io.BytesIO(), "cp1252", newline="\r\n")
+    monkeypatch.setattr(sys, "stdout", output)
+    for flags in "--output csv", "-o scores.csv":
+        run(f"truth \u03b1\xe9=good {flags}")
+    assert output.buffer.getvalue() == Path("scores.csv").read_bytes()
 
 
 def test_failed_runs_are_listed_on_request(run):

@@ -7,6 +7,7 @@ import io
 import itertools
 import json
 import lzma
+import pickle
 import random
 import re
 import shlex
@@ -18,6 +19,7 @@ from samples import CLEAN, EXPECTED, PRED, TRUE, TRUTH, WEIGHTED, column, lines,
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics._io import cells, source, text
+from fastcluster_metrics._io.options import Options
 
 CASES = json.loads((Path(__file__).parents[1] / "data" / "file_cases.json").read_text())
 
@@ -33,23 +35,36 @@ def outcome(run, words):
 def test_what_tools_write(run, case):
     write(case["files"], case.get("encoding", "utf-8"))
     found, said = outcome(run, case["arguments"])
-    if "says" in case:
-        assert case["says"] in said
-    elif found == case["right"]:
+    if "says" not in case and is_right(found, case):
         assert not said
     else:
-        assert case["or_says"] in said
+        assert "error: " in said and case.get("says", case.get("or_says")) in said
 
 
-@pytest.mark.parametrize("case", [x for x in CASES if "or_says" in x], ids=lambda x: x["name"])
+def is_right(found, case):
+    return found == [pytest.approx(right, abs=1e-15) for right in case["right"]]
+
+
+# These refusals ask for another file, or come from flags that contradict each other.
+WITHOUT_A_FLAG = {
+    "write.table with no quotes, and spaces in the labels",
+    "two noise words in one flag",
+    "one-hot columns",
+    "two ids that CD-HIT cut to one, in both files",
+    "sorting runs that dropped different items",
+}
+ADVISED = [x for x in CASES if "or_says" in x and x["name"] not in WITHOUT_A_FLAG]
+
+
+@pytest.mark.parametrize("case", ADVISED, ids=lambda case: case["name"])
 def test_following_the_first_advice_ends_at_the_right_score(run, case):
-    write(case["files"])
+    write(case["files"], case.get("encoding", "utf-8"))
     words = list(case["arguments"])
-    for _ in range(3):
+    for _ in range(4):
         found, said = outcome(run, words)
-        if advice := re.search(r"[Pp]ass ((--[a-z-]+ ?\d* ?)+)", said):
-            words += shlex.split(advice[1])
-    assert (found, said) == (case["right"], "")
+        if advice := re.search(r"[Pp]ass (--.*?)([,;.](\s|$)| \(| if | or )", said):
+            words += shlex.split(advice[1].replace(" and ", " "))
+    assert (is_right(found, case), said) == (True, "")
 
 
 SAME_AS_CLEAN = {
@@ -79,6 +94,14 @@ SAME_AS_CLEAN = {
     "a line break in the header": '"id","the\ncluster"\n' + CLEAN,
     "whole floats": lines("{},{}.0"),
     "headerless text": lines("{},group {}"),
+    "spaces": lines("{} {}"),
+    "spaces below a header": "node community\n" + lines("{} {}"),
+    "R's write.table": '"kind"\n' + lines('"{}" "cell {}, pale"'),
+    "R's write.table of numbers": '"id" "leiden"\n' + lines('"{n}" "{}" {}'),
+    "R's write.table with no row names": '"id" "leiden"\n' + lines('"{}" {}'),
+    "accents in two forms": lines("{},caf\xe9{}").replace("\xe9", "e\u0301", 3),
+    "an unusual header over words": "thing,kind\n"
+    + lines("{},{}", ["ant"] * 2 + ["bee"] * 4 + ["fly"] * 2),
 }
 
 
@@ -110,14 +133,16 @@ REFUSED = {
     "columns swapped": (lines("{1},{0}"), "--format mmseqs"),
     "unmatched ids": (CLEAN.replace("s1", "z1"), "of truth.txt not in pred.txt: 1 ('s1')"),
     "no shared id": (lines("x{},{}"), "share no id"),
-    "spaces": (lines("{} {}"), "--format table"),
-    "spaces below a title": ("The results of May\n" + lines("{} {}"), "--format table"),
+    "spaces below a title": ("The results of May\n" + lines("{} {}"), "--skip 1"),
     "no ids": (column(PRED), "--align position"),
     "a number in two spellings": (CLEAN.replace("5", "5.0", 2), "one cluster or two"),
     "infinity": (CLEAN.replace(",7", ",inf"), "infinite label"),
-    "a spreadsheet": (b"PK\x03\x04" + bytes(26) + b"[Content_Types].xml", "spreadsheet as CSV"),
+    "a zip file": (b"PK\x03\x04" + bytes(26) + b"notes.txt", "a format that is not read"),
+    "a pickle": (pickle.dumps(PRED), "a format that is not read"),
+    "R's RDS": (gzip.compress(b"X\n\0\0\0\3\0\4\2\2"), "a format that is not read"),
+    "an old workbook": (bytes.fromhex("d0cf11e0a1b11ae1") + bytes(99), "a format that is not read"),
     "labels in one row": (",".join("12" * 1000), "single row of 2,000 cells"),
-    "labels in one line": (" ".join("12" * 1000), "single row of 2,000 cells"),
+    "labels in one line": (" ".join("12" * 1000), "--format labels --separator space"),
     "too many columns": (2 * ("1," * 100_000 + "1\n"), "more than 100,000 columns"),
     "text after a quote": (CLEAN + 's9,"a"b\n', "line 9 has a quote"),
     "members": ("s1\ts2\ns3\ts4\ts5\ts6\ns7\ts8\n", "--format members --truth-format table"),
@@ -275,10 +300,12 @@ def test_long_lines(scores, refusal):
     assert "line 9 is longer than 64 MB" in refusal(CLEAN + "x" * 65_000_000)
 
 
-@pytest.mark.parametrize("slip", ["\uff15", "n/a"])
-def test_a_likely_typo_in_a_label_warns(command, slip):
-    status, _, notes = command(CLEAN.replace("s1,5", f"s1,{slip}"), "--quiet")
-    assert (status, [note.split(":")[0] for note in notes]) == (0, ["warning"])
+@pytest.mark.parametrize("null", ["", "NA", "nan", "N/A", "#N/A", "<NA>", "NULL"])
+def test_the_null_cells(scores, refusal, null):
+    pred = CLEAN.replace(",7", f",{null}")
+    right = fcm.evaluate(TRUE, [*PRED[:6], None, None], unassigned="drop")
+    assert scores(pred, "--unassigned", "drop") == dict(right)
+    assert refusal(CLEAN, truth=pred).startswith("error: truth.txt: Some of the 8 items are un")
 
 
 @pytest.mark.parametrize(
@@ -307,7 +334,7 @@ def test_a_first_row_is_read_rightly_or_asked_about(command, content, n_items):
 
 def test_the_other_file_settles_a_first_row(command, refusal):
     truth = "bob\tx\ncarl\tx\nalice\ty\ndan\ty\n"
-    assert command("alice\tnoise\nbob\t1\ncarl\t1\ndan\t2\n", truth=truth)[1][0]["n_items"] == 4
+    assert command("alice\tother\nbob\t1\ncarl\t1\ndan\t2\n", truth=truth)[1][0]["n_items"] == 4
     assert "--no-header" in refusal("alice\tstray\nbob\t1\ncarl\t1\ndan\t2\n", truth=truth)
 
 
@@ -335,7 +362,7 @@ def test_advice_leaves_the_other_runs_as_they_are(run):
     assert "pass it as members:lists." in err
 
 
-def test_a_header_flag_that_takes_an_item_warns(command):
+def test_a_header_flag_that_takes_an_item_is_refused(command):
     _, _, notes = command("id,k\n" + CLEAN, "--header", "--unassigned", "drop", "--quiet")
     assert "truth.txt: its header has 's1'" in notes[0] and "--truth-no-header" in notes[0]
 
@@ -363,8 +390,8 @@ def test_columns_of_one_file_need_no_ids(run):
 
 def test_long_cells_take_linear_time_and_are_quoted_in_short(command):
     for long in "1" * 2_000_000 + "x", "a_" * 1_000_000, "ACGT" * 500_000 + "x":
-        status, _, notes = command(column([long, *PRED[1:]]), truth=column(TRUE))
-        assert status == 0 and "warning" in notes[-1] and max(map(len, notes)) < 500
+        status, _, notes = command(column([*PRED[1:], long]), truth=column(TRUE))
+        assert status == 2 and "all others a number" in notes[-1] and max(map(len, notes)) < 500
 
 
 def test_cells_are_those_of_the_csv_module_whichever_way_they_are_parsed(monkeypatch):
@@ -398,7 +425,7 @@ def test_cells_are_those_of_the_csv_module_whichever_way_they_are_parsed(monkeyp
         every = file.getvalue().splitlines(keepends=True)
         cuts = sorted({0, rng.randrange(len(every)), rng.randrange(len(every)), len(every)})
         blocks = [text.Block(a + 1, "".join(every[a:b])) for a, b in itertools.pairwise(cuts)]
-        parsed = cells.columns_of(blocks, cells.Dialect(separator, width), range(width))
+        parsed = cells.columns_of(blocks, cells.Dialect(separator, width), range(width), Options())
         found = [
             list(x) for part in parsed for x in zip(*(y.to_pylist() for y in part), strict=True)
         ]

@@ -1,23 +1,36 @@
-"""Each format's reader, on files laid out as its tool writes them."""
+"""The readers of text, Parquet and workbooks, on files laid out as its tool writes them."""
 
 import gzip
 import json
 import shutil
+import subprocess
+import sys
+from decimal import Decimal
+from urllib.parse import unquote
 
 import dask.dataframe as dd
-import h5py
 import numpy as np
+import openpyxl
 import pandas as pd
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
-import tifffile
-import zarr
-from samples import CLUSTERS, EXPECTED, IDS, PRED, TRUE, WEIGHTED, column, lines, saved, write
+from samples import (
+    CLEAN,
+    CLUSTERS,
+    EXPECTED,
+    IDS,
+    PRED,
+    TRUE,
+    WEIGHTED,
+    column,
+    lines,
+    saved,
+    write,
+)
+from scipy.io import arff
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._counting import chunks
-from fastcluster_metrics._io import files
 
 SINGLETONS = "--unassigned", "singletons"
 WITHOUT_LAST = dict(fcm.evaluate(TRUE, [*PRED[:6], None, None], unassigned="singletons"))
@@ -31,7 +44,45 @@ def members(pattern="{1}", between=" ", id_="{}"):
 CDHIT = members(">Cluster {}\n{}", "\n", "0\t455aa, >{}... at 1:9:1:9/+/98.5%")
 CAMI = "#CAMI\n@Version:0.9\n@SampleID:a\n\n@@SEQUENCEID\tBINID\t_LENGTH\n" + lines("{}\tb{}\t{n}")
 UC = lines("H\t{1}\t250\t99.1\t+\t0\t0\t250M\t{0}\tx").replace("H", "S", 1)
+MOTHUR = (
+    "label\tnumOtus\tOtu1\tOtu2\tOtu3\n0.03\t3\t"
+    + members(between=",").replace("\n", "\t")[:-1]
+    + "\n"
+)
+ARFF = (
+    "% A note\n@RELATION 'my pots'\n\n@attribute id string\n@attribute x REAL\n@attribute x REAL\n"
+    "@attribute 'the class' {'k 5', 'k 6', 'k 7'}\n@DATA\n" + lines("\"{}\", ?, 1.5,'k {}' % ok")
+)
+RECORDS = [
+    {"score": n / 9, "k": k, "doc_id": x} for n, (x, k) in enumerate(zip(IDS, PRED, strict=True))
+]
+JSON_LINES = column(map(json.dumps, RECORDS))
 TEXTS = {
+    "mothur": ("", MOTHUR),
+    "mothur with no header": ("members:", MOTHUR.partition("\n")[2]),
+    "one of mothur's cutoffs": ("", MOTHUR + "0.05\t1\t" + ",".join(IDS), ":0.03"),
+    "ARFF": ("", ARFF),
+    "sparse ARFF": (
+        "",
+        "@relation r\n@attribute k {5,6,7}\n@attribute id string\n@data\n"
+        + lines("{{0 {1}, 1 {0}}}").replace("0 5, ", ""),
+        ":k",
+    ),
+    "JSON Lines": ("", JSON_LINES, ":k"),
+    "JSON Lines named JSON": ("json:", JSON_LINES.replace("\n", "\r\n\n"), ":k"),
+    "JSON records": ("", json.dumps(RECORDS, indent=1), ":k"),
+    "records below a key": (
+        "",
+        json.dumps({"data": [{"id": x["doc_id"], "k": x["k"]} for x in RECORDS]}),
+        ":data",
+    ),
+    "a record for each cluster": (
+        "",
+        column(json.dumps({"cluster": k, "members": x}) for k, x in CLUSTERS.items()),
+    ),
+    "a list on each line": ("jsonl:", column(map(json.dumps, CLUSTERS.values()))),
+    "frozen sets": ("members:", column(map(frozenset, CLUSTERS.values()))),
+    "NumPy's scalars": ("members:", members("[{1}]", ", ", "np.str_('{}')")),
     "mmseqs": ("mmseqs:", lines("{1}\t{0}", ["NA"] * 2 + ["s3"] * 4 + ["s7"] * 2)),
     "DIAMOND": ("mmseqs:", "# diamond 2.1\n" + lines("{1}\t{0}").replace("\n", "\n# a\tb\n", 1)),
     "DIAMOND's header": ("mmseqs:", "centroid\tmember\n" + lines("{1}\t{0}")),
@@ -80,13 +131,28 @@ def test_a_text_format(scores, tool):
 
 
 @pytest.mark.parametrize(
-    ("id_", "between", "warns"),
-    [("sp {} x", "\t", ""), ("sp {}", ",", ""), ("({},0)", " ", "commas"), ("#{}", " ", "")],
+    ("id_", "between"), [("sp {} x", "\t"), ("sp {}", ","), ("({},0)", " "), ("#{}", " ")]
 )
-def test_members_whose_ids_hold_a_separator(scores, id_, between, warns):
+def test_members_whose_ids_hold_a_separator(scores, id_, between):
     truth = "id\tlabel\n" + lines(f"{id_}\t{{}}", TRUE)
     pred = members(between=between, id_=id_)
-    assert scores(pred, truth=truth, argument="members:{}", warns=warns) == EXPECTED
+    assert scores(pred, truth=truth, argument="members:{}") == EXPECTED
+
+
+def test_orthofinder_s_ids_may_hold_spaces(scores):
+    pred = "Orthogroup\tA\tB\n" + members("OG{}\t{}\t", ", ", "sp {}").replace(", ", "\t", 1)
+    assert scores(pred, truth=lines("sp {}\t{}", TRUE), argument="members:{}") == EXPECTED
+
+
+def test_arff_is_read_as_scipy_reads_it(run):
+    rng = np.random.default_rng(0)
+    rows = (f"{x:.3f},{y:.3f},{'ab'[int(x > 0)]}" for x, y in rng.normal(size=(1500, 2)))
+    names = "@relation r\n@attribute x real\n@attribute y real\n@attribute class {a,b}\n@data\n"
+    write({"d.arff": names + column(rows)})
+    frame = pd.DataFrame(arff.loadarff("d.arff")[0])
+    assert fcm.evaluate("d.arff", frame["class"])["ari"] == 1
+    right = fcm.evaluate_internal(frame[["x", "y"]], frame["class"])
+    assert fcm.evaluate_internal("d.arff", "d.arff") == right
 
 
 def test_an_mmseqs_id_may_start_like_a_comment(scores):
@@ -108,7 +174,15 @@ BAD_TEXTS = [
     ("pairs:", "x1,x2\nx3,x4\n", "share no id"),
     ("", '{"s1": 1, "s1": 2}', "'s1' twice"),
     ("", '{"labels": [0, 0, 1]}', "FILE:KEY"),
-    ("", '[{"id": "s1", "label": 1}]', "not a list of labels"),
+    ("", '[{"id": "s1", "label": {"a": 1}}]', "not nested"),
+    ("", '[1, {"id": "s1"}]', "not a list of labels"),
+    ("", '[1, "1"]', "one label or two"),
+    ("", '{"id": "s1", "k": 1}\n{"id": "s2", "k": 1}\n{"id": "s3"', "line 3 is not one JSON"),
+    ("", '{"id": "s1", "k": 1}\n{"id": "s2", "k": 1}\n3\n', "other values among"),
+    ("", MOTHUR + MOTHUR.splitlines()[1].replace("0.03", "0.05"), "FILE:CUTOFF"),
+    ("", MOTHUR[:-7], "line 2 is not a mothur list"),
+    ("", ARFF.partition("@DATA")[0], "no line @data"),
+    ("", ARFF + "s9,1\n", "line 17 has 2 values"),
     ("", '[["s1", 1.5]]', "holds 1.5"),
     ("", '{"s1": 1, "s2"', "not one JSON document"),
     ("", "[" * 100_000, "not one JSON document"),
@@ -135,11 +209,6 @@ def test_a_format_of_ids_has_no_positions(refusal, tool):
     )
 
 
-def test_names_without_a_colon_warn(command):
-    _, _, notes = command(members("c{} {}"), "--quiet", argument="members:{}")
-    assert "'c5' is read as a member" in notes[0]
-
-
 def test_cami_columns(scores, refusal):
     assert scores(CAMI, "--label-column", "binid") == EXPECTED
     assert "no column is 'TAXID'" in refusal(CAMI, "--label-column", "TAXID")
@@ -161,9 +230,9 @@ def test_an_id_in_no_pair_is_a_singleton(command, run):
     assert result["scores"] == dict(fcm.evaluate(TRUE, range(8)))
 
 
-def test_json_labels_keep_their_types(scores):
-    labels = [1, 1.0, "one", "one", "NA", "NA", None, None]
-    expected = dict(fcm.evaluate(TRUE, labels, unassigned="singletons"))
+def test_json_labels_are_numbers_or_text_as_in_a_csv_file(scores):
+    labels = [1, 1.0, True, "one", "one", "NA", "", None]
+    expected = dict(fcm.evaluate(TRUE, [*labels[:5], None, None, None], unassigned="singletons"))
     assert scores(json.dumps(labels), *SINGLETONS, truth=column(TRUE), name="p.json") == expected
 
 
@@ -209,7 +278,7 @@ def test_a_named_range_in_parquet_holds_the_ids(scores):
 def test_any_other_range_in_parquet_is_not_ignored(scores, refusal):
     true, pred = (pd.DataFrame({"k": [9, 9, *labels]}) for labels in (TRUE, PRED))
     assert scores(pred[:1:-1].to_parquet(), truth=true[2:].to_parquet()) == EXPECTED
-    assert scores(pred[2:].to_parquet(), truth=column(TRUE), warns="from 2, is ignored") == EXPECTED
+    assert scores(pred[2:].to_parquet(), truth=column(TRUE)) == EXPECTED
     assert "has no ids" in refusal(pred[::-1].to_parquet(), truth=true.to_parquet())
 
 
@@ -248,140 +317,98 @@ def test_folders_of_parquet_parts(command, scores, refusal):
     assert "Delta" in refusal("", name="spark/_delta_log/0.json", argument="spark")
 
 
+@pytest.mark.parametrize("folder_name", ["res=0.5", "my%20label=0"])
+def test_parquet_parts_as_engines_write_them(scores, folder_name):
+    for number, rows in enumerate([FRAME[:3].astype({"id": "category"}), FRAME[3:]]):
+        write({f"out/{folder_name}/00000{number}_0": rows.to_parquet(index=False)})
+    assert scores(None, name="out:k3") == EXPECTED
+    assert fcm.read("out").names == ("k3", unquote(folder_name).partition("=")[0])
+
+
+def test_decimals_booleans_and_times_in_parquet(scores):
+    numbers = pa.array(map(Decimal, range(8)), pa.decimal128(20, 9))
+    table = pa.table({"id": numbers, "k": numbers.take(np.subtract(PRED, 5)), "size": numbers})
+    pq.write_table(table.append_column("flag", pa.array(np.greater(PRED, 5))), "p.parquet")
+    given = {"truth": lines("{n},{1}", TRUE), "name": "p.parquet:k"}
+    assert scores(None, "--weight-column", "size", **given) == WEIGHTED
+    for name, labels in ("k", PRED), ("flag", np.minimum(PRED, 6)):
+        right = fcm.evaluate(TRUE, labels, noise_pred=5, unassigned="drop")
+        flags = "--noise-pred", "0", "--unassigned", "drop"
+        assert scores(None, *flags, **given | {"name": f"p.parquet:{name}"}) == dict(right)
+    times = pa.array(10**18 + np.arange(8), pa.timestamp("ns"))
+    pq.write_table(pa.table({"id": times, "true": TRUE, "pred": PRED}), "times.parquet")
+    words = [
+        sys.executable,
+        "-m",
+        "fastcluster_metrics",
+        "times.parquet:true",
+        "times.parquet:pred",
+    ]
+    done = subprocess.run([*words, "--align=id", "--output=json"], capture_output=True, check=True)
+    assert json.loads(done.stdout)[0]["scores"] == EXPECTED
+
+
+PARTS = {
+    "with headers": {
+        "part-0.csv": "id,k\n",
+        "part-1.csv": "id,k\n" + CLEAN[:15],
+        "part-10.csv": "id,k\n" + CLEAN[15:],
+    },
+    "of Hadoop": {
+        "part-r-00000": CLEAN[:15].replace(",", "\t"),
+        "part-r-00001": CLEAN[15:].replace(",", "\t"),
+    },
+    "compressed": {
+        "0.part.gz": gzip.compress(CLEAN[:14].encode()),
+        "1.part": "",
+        "2.part": CLEAN[15:],
+    },
+    "of JSON": {f"part-{n}.json": json.dumps({"id": x, "k": PRED[n]}) for n, x in enumerate(IDS)},
+    "by cluster": {f"k={k}/part-0.csv": column(["id", *ids]) for k, ids in CLUSTERS.items()},
+    "of JSON by cluster": {
+        f"k={k}/part-0.json": column(ids, '{{"id":"{}"}}') for k, ids in CLUSTERS.items()
+    },
+}
+
+
+@pytest.mark.parametrize("kind", PARTS)
+def test_a_folder_of_text_parts(scores, refusal, kind):
+    write({f"out/{name}": x for name, x in {**PARTS[kind], "_SUCCESS": "", ".crc": "x"}.items()})
+    assert scores(None, name="out") == EXPECTED
+    assert "not finished" in refusal("", name="out/_temporary/0", argument="out")
+
+
+def test_parts_with_no_ids_keep_their_order_and_their_first_labels(scores, refusal):
+    write({f"out/part-{5 * n}": column(PRED[n : n + 2]) for n in range(0, 8, 2)})
+    assert scores(None, name="out", truth=column(TRUE)) == EXPECTED
+    write({"runs/a.csv": CLEAN, "runs/b.csv": CLEAN})
+    assert "give each file" in refusal(None, name="runs")
+
+
+def workbook(**sheets):
+    book = openpyxl.Workbook()
+    for name, rows in sheets.items():
+        sheet = book.create_sheet(name)
+        for row in rows:
+            sheet.append(row)
+    return saved(book.save)
+
+
+def test_a_workbook(scores, refusal, run):
+    rows = [[None, x, float(k)] for x, k in zip(IDS, PRED, strict=True)][::-1]
+    titled = [[None, "My results"], [], [None, "id", "cluster"], *rows]
+    assert scores(workbook(Run=titled), name="p.xlsx") == EXPECTED
+    assert scores(workbook(Run=[[x] for x in PRED]), truth=column(TRUE)) == EXPECTED
+    both = workbook(Truth=[["id", "k"], *zip(IDS, TRUE, strict=True)], Run=titled)
+    assert "'Truth', 'Run'" in refusal(both, name="both.xlsx")
+    (found,) = json.loads(run("both.xlsx:Truth/k both.xlsx:Run --output json")[1])
+    assert found["scores"] == EXPECTED
+    assert "'#REF!'" in refusal(workbook(Run=[*titled, [None, "s9", "#REF!"]]), name="p.xlsx")
+    assert "truncated" in refusal(both[:-40], name="p.xlsx")
+
+
 def test_na_in_parquet_is_unassigned_with_a_warning(scores):
     frame = FRAME.astype(str).replace("7", "NA")
     assert (
         scores(frame.to_parquet(), *SINGLETONS, warns="'NA' is read as unassigned") == WITHOUT_LAST
     )
-
-
-def save_hdf5(path, volume):
-    with h5py.File(path, "w") as file:
-        file.create_dataset("volumes/labels", data=volume, chunks=(2, 4, 5), compression="gzip")
-
-
-def save_zarr_group(path, volume):
-    zarr.create_array(path, name="0", data=volume, chunks=(2, 4, 5), zarr_format=2)
-
-
-VOLUMES = {
-    "v.h5": save_hdf5,
-    "v.zarr": lambda path, volume: zarr.create_array(path, data=volume, chunks=(2, 4, 5)),
-    "group": save_zarr_group,
-    "v.tif": lambda path, volume: tifffile.imwrite(path, volume, compression="lzw"),
-    "v.ome.tif": lambda path, volume: tifffile.imwrite(path, volume, metadata={"axes": "ZYX"}),
-    "v.npy": np.save,
-}
-
-
-@pytest.mark.parametrize("name", VOLUMES)
-def test_a_volume_is_streamed(scores, monkeypatch, name):
-    true, pred = np.random.default_rng(0).integers(0, 4, (2, 6, 8, 40), np.uint16)
-    sizes, read = [], chunks.read
-    monkeypatch.setattr(chunks, "CHUNK_SIZE", 640)
-    monkeypatch.setattr(chunks, "read", lambda *x: sizes.append((part := read(*x)).size) or part)
-    VOLUMES[name](name, pred)
-    found = scores(
-        None, "--noise-true=0", "--unassigned=drop", truth=saved(np.savez, true), name=name
-    )
-    assert 0 < max(sizes) < pred.size
-    assert found == dict(fcm.evaluate(true, pred, noise_true=0, unassigned="drop"))
-
-
-def test_axes_of_length_one_make_no_difference(scores, monkeypatch):
-    true, pred = np.random.default_rng(0).integers(0, 4, (2, 6, 8, 40), np.uint16)
-    monkeypatch.setattr(files, "CHUNK_SIZE", 640)
-    zarr.create_array("p.zarr", data=pred[None, None], chunks=(1, 1, 2, 8, 40))
-    for truth in true, true[..., None], true[None, None]:
-        found = scores(None, truth=saved(np.save, truth), name="p.zarr")
-        assert found == dict(fcm.evaluate(true, pred))
-    assert scores(saved(np.save, np.c_[PRED]), truth=column(TRUE)) == EXPECTED
-
-
-def test_tiff_slices_and_channels(scores):
-    true, pred = np.random.default_rng(0).integers(0, 4, (2, 6, 8, 40), np.uint16)
-    for image in pred:
-        tifffile.imwrite("slices.tif", image, append=True)
-    tifffile.imwrite("channels.tif", pred, imagej=True, metadata={"axes": "CYX"})
-    for name, warns in ("slices.tif", ""), ("channels.tif", "channels"):
-        found = scores(None, truth=saved(np.save, true), name=name, warns=warns)
-        assert found == dict(fcm.evaluate(true, pred))
-
-
-def test_a_virtual_dataset_without_its_source_warns(scores):
-    layout = h5py.VirtualLayout((8,), int)
-    layout[:] = h5py.VirtualSource("moved.h5", "labels", (8,))
-    with h5py.File("p.h5", "w") as file:
-        file.create_virtual_dataset("labels", layout)
-    assert scores(None, truth=column(TRUE), name="p.h5", warns="moved.h5 is not found")["ari"] == 0
-
-
-def test_one_of_several_arrays_is_chosen_by_name(scores, refusal):
-    with h5py.File("p.h5", "w") as file:
-        file["a/labels"], file["raw"] = PRED, TRUE
-        file.create_group("obs"), file.create_group("var")
-    np.savez("p.npz", labels=PRED, raw=TRUE)
-    for name, part in ("p.h5", "/a/labels"), ("p.npz", "labels"):
-        given = {"truth": column(TRUE), "name": name}
-        assert scores(None, **given, argument=f"{{}}:{part}") == EXPECTED
-        assert "labels', 'raw'" in refusal(None, **given)
-        assert "no array 'x'" in refusal(None, **given, argument="{}:x")
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "cause"),
-    [
-        ("p.npy", saved(np.save, PRED)[:-5], "truncated"),
-        ("p.npy", b"", "empty"),
-        ("p.npy", saved(np.save, np.array(PRED, object)), "objects"),
-        ("p.npy", saved(np.save, np.zeros((2, 4))), "2 x 4"),
-        ("p.npz", saved(np.savez, PRED)[:-30], "truncated"),
-        ("p.parquet", b"PAR1 and no more", "truncated"),
-        ("p.parquet", pd.DataFrame({"k": [[1]] * 8}).to_parquet(), "nested"),
-        ("p.h5", b"\x89HDF and no more", "truncated"),
-        ("p.tif", b"II", "truncated"),
-        ("p.tif", saved(tifffile.imwrite, np.zeros((4, 4, 3), np.uint8)), "colour"),
-    ],
-    ids=range(10),
-)
-def test_bad_binary_files(refusal, name, content, cause):
-    assert cause in refusal(content, truth=column(TRUE), name=name)
-
-
-def write_anndata(path, version):
-    """The cells in reverse order, with a category `kind` that two of them lack."""
-    names, codes = np.array(IDS[::-1], "S"), np.array([-1, -1, 1, 1, 1, 1, 0, 0], np.int8)
-    categories, pred = np.array(["NA", "T"], "S"), np.array(PRED[::-1])
-    with h5py.File(path, "w") as file:
-        file.create_group("var")
-        file["obsm/X_pca"] = np.arange(16.0).reshape(8, 2)[::-1] ** 2
-        if version == "0.6":
-            file["obs"] = np.rec.fromarrays([names, codes, pred], names="index,kind,k3")
-            file["uns/kind_categories"] = categories
-            return
-        obs = file.create_group("obs")
-        obs.attrs.update({"_index": "_index", "column-order": ["kind", "k3"]})
-        obs["_index"] = names.astype(object)
-        if version == "0.7":
-            obs["kind"], obs["__categories/kind"], obs["k3"] = codes, categories, pred
-        else:
-            obs["kind/codes"], obs["kind/categories"] = codes, categories
-            obs["k3/values"], obs["k3/mask"] = pred, np.zeros(8, bool)
-
-
-@pytest.mark.parametrize("version", ["0.6", "0.7", "0.8"])
-def test_anndata_by_cell_name(command, refusal, run, version):
-    write_anndata("cells.h5ad", version)
-    _, runs, _ = command(None, *SINGLETONS, name="cells.h5ad:k*")
-    found = {x["run"]: x["scores"] for x in runs}
-    assert found == {"cells.h5ad:kind": WITHOUT_LAST, "cells.h5ad:k3": EXPECTED}
-    assert "'kind', 'k3'" in refusal(None, name="cells.h5ad")
-    (result,) = json.loads(run("--points cells.h5ad:X_pca truth.txt --output json")[1])
-    expected = fcm.evaluate_internal(np.arange(16.0).reshape(8, 2) ** 2, TRUE)
-    assert result["scores"] == pytest.approx(dict(expected), rel=1e-12)
-
-
-def test_zarr_in_a_zip_file(scores):
-    with zarr.storage.ZipStore("p.zarr.zip", mode="w") as store:
-        zarr.create_array(store, data=np.array(PRED))
-    assert scores(None, truth=column(TRUE), name="p.zarr.zip") == EXPECTED

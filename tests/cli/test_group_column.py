@@ -168,14 +168,14 @@ def test_several_noise_labels(flags, rows, run):
     words = f"all.csv:kind all.csv:two --group-column donor {flags} --unassigned singletons"
     options = {"noise_true": ["B", "T"], "noise_pred": [-1, 2], "unassigned": "singletons"}
     assert rows(f"{words} --noise-true B --noise-true T") == [expected("two", **options)]
-    assert "each noise label by itself" in run(f"{words} --noise-true B,T")[2]
+    assert "repeat the flag" in run(f"{words} --noise-true B,T")[2]
 
 
 def test_groups_spelled_in_two_ways_are_named_as_the_cause(run):
     CELLS[["id", "donor", "kind"]].to_csv("t.csv", index=False)
     CELLS.assign(donor=CELLS.donor.str.upper())[["id", "donor", "one"]].to_csv("p.csv", index=False)
     status, _, err = run("t.csv p.csv --group-column donor")
-    assert (status, "name the groups alike" in err) == (2, True)
+    assert (status, "name them alike" in err) == (2, True)
 
 
 def binning(sample, bins="xxyy"):
@@ -188,7 +188,7 @@ def binning(sample, bins="xxyy"):
     [
         (binning("s1"), binning("s1", "") + binning("s2"), "its sample is 's2'"),
         (binning("s1") + binning("s2"), binning("s1")[:-1] + binning("s2"), "line 7 runs on"),
-        (binning("s1") + binning("s2"), binning("s1") + binning("S2"), "has: 'S2'"),
+        (binning("s1") + binning("s2"), binning("s1") + binning("S2"), "has the samples 'S2'"),
     ],
 )
 def test_samples_that_do_not_fit_are_named(truth, pred, words, run):

@@ -43,25 +43,21 @@ LAYOUTS = [
     (INFOMAP, {"label_column": "module"}, " ", "header", 4, 0, [1]),
     (NUMBERS, {}, "\n", "data", 1, None, [0]),
     (f"label|{NUMBERS}", {}, "\n", "guessed header", 2, None, [0]),
+    ("T cell|B cell|T cell", {}, "\n", "data", 1, None, [0]),
+    (f"kmeans|{NUMBERS}", {}, "\n", "guessed header", 2, None, [0]),
     ("T cell|NK|T cell|B cell, naive", {}, "\n", "data", 1, None, [0]),
     ("0.5 1|1.5 2|2.5 3", {"holds_points": True}, " ", "data", 1, None, [0, 1]),
     ("name,x,y|1,0,0|2,0,1", {"holds_points": True}, ",", "guessed header", 2, 0, [1, 2]),
 ]
-# The lines, the options, and words of the warning or the error.
+# The lines, the options, and words of the question.
 DOUBTS = [
     (f"NAME,group|TYPE,text|{ROWS}", {}, "line 2 ('TYPE', 'text') is unlike", "--header-rows 2 "),
     (f"PARTITION 2.0|3|-----|{NUMBERS}", {}, "line 3 ('-----') is unlike", "--skip 3 "),
     (f"%|*Vertices 8|{NUMBERS}", {"header": True, "skip": 1}, "line 3", "--skip 3 --no-header "),
     ("0|aa|aa|bb|bb|cc|cc", {}, "line 1 ('0') is unlike", "--header "),
     (f"# k = 4|# seed 0|{NUMBERS}", {}, "comments up to line 2", "--skip 2,"),
-    (f"Results|label|{NUMBERS}", {}, "up to line 1", "--skip 1,"),
     (f"a,b|id,label|{ROWS}", {}, "line 2 looks like the header", "--skip 1,"),
     (f"Results|{ROWS}", {}, "line 1 is ragged", "--skip 1 "),
-    ("index,id,k|0,7,1|1,3,1|2,5,2", {}, "only counts the rows", "--id-column id."),
-    ("1 2 3|4 5|6 7 8 9", {}, "lists of ids", "--format members."),
-    ("ann bob cy|dee|eve fay", {}, "lists of ids", "--format members."),
-    ("1 2|3 4|5 6", {}, "--format table", "--format members."),
-    ("T cell|B cell|T cell", {}, "--format table", "--format labels."),
     ("1,0,0|2,0,1|3,1,1", {"holds_points": True}, "ids or coordinates", "--id-column 1"),
 ]
 
@@ -78,9 +74,8 @@ def test_a_layout(text, options, separator, reading, line, id_, runs):
 @pytest.mark.parametrize(("text", "options", "cause", "flag"), DOUBTS)
 def test_a_doubt_names_the_flag_that_settles_it(text, options, cause, flag):
     try:
-        said = guess_layout(text.split("|"), Options(**options)).first_row.warning
+        said = guess_layout(text.split("|"), Options(**options)).doubts[0].question
     except ValueError as error:
         said = str(error)
     said = Message(said).spelled(as_flags)
     assert cause in said and flag in said
-    assert "--format labels" not in said or flag == "--format labels."

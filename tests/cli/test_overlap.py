@@ -103,29 +103,32 @@ def test_cells_that_list_labels(form, record):
 
 
 @pytest.mark.parametrize(
-    ("labels", "warns"),
+    ("labels", "is_in_doubt"),
     [
-        (["T cell", "B cell", "NK"], ""),
-        (["T cell", "B cell", "T"], "as one label"),
-        (["a;b", "a;c", "a"], "as one label"),
-        (["0", '"1,0"', '"1,1"'], "as one label"),
+        (["T cell", "B cell", "NK"], False),
+        (["T cell", "B cell", "T"], True),
+        (["a;b", "a;c", "a"], True),
+        (["0", '"1,0"', '"1,1"'], True),
     ],
 )
-def test_names_with_separators_stay_whole(labels, warns, record):
+def test_names_with_separators_stay_whole(labels, is_in_doubt, record, run):
     write({"true.txt": "0 1\n2 3\n4 5\n"})
     write({"pred.csv": "id,label\n" + "".join(f"{x},{labels[x // 2]}\n" for x in range(6))})
-    found = record("members:true.txt pred.csv --overlap keep", warns)
-    assert set(found["scores"].values()) == {1}
+    words = "members:true.txt pred.csv"
+    assert record(words)["scores"]["ari"] == 1
+    flag = "--label-separator ''" if is_in_doubt else ""
+    assert flag in run(f"{words} --overlap keep")[2]
+    assert set(record(f"{words} --overlap keep {flag}")["scores"].values()) == {1}
 
 
 @pytest.mark.parametrize("separator", [" ", ";", "+", " and "])
-def test_a_separator_settles_the_doubt(separator, record):
+def test_a_separator_settles_the_doubt(separator, record, run):
     labels = ["x", "x", separator.join("xyz"), "y", "y"]
     write({"true.txt": "0 1 2\n2 3 4\n2\n"})
     write({"pred.tsv": "id\tlabel\n" + "".join(f"{x}\t{y}\n" for x, y in enumerate(labels))})
     words = "members:true.txt pred.tsv --overlap keep"
     if separator in " ;":
-        assert record(words, "--label-separator")["scores"]["onmi"] < 1
+        assert f"If several, pass --label-separator '{separator}'." in run(words)[2]
     assert set(record(f"{words} --label-separator '{separator}'")["scores"].values()) == {1}
 
 
@@ -133,9 +136,9 @@ def test_numbers_between_blanks_may_be_one_label(run, record):
     write({"true.csv": "id,label\na,1\nb,2\nc,3\nd,3\n"})
     write({"parts.csv": "id,label\na,1\nb,2 0\nc,2 1\nd,2 1\n"})
     write({"pred.csv": "id,label\na,1\nb,2\nc,2 1\nd,1 2\n"})
-    assert record("true.csv parts.csv", "as one label")["scores"]["ari"] == 1
-    assert "--label-separator ''" in run("true.csv pred.csv")[2]
-    assert record("true.csv pred.csv --label-separator ''")["scores"]["acc"] == 0.75
+    for path, acc in ("parts.csv", 1), ("pred.csv", 0.75):
+        assert "--label-separator ''" in run(f"true.csv {path}")[2]
+        assert record(f"true.csv {path} --label-separator ''")["scores"]["acc"] == acc
 
 
 def test_a_noise_label_stays_whole(record):

@@ -99,3 +99,17 @@ def test_a_bad_run_leaves_the_others_and_a_picture(run):
     status, out, _ = run("--points points one good --keep-failed --output json --plot runs.png")
     assert (status, [x["scores"] for x in json.loads(out)]) == (1, [None, *expected(PRED)])
     assert Path("runs.png").stat().st_size
+
+
+def test_an_estimate_of_the_silhouette(run):
+    rng = np.random.default_rng(0)
+    labels = rng.integers(3, size=3000)
+    points = rng.normal(size=(3000, 2)) + 3 * labels[:, None]
+    np.save("many.npy", points)
+    np.save("labels.npy", labels)
+    (found,) = json.loads(run("--points many.npy labels.npy --estimate 0.01 --output json")[1])
+    right = fcm.estimate_silhouette(points, labels, tolerance=0.01, random_state=0)
+    assert (found["scores"]["silhouette"], found["options"]["estimate"]) == (right.value, 0.01)
+    assert right.n_scored < 3000
+    assert "is an estimate" in run("--points many.npy labels.npy --estimate 0.01")[1]
+    assert "--estimate must be" in run("--points many.npy labels.npy --estimate 0")[2]

@@ -53,7 +53,8 @@ def test_labels_tell_what_was_read():
     runs = fcm.read("runs.csv")
     assert (runs.names, list(runs), runs.titles[0]) == (("good", "fair"), RUNS, "runs.csv:good")
     assert "900 rows, separated by commas, a header; ids in 'id'" in repr(runs)
-    assert runs.options == {"format": "table", "skip": 0, "encoding": "utf-8", "header": True}
+    layout = {"format": "table", "separator": "comma", "header": True}
+    assert runs.options == layout | {"skip": 0, "skip_footer": 0, "encoding": "utf-8"}
     assert runs.to_pandas().to_dict() == SHUFFLED[RUNS].to_dict()
     assert runs["fair"].to_pandas().columns.tolist() == ["fair"]
     with pytest.raises(KeyError, match="'good', 'fair'"):
@@ -112,7 +113,7 @@ def test_a_file_that_cannot_be_read_fails_only_its_run():
     ("text", "words", "options"),
     [
         ("Results\n{}", r"read\(..., skip=1\)", {"skip": 1}),
-        ("\xe9,1\n{}", r"read\(..., encoding='utf-16'\)", {"encoding": "cp1252", "skip": 1}),
+        ("\xe9,1\n{}", r"read\(..., encoding='cp1252'\)", {"encoding": "cp1252", "skip": 1}),
     ],
 )
 def test_advice_is_spelled_as_keywords(text, words, options):

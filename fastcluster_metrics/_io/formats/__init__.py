@@ -6,6 +6,7 @@ Readers are named, not imported, so that the help loads none of their libraries.
 from typing import NamedTuple
 
 ARCHIVE_SUFFIX = r"(\.(gz|gzip|bgz|bz2|xz|zst|zstd))?"
+MOTHUR_LINE = r"(label\tnumOtus\t|(unique|0\.\d+)\t\d+\t)"
 FASTA_SUFFIX = rf"\.(fa|fas|fasta|fna|faa|ffn|fsa|mfa){ARCHIVE_SUFFIX}"
 
 
@@ -20,7 +21,8 @@ class Format(NamedTuple):
     text_name: str = ""
     has_parts: bool = True
     is_table: bool = False  # Its rows have an order, and its columns can be chosen.
-    needs: tuple[str, ...] = ()  # modules from the extra "volumes"
+    needs: tuple[str, ...] = ()  # modules
+    extra: str = "volumes"  # that installs them
 
     @property
     def is_text(self) -> bool:
@@ -39,11 +41,24 @@ FORMATS = {
     "lfr": Format("members:read_lfr", has_parts=False),
     "pairs": Format("pairs:read_pairs"),
     "cdhit": Format("sequences:read_cdhit", head=r"\A\s*+>Cluster \d", has_parts=False),
+    "mothur": Format("mothur:read_list", head=rf"\A\n{MOTHUR_LINE}"),
+    "arff": Format(
+        "arff:read_arff",
+        head=r"(?i)\A(\s*+%.*+)*+\s*+@relation\s",
+        text_name=r"\.arff",
+        is_table=True,
+    ),
     "cami": Format("cami:read_cami", head=r"(?i)\n@@SEQUENCEID"),
     "uc": Format(
         "sequences:read_uc",
         head=r"\A\n(#.*\n)*+[SHNL]\t[\d*]+\t[\d*]+\t[\d.*]+\t[-+.*](\t[^\t\n]*){5}\n",
         has_parts=False,
+    ),
+    "jsonl": Format(
+        "documents:read_json_lines",
+        head=r'\A\s*+\{ *"[^"\n]*+" *:.*\} *\n\s*+\{ *"',
+        text_name=r"\.(jsonl|ndjson)",
+        is_table=True,
     ),
     # Lines such as [1] may be labels, so the first must be the only one, or be left open.
     "json": Format(
@@ -55,24 +70,38 @@ FORMATS = {
         "parquet:read_parquet",
         rb"PAR1[\x10-\x1f]",
         r"\.(parquet|pq)",
-        r"(?i).*\.(parquet|pq|parq)(\.\w+)?|[^=.]+=[^.]*",
+        r"(?i).*\.(parquet|pq|parq)(\.\w+)?",
         is_table=True,
     ),
-    "npy": Format("volumes:read_npy", rb"\x93NUMPY", r"\.npy", has_parts=False),
-    "npz": Format("volumes:read_npz", rb"(?s)PK\x03\x04.{26}[^\0\x01]*\.npy", r"\.npz"),
+    "npy": Format("arrays:read_npy", rb"\x93NUMPY", r"\.npy", has_parts=False),
+    "npz": Format("arrays:read_npz", rb"(?s)PK\x03\x04.{26}[^\0\x01]*\.npy", r"\.npz"),
+    "excel": Format(
+        "workbooks:read_workbook",
+        rb"(?s)PK\x03\x04.{26}.*xl/(workbook|worksheets|_rels|theme|styles|sharedStrings)",
+        r"\.xls[xm]",
+        is_table=True,
+        needs=("openpyxl",),
+        extra="files",
+    ),
+    "matlab": Format("matlab:read_matlab", rb"MATLAB \d\.\d MAT-file"),
     "hdf5": Format(
-        "volumes:read_hdf5", rb"\x89HDF", r"\.(h5|hdf5?|h5ad)", is_table=True, needs=("h5py",)
+        "stores:read_hdf5",
+        rb"(?s)(.{512}|.{1024}|.{2048})?\x89HDF",  # A block of the writer's own may come first.
+        r"\.(h5|hdf5?|h5ad|h5mu)",
+        is_table=True,
+        needs=("h5py",),
     ),
     "zarr": Format(
-        "volumes:read_zarr",
+        "stores:read_zarr",
         name=r"\.zarr(\.zip)?",
         entry=r"\.zarray|\.zgroup|zarr\.json",
         is_table=True,
         needs=("zarr",),
     ),
     "tiff": Format(
-        "volumes:read_tiff", rb"II[*+]\0|MM\0[*+]", r"\.tiff?", needs=("tifffile", "zarr")
+        "images:read_tiff", rb"II[*+]\0|MM\0[*+]", r"\.tiff?", needs=("tifffile", "zarr")
     ),
+    "png": Format("images:read_png", rb"\x89PNG", r"\.png", has_parts=False, needs=("PIL",)),
     "fasta": Format(
         "sequences:read_bins",
         entry=f"(?i).+{FASTA_SUFFIX}",

@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 import pyarrow as pa
 
+from ..counters import NumberedIds
 from ..layout import Layout, guess_layout
 from ..options import Options
 from ..parsers import as_names
@@ -34,17 +35,17 @@ def read_cami(source: Source, options: Options) -> Rows:
     samples = [x.partition(":")[2].strip() for x in tags if x.upper().startswith("@SAMPLEID")]
     first = Section("".join(samples[-1:]), options.skip + len(tags) + 1, names)
     layout = _layout(first, itertools.takewhile(lambda x: x[:1] != "@", below), options)
-    rows, has_groups = rows_in(layout, []), layout.selection.group is not None
+    rows, has_groups = rows_in(layout, [], options), layout.selection.group is not None
 
     def batches() -> Iterator[Batch]:
         blocks = map(without_marked, blocks_of(source, options, first.line + 1))
         for section, found in itertools.groupby(_in_sections(blocks, first), itemgetter(0)):
             own = layout if section.header == first.header else _alike(section, layout, options)
-            for batch in batches_of(map(itemgetter(1), found), own):
+            for batch in batches_of(map(itemgetter(1), found), own, options):
                 sample = [] if has_groups else [pa.repeat(section.sample, len(batch.ids))]
                 yield batch._replace(labels=[*batch.labels, *sample])
 
-    rows = rows._replace(batches=batches(), first_row=None)
+    rows = rows._replace(batches=batches(), first_row=None, doubts=(), numbered_ids=NumberedIds())
     if has_groups:
         return rows
     return rows._replace(parsers=[*rows.parsers, as_names], groups="samples")

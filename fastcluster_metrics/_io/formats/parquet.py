@@ -8,24 +8,24 @@ from contextlib import contextmanager
 from functools import cache
 from pathlib import Path
 from typing import Any
-from urllib.parse import unquote
 
 import numpy as np
 import pyarrow as pa
 import pyarrow.compute as pc
 import pyarrow.parquet as pq
 
-from fastcluster_metrics._errors import warn
 from fastcluster_metrics._labels.id_numbers import LEVEL_SEPARATOR
+from fastcluster_metrics._labels.names import names_ids
 
-from ..header import names_ids
-from ..label_lists import STORED_SEPARATOR
+from ..folders import PART, check_rows_in_order, files_in, keys_of
 from ..options import Options
-from ..parsers import as_groups, as_stored
+from ..parsers import as_stored
 from ..rows import Batch, Rows, as_text
 from ..selection import Columns, check_width, select
 from ..source import Source
+from ..tabular import is_list, plain_cells, table_rows
 from ..text import HEAD_LINES
+from . import FORMATS
 
 _BATCH_CELLS = 2**20
 
@@ -39,8 +39,7 @@ class _ParquetFile:
             self.schema, n_rows = file.schema_arrow, file.metadata.num_rows
         self.stored = set(self.schema.names)
         check_width(len(self.stored))
-        folders = (x.partition("=") for x in path.relative_to(folder).parts[:-1])
-        self.keys = {x: unquote(y) for x, is_key, y in folders if is_key and x not in self.stored}
+        self.keys = {x: y for x, y in keys_of(path, folder).items() if x not in self.stored}
         self.ranges, self.index = dict[str, range](), list[str]()
         about_pandas = json.loads((self.schema.metadata or {}).get(b"pandas", "{}"))
         for level in about_pandas.get("index_columns", []):
@@ -55,7 +54,9 @@ class _ParquetFile:
                 self.ranges["__index_level_0__" if name is None else str(name)] = numbers
         self.index += self.ranges
         made = [(x, pa.int64()) for x in self.ranges] + [(x, pa.string()) for x in self.keys]
-        self.schema = pa.schema([*self.schema, *made])
+        # A column may be a dictionary in one part and not in another.
+        kinds = [x.value_type if pa.types.is_dictionary(x) else x for x in self.schema.types]
+        self.schema = pa.schema([*zip(self.schema.names, kinds, strict=True), *made])
 
     @contextmanager
     def _opened(self) -> Iterator[Any]:
@@ -82,8 +83,7 @@ class _ParquetFile:
                     own = numbers[start : start + len(batch)]
                     columns[name] = pa.array(np.arange(own.start, own.stop, own.step))
                 for name, key in self.keys.items():
-                    value = None if key == "__HIVE_DEFAULT_PARTITION__" else key
-                    columns[name] = pa.repeat(pa.scalar(value, pa.string()), len(batch))
+                    columns[name] = pa.repeat(pa.scalar(key, pa.string()), len(batch))
                 start += len(batch)
                 yield [columns[name] for name in names]
 
@@ -99,22 +99,21 @@ def read_parquet(source: Source, options: Options) -> Rows:
     def top(place: int) -> list[str]:
         batches = (x for part in parts for x in part.batches([names[place]], HEAD_LINES))
         cells = next(batches, [pa.nulls(0)])[0]
-        return list(as_text(cells).fill_null("").to_pylist())
+        return list(as_text(plain_cells(cells)).fill_null("").to_pylist())
 
     index = [names.index(name) for name in sorted(first.index)]  # Levels match in any order.
     columns = Columns(names, len(names), top, index)
+    given = options
     options = options._replace(id_column=options.id_column or _id_column(first, columns, options))
     id_, _, weight, _ = selection = select(columns, options)
     labels = selection.coded
-    if id_ is None and first.keys and not options.is_only_file:
-        raise ValueError("its key=value folders have changed the order of the rows. It needs ids.")
-    if doubt := selection.about_ids(columns, options):
-        warn(f"{source.path}: {doubt}")
+    if id_ is None and not options.is_only_file:
+        check_rows_in_order(first.keys)
     levels = [] if id_ is None else index if id_ in index and not options.id_column else [id_]
     used = [names[x] for x in (*labels, *levels, weight) if x is not None]
     types = [schema.field(name).type for name in used]
     for place, (name, kind) in enumerate(zip(used, types, strict=True)):
-        if _is_list(kind) and place < len(labels) and not options.holds_points:
+        if is_list(kind) and place < len(labels) and not options.holds_points:
             if options.overlap and levels:
                 continue
             raise ValueError(
@@ -128,7 +127,10 @@ def read_parquet(source: Source, options: Options) -> Rows:
     def batches() -> Iterator[Batch]:
         for part in parts:
             for cells in part.batches(used, max(HEAD_LINES, _BATCH_CELLS // len(used))):
-                cells = [_plain(x, kind) for x, kind in zip(cells, types, strict=True)]
+                cells = [
+                    plain_cells(x if x.type == kind else x.cast(kind))
+                    for x, kind in zip(cells, types, strict=True)
+                ]
                 ids = [_id_text(x) for x in cells[len(labels) : len(labels) + len(levels)]]
                 id_cells = pc.binary_join_element_wise(*ids, LEVEL_SEPARATOR) if ids else None
                 yield Batch(id_cells, cells[: len(labels)], None if weight is None else cells[-1])
@@ -136,13 +138,11 @@ def read_parquet(source: Source, options: Options) -> Rows:
     kind = "Parquet" if source.entries is None else f"Parquet in parts ({len(parts):,})"
     kind += f", with an index of {len(levels)} levels" if levels[1:] else ""
     numbers = first.ranges.get(names[id_]) if id_ is not None else None
-    summary, parsers = (
-        f"{kind}; {selection.described(columns, options)}",
-        dict(zip(labels, map(as_stored, types), strict=False)),
-    )
-    return Rows.of(selection, batches(), summary, parsers.__getitem__, names, as_groups)._replace(
+    summary = f"{kind}; {selection.described(columns, options)}"
+    parsers = dict(zip(labels, map(as_stored, types), strict=False)).__getitem__
+    return table_rows(columns, selection, batches(), summary, given, parsers)._replace(
         if_ids_repeat="" if id_ in index else "Check which column has the ids, if any has.",
-        first_number=numbers.start if numbers and numbers.step == 1 else None,
+        has_range_ids=numbers is not None and numbers.step == 1,
     )
 
 
@@ -164,37 +164,12 @@ def _id_column(part: _ParquetFile, columns: Columns, options: Options) -> str | 
 def _parts(source: Source) -> list[_ParquetFile]:
     if source.entries is None:
         return [_ParquetFile(path := source.uncompressed(), path)]
-    if "_delta_log" in source.entries:
-        raise ValueError("it is a Delta table, which keeps outdated parts. Export it as Parquet.")
+    is_part = re.compile(FORMATS["parquet"].entry).fullmatch
     paths = [
-        path
-        for path in source.file.rglob("*")
-        if path.is_file()
-        and (not path.suffix or {".parquet", ".pq", ".parq"} & set(map(str.lower, path.suffixes)))
-        and not any(x.startswith(("_", ".")) for x in path.relative_to(source.file).parts)
+        x for x in files_in(source) if is_part(x.name) or PART.fullmatch(x.name) or not x.suffix
     ]
-    if not paths:
-        raise ValueError("it is a directory with no Parquet parts.")
-    # part.10 comes after part.9, which matters by position.
-    paths.sort(key=lambda path: re.sub(r"\d+", lambda x: x[0].zfill(20), str(path)))
+    source.watch(paths)
     return [_ParquetFile(path, source.file) for path in paths]
-
-
-def _is_list(kind: Any) -> bool:
-    is_list = isinstance(kind, pa.ListType | pa.LargeListType | pa.FixedSizeListType)
-    return is_list and not pa.types.is_nested(kind.value_type)
-
-
-def _plain(cells: Any, kind: Any) -> Any:
-    """In the type that all parts share. Spaces around text make no difference, as in a CSV file."""
-    cells = cells.cast(kind) if cells.type != kind else cells
-    cells = cells.dictionary_decode() if pa.types.is_dictionary(kind) else cells
-    if _is_list(kind):
-        lists = cells.to_pylist()
-        texts = (STORED_SEPARATOR.join(str(x) for x in own or () if x is not None) for own in lists)
-        return pa.array([f"{text}{STORED_SEPARATOR}" for text in texts], pa.string())
-    is_number = pa.types.is_integer(cells.type) or pa.types.is_floating(cells.type)
-    return cells if is_number else pc.utf8_trim_whitespace(as_text(cells))
 
 
 def _id_text(cells: Any) -> Any:

@@ -10,7 +10,7 @@ from fastcluster_metrics._files import naming_file
 
 from ..options import Options
 from ..parsers import as_names
-from ..rows import Batch, Rows
+from ..rows import AlteredIds, Batch, Rows
 from ..source import Source
 from ..text import Block, blocks_of
 from . import FASTA_SUFFIX, FORMATS
@@ -57,7 +57,9 @@ def read_cdhit(source: Source, options: Options) -> Rows:
     batches = (_batch(list(items(block))) for block in blocks_of(source, options))
     rows = Rows(batches, "CD-HIT clusters and their members", [as_names])
     cut_short = "CD-HIT cuts ids to 19 characters, unless it is run with -d 0."
-    return rows._replace(if_ids_repeat=cut_short, if_unmatched=cut_short)
+    return rows._replace(
+        if_ids_repeat=cut_short, altered_ids=AlteredIds("^.{19}$", cut_short, "^.{20}")
+    )
 
 
 def read_uc(source: Source, options: Options) -> Rows:
@@ -83,7 +85,7 @@ def read_uc(source: Source, options: Options) -> Rows:
         "the centroids and hits of a .uc file",
         [as_names],
         if_ids_repeat="A search must report one hit for each query.",
-        if_unmatched="Its ids keep what vsearch read, such as ;size=3 unless it is given --xsize.",
+        altered_ids=AlteredIds(";size=", "vsearch keeps ;size=3 in ids, unless given --xsize."),
     )
 
 
@@ -93,6 +95,7 @@ def read_bins(source: Source, options: Options) -> Rows:
     if not source.entries:
         raise ValueError("FASTA bins are a folder with a file for each bin. Give the folder.")
     names = [x for x in source.entries if re.fullmatch(pattern, x) and not x.startswith(".")]
+    source.watch(source.file / name for name in names)
     weighs = options.weight_column == "_LENGTH"
 
     def batches() -> Iterator[Batch]:

@@ -10,11 +10,12 @@ from .. import text
 from ..cells import columns_of
 from ..header import reads_as_header
 from ..layout import Layout, guess_layout
-from ..options import Options
-from ..parsers import as_groups, as_names, as_written
+from ..options import SEPARATOR_NAMES, Options
+from ..parsers import as_names
 from ..rows import Batch, Rows, batch_of, is_empty
 from ..separators import QUOTED, WHOLE_LINE
 from ..source import Source
+from ..tabular import table_rows
 from ..text import Block, blocks_of, head_of
 
 _MARKED = re.compile(r"(?m)^#.*")
@@ -27,7 +28,8 @@ def read_table(source: Source, options: Options) -> Rows:
         lines = _lines(blocks_of(source, options, layout.line))
         return rows._replace(format="labels", batches=lines)
     advice = layout.selection.if_ids_repeat(layout.columns, options)
-    return rows._replace(format="table", if_ids_repeat=advice)
+    separator = SEPARATOR_NAMES[layout.dialect.separator]
+    return rows._replace(format="table", separator=separator, if_ids_repeat=advice)
 
 
 def _rows(
@@ -35,27 +37,20 @@ def _rows(
 ) -> Rows:
     # Every block costs some time for each column, so those of a wide table are longer.
     size = text.BLOCK * (1 + layout.columns.width // 2000)
-    return rows_in(layout, map(edit, blocks_of(source, options, layout.line, size)))
+    return rows_in(layout, map(edit, blocks_of(source, options, layout.line, size)), options)
 
 
-def rows_in(layout: Layout, blocks: Iterable[Block]) -> Rows:
-    titles = layout.columns.titles()
-    rows = Rows.of(
-        layout.selection,
-        batches_of(blocks, layout),
-        layout.summary,
-        lambda _: as_written,
-        titles,
-        as_groups,
-    )
-    return rows._replace(first_row=layout.first_row)
+def rows_in(layout: Layout, blocks: Iterable[Block], options: Options) -> Rows:
+    batches = batches_of(blocks, layout, options)
+    rows = table_rows(layout.columns, layout.selection, batches, layout.summary, options)
+    return rows._replace(first_row=layout.first_row, doubts=layout.doubts)
 
 
-def batches_of(blocks: Iterable[Block], layout: Layout) -> Iterator[Batch]:
-    (id_, _, weight, _), labels = layout.selection, layout.selection.coded
-    places, first = [x for x in (*labels, id_, weight) if x is not None], layout.first_row
+def batches_of(blocks: Iterable[Block], layout: Layout, options: Options) -> Iterator[Batch]:
+    selection, first = layout.selection, layout.first_row
+    id_, labels = selection.id, selection.coded
     n_above = 0
-    for columns in columns_of(blocks, layout.dialect, places):
+    for columns in columns_of(blocks, layout.dialect, selection.places, options):
         if id_ is not None and pc.any(is_blank := is_empty(columns[len(labels)])).as_py():
             for column in columns:
                 is_blank = pc.and_(is_blank, is_empty(column))
@@ -66,7 +61,7 @@ def batches_of(blocks: Iterable[Block], layout: Layout) -> Iterator[Batch]:
             if (row := pc.index(is_header, True).as_py()) >= 0:
                 raise ValueError(f"data row {n_above + row + 1} repeats the header. Remove it.")
         n_above += len(columns[0])
-        yield Batch(ids, columns[: len(labels)], None if weight is None else columns[-1])
+        yield Batch.of(selection, columns)
 
 
 def _lines(blocks: Iterable[Block]) -> Iterator[Batch]:
@@ -85,7 +80,7 @@ def _lines(blocks: Iterable[Block]) -> Iterator[Batch]:
 def read_mmseqs(source: Source, options: Options) -> Rows:
     """A line that starts with # is a comment, unless its representative is somebody's member."""
     head, marked = head_of(source, options), list[list[str]]()
-    separator = "," if not any("\t" in line for line in head) else "\t"
+    separator = (options.separator or ("\t" if any("\t" in line for line in head) else ","))[0]
     as_table = f"If it is not an mmseqs file, pass {options.advice(format='table')}."
 
     def set_aside(block: Block) -> Block:

@@ -1,0 +1,62 @@
+"""An Excel workbook. A sheet is read as the text that Excel would save."""
+
+import csv
+import warnings
+from collections.abc import Iterator
+from typing import Any
+
+from fastcluster_metrics._errors import listed
+from fastcluster_metrics._files import temporary_path
+
+from ..options import Options
+from ..rows import Rows
+from ..source import Source
+from .binary import opening
+from .tables import read_table
+
+
+def read_workbook(source: Source, options: Options) -> Rows:
+    """The part is a column, or among several sheets, SHEET or SHEET/COLUMN."""
+    import openpyxl
+
+    file = source.cleanup.enter_context(source.uncompressed().open("rb"))
+    with opening("workbook"), warnings.catch_warnings(action="ignore"):  # Those are about styles.
+        book = openpyxl.load_workbook(file, read_only=True, data_only=True)
+        sheets = {x.title: x for x in book.worksheets if any(map(any, _cells_of(x)))}
+    name, _, column = options.part.partition("/")
+    if name in sheets and (len(sheets) > 1 or column or name.startswith("Sheet")):
+        options = options._replace(label_column=column or None, is_only_file=False)
+    elif len(sheets) == 1:
+        (name,) = sheets
+    else:
+        choice = "Choose one as FILE:SHEET, or FILE:SHEET/COLUMN."
+        raise ValueError(
+            f"it has the sheets {listed([*sheets])}. {choice}" if sheets else "it is empty."
+        )
+    with opening("workbook"), warnings.catch_warnings(action="ignore"):
+        rows = [{x: cell for x, cell in enumerate(row) if cell} for row in _cells_of(sheets[name])]
+    places = sorted({place for row in rows for place in row})  # A table may start in any column.
+    with open(path := temporary_path(source.cleanup), "w", encoding="utf-8", newline="") as text:
+        if places[1:]:
+            cells = ([row.get(place, "") for place in places] for row in rows)
+            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
+        else:
+            text.writelines(f"{row.get(places[0], '')}\n" for row in rows)
+    format_ = options.format if options.format in ("labels", "pairs") else None
+    options = options._replace(format=format_, separator="\t" if places[1:] else None)
+    table = read_table(
+        Source(source.path, path, source.cleanup), options._replace(encoding="utf-8")
+    )
+    summary = table.summary.removeprefix("separated by tabs, ")
+    return table._replace(summary=f"the sheet {name!r}, {summary}", separator="")
+
+
+def _cells_of(sheet: Any) -> Iterator[list[str]]:
+    sheet.reset_dimensions()  # Some programs state a wrong size.
+    for row in sheet.iter_rows(values_only=True):
+        yield ["" if value is None else " ".join(_as_text(value).splitlines()) for value in row]
+
+
+def _as_text(value: object) -> str:
+    """Excel has one type of number."""
+    return str(int(value) if isinstance(value, float) and value.is_integer() else value).strip()
