@@ -70,6 +70,8 @@ def rows_of(lines: Iterator[tuple[int, str]], separator: str, strict: bool) -> I
             cells = line.split(None if separator == SPACES else separator, MOST_COLUMNS)
         else:
             more = (x for _, x in lines) if strict or not line.startswith("#") else ()
+            if separator == SPACES:  # R puts a backslash before a quote within a cell.
+                line = line.replace('\\"', '""')
             texts = (padding.sub('"', x).strip(" ") + "\n" for x in itertools.chain([line], more))
             try:
                 cells = next(

@@ -8,7 +8,15 @@ from fastcluster_metrics._errors import listed
 from fastcluster_metrics._labels.names import names_labels
 
 from .cells import Dialect, Row, about_footer
-from .header import MOST_TITLES, first_row_is_header, n_odd_rows, reads_as_header
+from .header import (
+    MOST_TITLES,
+    breaks_a_rule,
+    first_row_is_header,
+    is_numeric,
+    n_odd_rows,
+    pattern_of,
+    reads_as_header,
+)
 from .lines import other_readings
 from .options import SEPARATOR_NAMES, Options
 from .selection import Columns, Selection, check_width, select
@@ -128,10 +136,7 @@ def _table(
     rows = _below_titles(_below_comments(rows, usual, wanted, options), options)
     line, first = rows[0]
     is_short = len(first) == usual - 1 and any(x[-1] for _, x in rows if len(x) == usual)
-    is_quoted = head[line - options.skip - 1].startswith('"')
-    if is_short and (
-        options.header or is_quoted or any(map(names_labels, first)) or wanted & {*first}
-    ):
+    if is_short and (options.header or wanted & set(first) or _tops_row_names(rows, head, options)):
         rows[0] = Row(line, first := ["", *first])  # R gives its row names no name.
     # A separator at the end of each line makes no column.
     width = next((n for n in range(usual, 1, -1) if any(any(x[n - 1 : n]) for _, x in rows)), 1)
@@ -163,6 +168,15 @@ def _wanted_names(options: Options) -> set[str]:
     }
 
 
+def _tops_row_names(rows: list[Row], head: Sequence[str], options: Options) -> bool:
+    """Whether a first row that lacks one cell is R's header, and no item that lacks a label."""
+    (line, first), ids = rows[0], [row.cells[0] for row in rows[1:]]
+    if head[line - options.skip - 1].startswith('"') or any(map(names_labels, first)):
+        return True
+    are_words = not any(map(is_numeric, first)) and " " not in first[0]
+    return are_words and breaks_a_rule(first[0], ids) and pattern_of(first[0]) != pattern_of(ids[0])
+
+
 def _tops_an_index(rows: list[Row], width: int) -> bool:
     """pandas leaves the first cell of its header empty."""
     corner, *names = rows[0].cells[:width]
@@ -191,10 +205,9 @@ def _below_titles(rows: list[Row], options: Options) -> list[Row]:
     """Titles are skipped only above what is clearly a header."""
     for place, (line, cells) in enumerate([] if options.header is False else rows[:MOST_TITLES]):
         only_titles = all(sum(map(bool, above.cells)) <= 1 for above in rows[:place])
-        is_header = reads_as_header(cells) or (
-            place > 0 and _heads_columns(rows[place : place + 50])
-        )
-        if is_header or (options.header and only_titles and sum(map(bool, cells)) > 1):
+        by_patterns = _heads_columns(rows[place : place + 50]) if place else None
+        may_be_header = only_titles and sum(map(bool, cells)) > 1 and by_patterns is not False
+        if reads_as_header(cells) or by_patterns or (options.header and may_be_header):
             if not options.header and not only_titles:
                 raise ValueError(
                     f"line {line} looks like the header, but has rows above it. Pass "
@@ -206,11 +219,11 @@ def _below_titles(rows: list[Row], options: Options) -> list[Row]:
     return rows
 
 
-def _heads_columns(rows: list[Row]) -> bool:
+def _heads_columns(rows: list[Row]) -> bool | None:
     alike = (cells[:_MOST_COMPARED] for _, cells in rows if len(cells) == len(rows[0].cells))
     ids, *labels = zip(*alike, strict=True)
     is_table = len(ids) > 3 and labels and all(rows[0].cells[:2])
-    return bool(is_table and first_row_is_header(ids, labels))
+    return first_row_is_header(ids, labels) if is_table else None
 
 
 def _judge_first_row(rows: list[Row], width: int, options: Options) -> Reading:

@@ -9,6 +9,7 @@ import numpy as np
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._labels.layouts import are_one_hot
+from fastcluster_metrics._labels.names import UNNAMED
 from fastcluster_metrics._labels.runs import N_FIRST_ROWS
 
 from .detection import content_of
@@ -29,8 +30,8 @@ def open_file(source: Source, options: Options, context: Context, **changes: Any
     source.check_unchanged()
     file.check_unchanged = source.check_unchanged
     file.reopen = partial(open_file, source, options, context)
-    if file.rows.has_range_ids:
-        file.drop_ids = partial(file.reopen, by_position=True)
+    if file.rows.has_range_ids or _has_row_numbers(file):
+        file.drop_ids = partial(file.reopen, by_position=True, header=True)
     _check_columns(file)
     if file.rows.format == "labels" and not options.format:
         check_lines(file.sheet.distinct[0].cells, file.sheet.n_rows, options)
@@ -39,6 +40,16 @@ def open_file(source: Source, options: Options, context: Context, **changes: Any
     if doubt := _about_last_row(file):
         file.rows = file.rows._replace(doubts=[*file.rows.doubts, doubt])
     return file
+
+
+def _has_row_numbers(file: File) -> bool:
+    """Whether the ids are the unnamed 0, 1, ... of pandas or the 1, 2, ... of R."""
+    sheet, first = file.sheet, file.rows.first_row
+    if not (first and first.reading == "header" and first.id in ("", *UNNAMED) and sheet.last_row):
+        return False
+    numbers = range(start := int(sheet.first_ids[0] == "1"), start + sheet.n_rows)
+    ends = [*numbers[: len(sheet.first_ids)], numbers[-1]]
+    return [*sheet.first_ids, sheet.last_row[0]] == list(map(str, ends))
 
 
 def _check_columns(file: File) -> None:

@@ -14,7 +14,7 @@ from .options import Options
 WHOLE_LINE = "\n"  # the separator where each line is one label
 QUOTED = '^"(.*)"$'  # such a line
 
-_AS_R_WRITES = re.compile(r'(?=.*")\s*+(?:(?:"(?:[^"]|"")*+"|[^\s",;]++)(?: ++|$)){2,}+')
+_AS_R_WRITES = re.compile(r'(?=.*")\s*+(?:(?:"(?:\\"|[^"]|"")*+"|[^\s",;]++)(?: ++|$)){2,}+')
 
 
 def split(head: Sequence[str], options: Options, separator: str) -> list[Row]:

@@ -101,7 +101,7 @@ class Sheet:
             if (row := pc.index(is_empty(ids), True).as_py()) >= 0:
                 row += self.n_rows + 1
                 raise ValueError(
-                    f"data row {row} has a label but no id. Give it one, or remove it."
+                    f"data row {row} has a label but no id. Give it one, or remove the row."
                 )
             if len(ids) and not self._are_coded:
                 self.first_ids = self.first_ids or ids[:_N_FIRST_IDS].to_pylist()

@@ -97,6 +97,8 @@ SAME_AS_CLEAN = {
     "spaces": lines("{} {}"),
     "spaces below a header": "node community\n" + lines("{} {}"),
     "R's write.table": '"kind"\n' + lines('"{}" "cell {}, pale"'),
+    "R's quotes in a cell": '"kind"\n' + lines('"{}" "a \\"{}\\" b"'),
+    "R's header with no quotes": "leiden\n" + lines("{}\t{}"),
     "R's write.table of numbers": '"id" "leiden"\n' + lines('"{n}" "{}" {}'),
     "R's write.table with no row names": '"id" "leiden"\n' + lines('"{}" {}'),
     "accents in two forms": lines("{},caf\xe9{}").replace("\xe9", "e\u0301", 3),
@@ -194,6 +196,8 @@ def test_space_separated(scores, pattern):
         column(PRED) + "\n\n",
         "label\n" + column(PRED),
         column(PRED, '"c|{}"'),
+        ",0\n" + lines("{n},{1}", step=1),
+        '"x"\n' + column(f'"{n}" {x}' for n, x in enumerate(PRED, 1)),
         column(["T cell"] * 2 + ["NK"] * 4 + ["B cell, naive"] * 2),
     ],
 )

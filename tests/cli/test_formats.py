@@ -92,6 +92,7 @@ TEXTS = {
     "names with spaces": ("members:", members("Cluster {}: {}", ", ")),
     "the same name": ("members:", members("cluster: {1}")),
     "mmseqs with commas": ("mmseqs:", lines("{1},{0}")),
+    "mmseqs with semicolons": ("mmseqs:", lines("{1};{0}")),
     "OrthoMCL": ("members:", members("OG{}(9 genes,2 taxa):\t {}")),
     "pandas' JSON": ("", pd.DataFrame({"id": IDS, "k": PRED})[::-1].to_json(), ":k"),
     "one name": ("members:", "first: " + members()),
@@ -397,7 +398,7 @@ def workbook(**sheets):
 def test_a_workbook(scores, refusal, run):
     rows = [[None, x, float(k)] for x, k in zip(IDS, PRED, strict=True)][::-1]
     titled = [[None, "My results"], [], [None, "id", "cluster"], *rows]
-    assert scores(workbook(Run=titled), name="p.xlsx") == EXPECTED
+    assert scores(workbook(Notes=[["Made in May"]], Run=titled), name="p.xlsx") == EXPECTED
     assert scores(workbook(Run=[[x] for x in PRED]), truth=column(TRUE)) == EXPECTED
     both = workbook(Truth=[["id", "k"], *zip(IDS, TRUE, strict=True)], Run=titled)
     assert "'Truth', 'Run'" in refusal(both, name="both.xlsx")

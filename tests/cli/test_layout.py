@@ -57,7 +57,7 @@ DOUBTS = [
     ("0|aa|aa|bb|bb|cc|cc", {}, "line 1 ('0') is unlike", "--header "),
     (f"# k = 4|# seed 0|{NUMBERS}", {}, "comments up to line 2", "--skip 2,"),
     (f"a,b|id,label|{ROWS}", {}, "line 2 looks like the header", "--skip 1,"),
-    (f"Results|{ROWS}", {}, "line 1 is ragged", "--skip 1 "),
+    (f"My results|{ROWS}", {}, "line 1 is ragged", "--skip 1 "),
     ("1,0,0|2,0,1|3,1,1", {"holds_points": True}, "ids or coordinates", "--id-column 1"),
 ]
 

@@ -112,7 +112,7 @@ def test_a_file_that_cannot_be_read_fails_only_its_run():
 @pytest.mark.parametrize(
     ("text", "words", "options"),
     [
-        ("Results\n{}", r"read\(..., skip=1\)", {"skip": 1}),
+        ("My results\n{}", r"read\(..., skip=1\)", {"skip": 1}),
         ("\xe9,1\n{}", r"read\(..., encoding='cp1252'\)", {"encoding": "cp1252", "skip": 1}),
     ],
 )

@@ -30,7 +30,7 @@ class _Attribute(NamedTuple):
 
 
 def read_arff(source: Source, options: Options) -> Rows:
-    """Without a choice, the run is the last attribute, and points are the numeric ones."""
+    """Without a choice, the runs are the classes, and points are the numeric attributes."""
     lines = (x for block in blocks_of(source, options) for x in block.lines())
     attributes = list(_attributes(lines))
     rows = (_cells(*line, attributes) for line in lines if line[1].strip()[:1] not in "%")
@@ -39,7 +39,7 @@ def read_arff(source: Source, options: Options) -> Rows:
     # Weka numbers the rows as Instance_number, which is no id. Any other first column is a feature.
     ids = [x for x in columns.named_ids() if not options.is_only_file and names[1:]]
     if isinstance(wanted := options.label_column, IfPresent) or not wanted:
-        usual = _coordinates(attributes, ids) if options.holds_points else [len(names) - 1]
+        usual = _coordinates(attributes, ids) if options.holds_points else _runs(attributes, ids)
         places = columns.find(wanted, "", required=False) or usual
         options = options._replace(label_column=",".join(str(1 + x) for x in places))
 
@@ -50,6 +50,13 @@ def read_arff(source: Source, options: Options) -> Rows:
 
     options = options._replace(by_position=options.by_position or not (ids or options.id_column))
     return selected_rows(columns._replace(usual_id=ids[0] if ids else None), read, "ARFF", options)
+
+
+def _runs(attributes: list[_Attribute], ids: list[int]) -> list[int]:
+    """The attributes that are called as labels are; else those that are no numbers; else all."""
+    every = [place for place in range(len(attributes)) if place not in ids]
+    named = [x for x in every if len(name := attributes[x].name) > 1 and names_labels(name)]
+    return named or [place for place in every if not attributes[place].is_numeric] or every
 
 
 def _coordinates(attributes: list[_Attribute], ids: list[int]) -> list[int]:

@@ -16,6 +16,7 @@ from ..source import Source
 from .binary import check_channels, chosen_array, opening
 
 _MOST_CHANNELS = 5  # tifffile calls the first axis of any stack for ImageJ its channels.
+_REMEDY = "Write it again, or put all files of an OME-TIFF together."
 _MOST_PIXELS = 2**31  # of a PNG file
 # By TIFF's orientation: how its rows and its columns run.
 _ORIENTATIONS = dict(enumerate(["y x", "y -x", "-y -x", "-y x", "x y", "-x y", "-x -y", "x -y"], 1))
@@ -26,7 +27,7 @@ def read_tiff(source: Source, options: Options) -> Volume:
     import zarr
 
     path = source.uncompressed()
-    with opening("TIFF file"), _raising_logged_errors():
+    with opening("TIFF file", _REMEDY), _raising_logged_errors():
         file = source.cleanup.enter_context(tifffile.TiffFile(path))
         shapes = [x.shape for x in file.series]
         if not options.part and shapes[1:] and len(set(shapes)) == 1 and len(shapes[0]) == 2:
@@ -34,7 +35,7 @@ def read_tiff(source: Source, options: Options) -> Volume:
             file = source.cleanup.enter_context(tifffile.TiffFile(path, is_shaped=False))
         series = {str(number): x for number, x in enumerate(file.series, 1)}
     image = series[chosen_array(options.part, lambda: list(series), series.__contains__)]
-    with opening("TIFF file", "Write it again, or put all files of an OME-TIFF together."):
+    with opening("TIFF file", _REMEDY):
         with _raising_logged_errors():
             _check_whole(image)
         array = zarr.open_array(source.cleanup.enter_context(image.aszarr(level=0)), mode="r")

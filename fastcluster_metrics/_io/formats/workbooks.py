@@ -3,16 +3,20 @@
 import csv
 import warnings
 from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from fastcluster_metrics._errors import listed
 from fastcluster_metrics._files import temporary_path
+from fastcluster_metrics._labels.spelling import is_number
 
 from ..options import Options
 from ..rows import Rows
 from ..source import Source
 from .binary import opening
 from .tables import read_table
+
+_MOST_NOTES = 30  # rows
 
 
 def read_workbook(source: Source, options: Options) -> Rows:
@@ -23,11 +27,12 @@ def read_workbook(source: Source, options: Options) -> Rows:
     with opening("workbook"), warnings.catch_warnings(action="ignore"):  # Those are about styles.
         book = openpyxl.load_workbook(file, read_only=True, data_only=True)
         sheets = {x.title: x for x in book.worksheets if any(map(any, _cells_of(x)))}
+        with_data = [name for name, sheet in sheets.items() if not _has_only_notes(sheet)]
     name, _, column = options.part.partition("/")
     if name in sheets and (len(sheets) > 1 or column or name.startswith("Sheet")):
         options = options._replace(label_column=column or None, is_only_file=False)
-    elif len(sheets) == 1:
-        (name,) = sheets
+    elif len(with_data or sheets) == 1:
+        (name,) = with_data or sheets
     else:
         choice = "Choose one as FILE:SHEET, or FILE:SHEET/COLUMN."
         raise ValueError(
@@ -49,6 +54,13 @@ def read_workbook(source: Source, options: Options) -> Rows:
     )
     summary = table.summary.removeprefix("separated by tabs, ")
     return table._replace(summary=f"the sheet {name!r}, {summary}", separator="")
+
+
+def _has_only_notes(sheet: Any) -> bool:
+    """A few different texts, each in a row of its own."""
+    rows = [[cell for cell in row if cell] for row in islice(_cells_of(sheet), _MOST_NOTES + 1)]
+    texts = {row[0] for row in rows if len(row) == 1 and not is_number(row[0])}
+    return len(rows) <= _MOST_NOTES and len(texts) == sum(map(bool, rows))
 
 
 def _cells_of(sheet: Any) -> Iterator[list[str]]:
