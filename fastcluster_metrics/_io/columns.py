@@ -8,6 +8,7 @@ from functools import cached_property, partial
 from typing import Any
 
 import numpy as np
+import pyarrow.compute as pc
 
 from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
@@ -69,6 +70,11 @@ class Column:
         return bool(self.file.rows.groups) and self.index == len(self.file.rows.parsers) - 1
 
     @cached_property
+    def _has_only_digits(self) -> bool:
+        """Such cells leave no doubt, and a small file is mostly the time to check them."""
+        return not pc.ascii_is_decimal(self.file.sheet.distinct[self.index].cells).false_count
+
+    @cached_property
     def cell_labels(self) -> Labelling:
         """The label of each distinct cell. Several cells may be one label, and null has code 0."""
         file, parser = self.file, self.file.rows.parsers[self.index]
@@ -76,11 +82,11 @@ class Column:
         if file.rows.are_coded:
             return parser(cells, self.title)
         with naming_file(self.title if file.rows.columns[1:] else file.path):
-            if parser is as_written and not self._holds_groups:
+            if parser is as_written and not self._holds_groups and not self._has_only_digits:
                 lists = label_lists(cells, file.options, self.policy.noise_texts, file.has_ids)
             labels = parser(lists.texts if lists else cells, self.title)
         cell_labels = replace(compact(labels, self.context), null=0)
-        if words := noise_words_in(cells):
+        if not self._has_only_digits and (words := noise_words_in(cells)):
             cell_labels.findings = cell_labels.findings._replace(noise_words=words)
         if lists:  # A cell's first label stands for it.
             self._lists = lists, cell_labels.codes
@@ -103,7 +109,7 @@ class Column:
                     f"{self.name!r} has another value in each row, so it looks like ids, not a "
                     f"run. Choose the runs with {options.choosing_labels()}."
                 )
-        if file.rows.parsers[self.index] is as_written:
+        if file.rows.parsers[self.index] is as_written and not self._has_only_digits:
             lists, codes = self._lists or (None, labels.codes)
             used, firsts = np.unique(codes, return_index=True)
             cells = (lists.texts if lists else cells).take(firsts[used > 0])
