@@ -101,6 +101,19 @@ class Column:
             return
         file, options, labels = self.file, self.file.options, self.cell_labels
         cells, n_rows = file.sheet.distinct[self.index].cells, file.sheet.n_rows
+        if file.rows.parsers[self.index] is as_written and not self._has_only_digits:
+            lists, codes = self._lists or (None, labels.codes)
+            used, firsts = np.unique(codes, return_index=True)
+            texts = (lists.texts if lists else cells).take(firsts[used > 0])
+            is_typed = not FORMATS[file.rows.format].is_text
+            if is_typed and (
+                nulls := [x for x in NULLS[1:] if file.sheet.count_label(x, self.index)]
+            ):
+                warn(
+                    f"{self.title}: the text {nulls[0]!r} is read as unassigned, as in a CSV file."
+                )
+            count = partial(file.sheet.count_label, index=self.index)
+            check_spellings(texts, n_rows, count, self.title, self.policy, options)
         is_chosen = options.label_column and "*" not in options.label_column
         if file.rows.columns[1:] and not is_chosen and len(cells) > n_rows:
             each_row = replace(labels, codes=labels.codes[1:])
@@ -109,19 +122,6 @@ class Column:
                     f"{self.name!r} has another value in each row, so it looks like ids, not a "
                     f"run. Choose the runs with {options.choosing_labels()}."
                 )
-        if file.rows.parsers[self.index] is as_written and not self._has_only_digits:
-            lists, codes = self._lists or (None, labels.codes)
-            used, firsts = np.unique(codes, return_index=True)
-            cells = (lists.texts if lists else cells).take(firsts[used > 0])
-            is_typed = not FORMATS[file.rows.format].is_text
-            if is_typed and (
-                texts := [x for x in NULLS[1:] if file.sheet.count_label(x, self.index)]
-            ):
-                warn(
-                    f"{self.title}: the text {texts[0]!r} is read as unassigned, as in a CSV file."
-                )
-            count = partial(file.sheet.count_label, index=self.index)
-            check_spellings(cells, n_rows, count, self.title, self.policy, options)
         self._is_checked = True
 
     @property

@@ -68,7 +68,7 @@ def format_of(source: Source, options: Options) -> str | None:
     if _is_binary(source.start) and options.encoding == "utf-8":
         raise ValueError(
             "it is a binary file of a format that is not read, or it is corrupt. Save it as text, "
-            "JSON, Parquet, .xlsx, .npy, .npz, .mat, HDF5, AnnData, Zarr, TIFF or PNG."
+            "JSON, Parquet, .xlsx, .npy, .npz, MATLAB 5 or later, HDF5, AnnData, Zarr, TIFF or PNG."
         )
     if found := options.format or first(lambda x: _is_named(source, x.text_name)):
         return found
@@ -100,7 +100,8 @@ def content_of(source: Source, options: Options) -> Rows | Volume:
         content = content._replace(
             summary=f"in {len(source.text_parts):,} parts, {content.summary}"
         )
-        if not content.has_ids and not options.is_only_file:
+        is_split = len({path.parent for path in source.text_parts}) > 1
+        if is_split and not content.has_ids and not options.is_only_file:
             check_rows_in_order(keys_of(source.text_parts[0], source.file))
     if content.has_ids and options.by_position:
         raise ValueError(

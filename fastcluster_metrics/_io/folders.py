@@ -55,10 +55,16 @@ def joined_texts(source: Source, options: Options, texts_of: Callable[..., Texts
     if not starts:
         return
     first = starts[0].partition("\n")[0] + "\n"
+    if options.header is None and starts[2:] and all(x.startswith("0\n") for x in starts):
+        raise ValueError(
+            f"each part starts with 0. If that is pandas' header, pass "
+            f"{options.advice_for_all(header=True)}; if a label, {options.advice(header=False)}."
+        )
     has_header = _is_header(first, starts) if options.header is None else options.header
-    separator, is_header_due = next((x for x in "\t;" if x in first), ","), has_header
+    separator, is_header_due = options.separator_in(first), has_header
+    is_split = len({path.parent for path in source.text_parts}) > 1  # One key tells nothing.
     for path in source.text_parts:
-        keys = keys_of(path, source.file)
+        keys = keys_of(path, source.file) if is_split else {}
         for place, text in enumerate(texts_of(source.part(path))):
             if has_header and not place and text.startswith(first):
                 text = text.removeprefix(first)

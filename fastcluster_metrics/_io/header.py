@@ -64,6 +64,14 @@ def first_row_is_header(ids: TopCells | None, labels: Sequence[TopCells]) -> boo
     columns = [*labels] if ids is None else [ids, *labels]
     if len(columns) > 1 and [x[0] for x in columns] == [str(n) for n in range(len(columns))]:
         return False if ids is not None and ids[1:2] == ("1",) else None  # pandas' default names?
+    stem = "" if ids is None else ids[0].removesuffix("1")  # Pairs have names such as id1 and id2.
+    if (
+        ids is not None
+        and names_ids(stem.rstrip("_"))
+        and labels[0][0] == f"{stem}2"
+        and not fits(ids)
+    ):
+        return True
     named, as_data = any(map(is_name, labels)), all(map(fits, labels))
     if ids is not None:
         if tops_numbers(ids) or (names_ids(ids[0]) and all("0" in pattern_of(x) for x in ids[1:])):

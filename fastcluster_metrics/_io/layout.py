@@ -5,9 +5,9 @@ from collections.abc import Sequence
 from typing import Literal, NamedTuple
 
 from fastcluster_metrics._errors import listed
-from fastcluster_metrics._labels.names import names_labels
+from fastcluster_metrics._labels.names import names_ids, names_labels
 
-from .cells import Dialect, Row, about_footer
+from .cells import SPACES, Dialect, Row, about_footer
 from .header import (
     MOST_TITLES,
     breaks_a_rule,
@@ -17,7 +17,7 @@ from .header import (
     pattern_of,
     reads_as_header,
 )
-from .lines import other_readings
+from .lines import WITH_TABS, other_readings
 from .options import SEPARATOR_NAMES, Options
 from .selection import Columns, Selection, check_width, select
 from .separators import WHOLE_LINE, separator_of, split
@@ -137,6 +137,14 @@ def _table(
     line, first = rows[0]
     is_short = len(first) == usual - 1 and any(x[-1] for _, x in rows if len(x) == usual)
     if is_short and (options.header or wanted & set(first) or _tops_row_names(rows, head, options)):
+        seconds = [cells[1] for _, cells in rows[1:] if cells[1:]]
+        if (
+            separator == SPACES
+            and '"' not in head[line - options.skip - 1]
+            and names_ids(first[0])
+            and len(set(seconds)) < len(seconds)
+        ):
+            raise ValueError(f"its rows have more cells than its header. {WITH_TABS}")
         rows[0] = Row(line, first := ["", *first])  # R gives its row names no name.
     # A separator at the end of each line makes no column.
     width = next((n for n in range(usual, 1, -1) if any(any(x[n - 1 : n]) for _, x in rows)), 1)
@@ -259,8 +267,8 @@ def _odd_rows(
         flags = options.advice_for_all(skip=line, **({"header": False} if options.header else {}))
         remedy = f"{flags} if the items begin below it"
     else:
-        flags, skip = options.advice_for_all(header=True), options.advice(skip=[])
-        remedy = f"{flags} if it is a header, or {skip} if a title of N lines begins there"
+        flags, skip = options.advice_for_all(header=True), options.advice(skip=line)
+        remedy = f"{flags} if it is a header, or {skip} if a title"
     as_item = options.advice(header_rows=1) if n_header else options.advice(header=False)
     question = f"line {line} ({listed(cells, 50)}) is unlike the rows below. Pass {remedy}"
     question = f"{question}; {as_item} keeps it as an item."

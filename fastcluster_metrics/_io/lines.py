@@ -9,16 +9,17 @@ from .header import is_numeric, pattern_of
 from .options import SEPARATORS, Options
 from .text import HEAD_LINES
 
-_MARKS = re.compile(r"[\s,;|]+")
+_ANY_SEPARATOR = re.compile(r"[\s,;|]+")
+WITH_TABS = "If the labels of a table hold spaces, save it with tabs."
 _NEARLY_ALL = 0.9
 
 
 def check_lines(distinct: Any, n_rows: int, options: Options) -> None:
     """Refuse lines that are no column of labels. `distinct` has the different ones, in order."""
     lines = [line for line in distinct[:HEAD_LINES].to_pylist() if line and line[0] != "#"]
-    if not _MARKS.search("".join(lines)):
+    if not _ANY_SEPARATOR.search("".join(lines)):
         return
-    rows = [_MARKS.split(line, MOST_COLUMNS) for line in lines]
+    rows = [_ANY_SEPARATOR.split(line, MOST_COLUMNS) for line in lines]
     several = [row for row in rows if row[1:]]
     are_numbered = len(patterns := set(map(pattern_of, lines))) == 1 == min(patterns).count("0")
     if len(distinct) > _NEARLY_ALL * n_rows and 10 * len(several) >= len(rows) and not are_numbered:
@@ -38,7 +39,7 @@ def check_lines(distinct: Any, n_rows: int, options: Options) -> None:
 def other_readings(lines: Sequence[str], options: Options, is_table: bool = False) -> str:
     """Advice for lines that hold separators, only where it fits them."""
     lines = [line.strip() for line in lines if line.strip() and line[0] != "#"]
-    rows, text = [_MARKS.split(line, MOST_COLUMNS) for line in lines], "".join(lines)
+    rows, text = [_ANY_SEPARATOR.split(line, MOST_COLUMNS) for line in lines], "".join(lines)
     words, advise = [word for row in rows for word in row], options.advice_for_all
     if options.holds_points or len(words) == len(rows):
         return ""
@@ -54,8 +55,8 @@ def other_readings(lines: Sequence[str], options: Options, is_table: bool = Fals
     elif not rows[1:] or (_are_numbers(rows) and _is_even(rows[:-1])):
         readings["each value is an item's label"] = advise(format="labels", separator=separator)
     advice = " ".join(f"If {condition}, pass {how}." for condition, how in readings.items())
-    has_spaces = separator == "space" and not advice and not is_even
-    return "If the labels of a table hold spaces, save it with tabs." if has_spaces else advice
+    may_hold_spaces = len(rows[-1]) > 2 and not _are_numbers(rows) if is_even else not advice
+    return f"{WITH_TABS} {advice}".strip() if separator == "space" and may_hold_spaces else advice
 
 
 def _n_different(cells: Sequence[str]) -> int:

@@ -92,6 +92,10 @@ class Options(NamedTuple):
     def may_lack_label_column(self) -> bool:
         return isinstance(self.label_column, IfPresent)
 
+    def separator_in(self, text: str) -> str:
+        """For a format whose cells hold no separator, or a line of names."""
+        return (self.separator or next(filter(text.__contains__, "\t,;"), ","))[0]
+
     def advice(self, **options: Any) -> str:
         """Options for this file, to be put into a message."""
         return self._advice(options, suits_all_files=False)

@@ -26,6 +26,7 @@ _INFINITY = re.compile(r"(?i)[-+]?inf(inity)?")
 # What people and programs put where a value is lacking: anywhere, and only among numbers.
 _PLACEHOLDER = re.compile(r"(?i)n/a|\\N|\?+|#(REF!|DIV/0!|VALUE!|NUM!|NULL!|SPILL!|NAME\?)")
 _AMONG_NUMBERS = re.compile(r"(?i)na|n\.a\.?|-?nan|null|none|missing|[-.\u2013\u2014]+")
+_MOST_NAMES = 1000  # More labels are generated, and then their case may count.
 _MOST_INSPECTED = 100_000  # labels. Only a short list may have been edited by hand.
 
 
@@ -55,7 +56,8 @@ def check_spellings(
     n_numbers = len(labels) - len(words)
     if n_numbers and words and all(map(_INFINITY.fullmatch, words)):
         raise infinite(name)
-    for one, other in _one_number_twice(labels) + spelled_twice(labels, map(_folded, labels)):
+    forms = map(_folded if len(labels) > _MOST_NAMES else lambda x: _folded(x).casefold(), labels)
+    for one, other in _one_number_twice(labels) + spelled_twice(labels, forms):
         if not _are_alleles(one, other):
             raise ValueError(
                 f"the labels {both(one, other)} could be one cluster or two. If one, spell them "
@@ -97,7 +99,7 @@ def _one_number_twice(labels: list[str]) -> list[tuple[str, str]]:
 
 
 def _folded(label: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", label).casefold().split()).rstrip(".")
+    return " ".join(unicodedata.normalize("NFKC", label).split()).rstrip(".")
 
 
 def _are_alleles(*labels: str) -> bool:

@@ -88,13 +88,15 @@ def test_tiff_slices_and_channels(scores, refusal):
     for image in MASKS[1]:
         tifffile.imwrite("slices.tif", image, append=True)
     tifffile.imwrite("imagej.tif", MASKS[1], imagej=True)
-    for name in "slices.tif", "imagej.tif":
+    tifffile.imwrite("plain.ome.tif", MASKS[1])
+    for name in "slices.tif", "imagej.tif", "plain.ome.tif":
         assert scores(None, truth=TRUE_MASK, name=name) == RIGHT
-    tifffile.imwrite("c.ome.tif", MASKS[1], metadata={"axes": "CYX"})
-    zarr.create_array("c.zarr", data=MASKS[1], dimension_names=["c", "y", "x"])
+    tifffile.imwrite("c.ome.tif", MASKS[1, :2], metadata={"axes": "CYX"})
+    zarr.create_array("c.zarr", data=MASKS[1, :2], dimension_names=["c", "y", "x"])
     for name in "c.ome.tif", "c.zarr":
-        assert "--flatten" in refusal(None, truth=TRUE_MASK, name=name)
-        assert scores(None, "--flatten", truth=TRUE_MASK, name=name) == RIGHT
+        given = {"truth": saved(np.save, MASKS[0, :2]), "name": name}
+        assert "--flatten" in refusal(None, **given)
+        assert scores(None, "--flatten", **given) == dict(fcm.evaluate(*MASKS[:, :2]))
 
 
 @pytest.mark.parametrize(

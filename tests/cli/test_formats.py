@@ -80,6 +80,18 @@ TEXTS = {
         "",
         column(json.dumps({"cluster": k, "members": x}) for k, x in CLUSTERS.items()),
     ),
+    "clusters with one type": (
+        "",
+        column(json.dumps({"type": "x", "id": k, "members": x}) for k, x in CLUSTERS.items()),
+    ),
+    "items with a list of their own": (
+        "",
+        column(json.dumps(x | {"images": [x["doc_id"] + ".png"]}) for x in RECORDS),
+        ":k",
+    ),
+    "a column below a key": ("", json.dumps({"data": RECORDS}), ":data/k"),
+    "mothur's ASVs": ("", MOTHUR.replace("numOtus", "numASVs").replace("0.03", "ASV")),
+    "pairs below id1 and id2": ("pairs:", "id1,id2\ns2,s1\ns3,s4\ns6,s5\ns4,s5\ns7,s8\n"),
     "a list on each line": ("jsonl:", column(map(json.dumps, CLUSTERS.values()))),
     "frozen sets": ("members:", column(map(frozenset, CLUSTERS.values()))),
     "NumPy's scalars": ("members:", members("[{1}]", ", ", "np.str_('{}')")),
@@ -145,6 +157,13 @@ def test_orthofinder_s_ids_may_hold_spaces(scores):
     assert scores(pred, truth=lines("sp {}\t{}", TRUE), argument="members:{}") == EXPECTED
 
 
+def test_arff_with_no_attribute_called_class_asks(refusal):
+    truth = "@relation r\n@attribute type {u,v}\n@attribute outcome real\n@data\n" + column(
+        TRUE, "u,{}"
+    )
+    assert "2 columns could be the truth" in refusal(column(PRED), truth=truth)
+
+
 def test_arff_is_read_as_scipy_reads_it(run):
     rng = np.random.default_rng(0)
     rows = (f"{x:.3f},{y:.3f},{'ab'[int(x > 0)]}" for x, y in rng.normal(size=(1500, 2)))
@@ -183,6 +202,8 @@ BAD_TEXTS = [
     ("", MOTHUR + MOTHUR.splitlines()[1].replace("0.03", "0.05"), "FILE:CUTOFF"),
     ("", MOTHUR[:-7], "line 2 is not a mothur list"),
     ("", ARFF.partition("@DATA")[0], "no line @data"),
+    ("", "id type\n" + lines("{} T{} cell"), "save it with tabs"),
+    ("", lines("{} CD4 T{}"), "save it with tabs"),
     ("", ARFF + "s9,1\n", "line 17 has 2 values"),
     ("", '[["s1", 1.5]]', "holds 1.5"),
     ("", '{"s1": 1, "s2"', "not one JSON document"),
@@ -365,6 +386,7 @@ PARTS = {
         "2.part": CLEAN[15:],
     },
     "of JSON": {f"part-{n}.json": json.dumps({"id": x, "k": PRED[n]}) for n, x in enumerate(IDS)},
+    "in one folder with a key": {"day=1/part-0.csv": "id,k\n" + CLEAN},
     "by cluster": {f"k={k}/part-0.csv": column(["id", *ids]) for k, ids in CLUSTERS.items()},
     "of JSON by cluster": {
         f"k={k}/part-0.json": column(ids, '{{"id":"{}"}}') for k, ids in CLUSTERS.items()
@@ -382,6 +404,11 @@ def test_a_folder_of_text_parts(scores, refusal, kind):
 def test_parts_with_no_ids_keep_their_order_and_their_first_labels(scores, refusal):
     write({f"out/part-{5 * n}": column(PRED[n : n + 2]) for n in range(0, 8, 2)})
     assert scores(None, name="out", truth=column(TRUE)) == EXPECTED
+    write({f"zeros/part-{n}": column([0, *PRED[n : n + 2]]) for n in range(0, 8, 2)})
+    assert "pandas' header" in refusal(None, name="zeros", truth=column(TRUE))
+    assert (
+        scores(None, "--header", "--truth-no-header", name="zeros", truth=column(TRUE)) == EXPECTED
+    )
     write({"runs/a.csv": CLEAN, "runs/b.csv": CLEAN})
     assert "give each file" in refusal(None, name="runs")
 
@@ -399,7 +426,12 @@ def test_a_workbook(scores, refusal, run):
     rows = [[None, x, float(k)] for x, k in zip(IDS, PRED, strict=True)][::-1]
     titled = [[None, "My results"], [], [None, "id", "cluster"], *rows]
     assert scores(workbook(Notes=[["Made in May"]], Run=titled), name="p.xlsx") == EXPECTED
-    assert scores(workbook(Run=[[x] for x in PRED]), truth=column(TRUE)) == EXPECTED
+    assert (
+        scores(
+            workbook(Run=[[f"Lung, part {x}"] for x in PRED]), truth=column(TRUE), argument="{}:Run"
+        )
+        == EXPECTED
+    )
     both = workbook(Truth=[["id", "k"], *zip(IDS, TRUE, strict=True)], Run=titled)
     assert "'Truth', 'Run'" in refusal(both, name="both.xlsx")
     (found,) = json.loads(run("both.xlsx:Truth/k both.xlsx:Run --output json")[1])

@@ -341,6 +341,11 @@ def test_an_ordinary_look_alike_is_scored(scores, name):
     assert scores(pred, *flags.split(), truth=truth)["ari"] == pytest.approx(RIGHT)
 
 
+def test_the_case_of_generated_labels_counts(scores):
+    labels = [f"{x}{n}" for n in range(600) for x in ("ztfqG", "ztfQg")] * 2
+    assert scores(column(labels), truth=column([*range(1200)] * 2))["ari"] == 1
+
+
 def test_a_column_of_names_fails_alone(command):
     pred = table([f"{x},{y}" for x, y in zip(WORDS, P, strict=True)], header="id,word,k")
     status, runs, notes = command(pred, truth=table(T))

@@ -6,7 +6,8 @@ Readers are named, not imported, so that the help loads none of their libraries.
 from typing import NamedTuple
 
 ARCHIVE_SUFFIX = r"(\.(gz|gzip|bgz|bz2|xz|zst|zstd))?"
-MOTHUR_LINE = r"(label\tnumOtus\t|(unique|0\.\d+)\t\d+\t)"
+MOTHUR_HEADER = r"label\tnum[A-Z]\w+s\t"
+MOTHUR_LINE = rf"({MOTHUR_HEADER}|(unique|0\.\d+)\t\d+\t)"
 FASTA_SUFFIX = rf"\.(fa|fas|fasta|fna|faa|ffn|fsa|mfa){ARCHIVE_SUFFIX}"
 
 

@@ -53,10 +53,16 @@ def read_arff(source: Source, options: Options) -> Rows:
 
 
 def _runs(attributes: list[_Attribute], ids: list[int]) -> list[int]:
-    """The attributes that are called as labels are; else those that are no numbers; else all."""
-    every = [place for place in range(len(attributes)) if place not in ids]
-    named = [x for x in every if len(name := attributes[x].name) > 1 and names_labels(name)]
-    return named or [place for place in every if not attributes[place].is_numeric] or every
+    """The attributes called class or cluster. Else the last, and any other that may have labels."""
+    names = {place: x.name for place, x in enumerate(attributes) if place not in ids}
+    named = [place for place, name in names.items() if name.lower() in ("class", "cluster")]
+    return named or [
+        place
+        for place, name in names.items()
+        if place == max(names)
+        or not attributes[place].is_numeric
+        or (name[1:] and names_labels(name))
+    ]
 
 
 def _coordinates(attributes: list[_Attribute], ids: list[int]) -> list[int]:

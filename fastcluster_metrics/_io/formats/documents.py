@@ -63,9 +63,13 @@ def _as_records(values: list[Any]) -> list[Record]:
 def _document_rows(document: Any, options: Options) -> Rows:
     if isinstance(document, list) and document and isinstance(document[0], dict):
         return record_rows([_as_records(document)], "JSON records", options)
-    document = _chosen(document, options)
+    key, _, column = options.part.partition("/")
+    has_records = isinstance(document, dict) and column and isinstance(document.get(key), list)
+    document = document[key] if has_records else _chosen(document, options)
     if isinstance(document, list) and document and isinstance(document[0], dict):
-        below_key = options._replace(label_column=None, is_only_file=False)
+        below_key = options._replace(
+            label_column=column if has_records else None, is_only_file=False
+        )
         return record_rows([_as_records(document)], "JSON records", below_key)
     names = list(document) if isinstance(document, dict) else None
     values = document if names is None else list(document.values())

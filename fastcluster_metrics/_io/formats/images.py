@@ -15,7 +15,7 @@ from ..rows import Volume
 from ..source import Source
 from .binary import check_channels, chosen_array, opening
 
-_MOST_CHANNELS = 5  # tifffile calls the first axis of any stack for ImageJ its channels.
+_MOST_CHANNELS = 5  # tifffile calls the first axis of a stack for ImageJ or OME its channels.
 _REMEDY = "Write it again, or put all files of an OME-TIFF together."
 _MOST_PIXELS = 2**31  # of a PNG file
 # By TIFF's orientation: how its rows and its columns run.
@@ -47,7 +47,7 @@ def read_tiff(source: Source, options: Options) -> Volume:
     if "S" in sides and has_colours and is_picture and not options.flatten:
         pixels = np.moveaxis(array[...], image.axes.index("S"), -1)
         return Volume(_labels_of_pixels(pixels, options))
-    if "C" in sides and not (file.is_imagej and image.ndim == 3 and sides["C"] > _MOST_CHANNELS):
+    if "C" in sides and not (image.ndim == 3 and sides["C"] > _MOST_CHANNELS):
         check_channels(options)
     rows, columns = _ORIENTATIONS.get(page.tags.valueof("Orientation", 1), "y x").split()
     names = {"Y": rows, "X": columns, "Z": "z", "T": "t"}

@@ -10,17 +10,15 @@ from ..parsers import as_names
 from ..rows import Rows, batch_of
 from ..source import Source
 from ..text import blocks_of, head_of
-from . import MOTHUR_LINE
+from . import MOTHUR_HEADER, MOTHUR_LINE
 from .tables import read_table
-
-_HEADER = "label\tnumOtus\t"
 
 
 def is_mothur_list(head: Sequence[str]) -> bool:
     """A table of numbers may start alike, but has no count of its own cells."""
     rows = [line.rstrip().split("\t") for line in head if line.strip()]
     is_counted = all(row[1:2] == [str(len(row) - 2)] for row in rows)
-    return bool(head[0].startswith(_HEADER) or (is_counted and re.match(MOTHUR_LINE, head[0])))
+    return bool(re.match(MOTHUR_HEADER, head[0]) or (is_counted and re.match(MOTHUR_LINE, head[0])))
 
 
 def read_list(source: Source, options: Options) -> Rows:
@@ -29,7 +27,7 @@ def read_list(source: Source, options: Options) -> Rows:
     names, cutoffs, chosen = list[str](), list[str](), list[str]()
     for number, line in (x for block in blocks_of(source, options) for x in block.lines()):
         cutoff, *cells = line.rstrip().split("\t")
-        if line.startswith(_HEADER):
+        if re.match(MOTHUR_HEADER, line):
             names = cells[1:]
         elif line.strip():
             if cells[:1] != [str(len(cells) - 1)]:

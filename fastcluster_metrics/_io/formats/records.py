@@ -42,9 +42,6 @@ def record_rows(batches: Iterable[Sequence[Record]], kind: str, options: Options
     first = next(rest)
     head, every = first[:HEAD_LINES], itertools.chain([first], rest)
     names = list(dict.fromkeys(itertools.chain.from_iterable(first)))
-    lists = (x for x in names if isinstance(head[0].get(x), list))
-    if members := next((x for x in lists if x[-1:] == "s" and names_ids(x[:-1])), None):
-        return _clusters(every, members, names, kind)
 
     def top(place: int) -> list[str]:
         values = (record.get(names[place]) for record in head)
@@ -55,6 +52,8 @@ def record_rows(batches: Iterable[Sequence[Record]], kind: str, options: Options
             yield [text_column([x.get(names[place]) for x in records]) for place in places]
 
     columns = Columns(names, len(names), top)
+    if members := _key_of_members(head[0], columns, options):
+        return _clusters(every, members, columns, kind)
     named = columns.named_ids()  # Keys have no order, so the first is no likelier than the others.
     if (
         named
@@ -65,13 +64,29 @@ def record_rows(batches: Iterable[Sequence[Record]], kind: str, options: Options
     return selected_rows(columns, read, kind, options)
 
 
-def _clusters(batches: Iterable[Sequence[Record]], key: str, names: list[str], kind: str) -> Rows:
-    """Each record is a cluster, as in {"cluster": 3, "members": ["a", "b"]}."""
-    name, numbers = next(filter(names_labels, names), "id"), itertools.count(1)
+def _key_of_members(record: Record, columns: Columns, options: Options) -> str | None:
+    """Where each record is a cluster, as in {"cluster": 3, "members": ["a", "b"]}."""
+    names = list(columns.names or ())
+    has_items = any(names_labels(name) and columns.repeats(x) for x, name in enumerate(names))
+    for key, value in record.items():
+        is_chosen = options.label_column in (None, key) or options.may_lack_label_column
+        may_be_members = key == "members" or (names_ids(key.removesuffix("s")) and not has_items)
+        if isinstance(value, list) and is_chosen and may_be_members and not options.id_column:
+            return key
+    return None
+
+
+def _clusters(batches: Iterable[Sequence[Record]], key: str, columns: Columns, kind: str) -> Rows:
+    """Each record is a cluster of its own. A key names it, if that tells the first ones apart."""
+    telling = (columns.name(x) for x in range(columns.width) if not columns.repeats(x))
+    name = next((x for x in telling if names_labels(x) or x == "id"), "")
+    numbers, known = itertools.count(1), set[str | None]()
 
     def cluster(record: Record) -> tuple[str | None, list[str]]:
-        label = record.get(name, next(numbers))
-        return cell_of(label), id_texts(record.get(key) or [])
+        label = cell_of(record.get(name, number := next(numbers)))
+        label = f"{label} record {number}" if label and label in known else label
+        known.add(label)
+        return label, id_texts(record.get(key) or [])
 
     summary = f"{kind}, with a cluster's members in {key!r}"
     return Rows((batch_of(map(cluster, records)) for records in batches), summary, [as_names])

@@ -80,7 +80,7 @@ def _lines(blocks: Iterable[Block]) -> Iterator[Batch]:
 def read_mmseqs(source: Source, options: Options) -> Rows:
     """A line that starts with # is a comment, unless its representative is somebody's member."""
     head, marked = head_of(source, options), list[list[str]]()
-    separator = (options.separator or next(filter("".join(head).__contains__, "\t,;"), "\t"))[0]
+    separator = options.separator_in("".join(head))
     as_table = f"If it is not an mmseqs file, pass {options.advice(format='table')}."
 
     def set_aside(block: Block) -> Block:

@@ -29,7 +29,7 @@ def read_workbook(source: Source, options: Options) -> Rows:
         sheets = {x.title: x for x in book.worksheets if any(map(any, _cells_of(x)))}
         with_data = [name for name, sheet in sheets.items() if not _has_only_notes(sheet)]
     name, _, column = options.part.partition("/")
-    if name in sheets and (len(sheets) > 1 or column or name.startswith("Sheet")):
+    if name in sheets and (len(sheets) > 1 or column or not _has_cell(sheets[name], name)):
         options = options._replace(label_column=column or None, is_only_file=False)
     elif len(with_data or sheets) == 1:
         (name,) = with_data or sheets
@@ -42,18 +42,24 @@ def read_workbook(source: Source, options: Options) -> Rows:
         rows = [{x: cell for x, cell in enumerate(row) if cell} for row in _cells_of(sheets[name])]
     places = sorted({place for row in rows for place in row})  # A table may start in any column.
     with open(path := temporary_path(source.cleanup), "w", encoding="utf-8", newline="") as text:
-        if places[1:]:
-            cells = ([row.get(place, "") for place in places] for row in rows)
-            csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
+        cells = ([row.get(place, "") for place in places] for row in rows)
+        if places[1:] or not options.separator:  # Quotes keep a single column's cells whole.
+            csv.writer(text, "excel-tab", lineterminator="\n", quoting=csv.QUOTE_ALL).writerows(
+                cells
+            )
         else:
-            text.writelines(f"{row.get(places[0], '')}\n" for row in rows)
+            text.writelines(f"{cell}\n" for (cell,) in cells)
     format_ = options.format if options.format in ("labels", "pairs") else None
-    options = options._replace(format=format_, separator="\t" if places[1:] else None)
+    options = options._replace(format=format_, separator="\t" if places[1:] else options.separator)
     table = read_table(
         Source(source.path, path, source.cleanup), options._replace(encoding="utf-8")
     )
     summary = table.summary.removeprefix("separated by tabs, ")
     return table._replace(summary=f"the sheet {name!r}, {summary}", separator="")
+
+
+def _has_cell(sheet: Any, text: str) -> bool:
+    return any(text in row for row in islice(_cells_of(sheet), _MOST_NOTES))
 
 
 def _has_only_notes(sheet: Any) -> bool:
