@@ -184,16 +184,23 @@ def test_the_orientation_of_a_tiff(scores, refusal, orientation):
 def save_ome_labels(path, array, axes):
     image = {"multiscales": [{"axes": [{"name": x} for x in axes], "datasets": [{"path": "0"}]}]}
     root = zarr.open_group(path, mode="w", attributes={"ome": image})
-    root.create_array("0", data=array * 0)
-    labels = root.create_group("labels/cells", attributes={"ome": image})
-    labels.create_array("0", data=array)
-    labels.create_array("1", data=array[::2])
+    zarr.create_array(path, name="0", data=array * 0)
+    root.create_group("labels/cells", attributes={"ome": image})
+    zarr.create_array(path, name="labels/cells/0", data=array)
+    zarr.create_array(path, name="labels/cells/1", data=array[::2])
+
+
+def save_grid(grid, path, kind):
+    if kind == "netCDF":
+        return grid.to_netcdf(path)
+    pytest.importorskip("xarray", "2025.1", reason="Earlier versions cannot use Zarr 3.")
+    return grid.to_zarr(path, zarr_format=kind)
 
 
 def save_with_xarray(path, array, axes):
     places = {name: np.arange(length) for name, length in zip(axes, array.shape, strict=True)}
     grid = xr.DataArray(array, places, name="labels")
-    grid.to_netcdf(path) if path.endswith(".nc") else grid.to_zarr(path, zarr_format=2)
+    save_grid(grid, path, "netCDF" if path.endswith(".nc") else 2)
 
 
 @pytest.mark.filterwarnings("ignore:numpy.ndarray size changed")
@@ -221,7 +228,7 @@ def test_the_fill_value_and_the_coordinates_of_xarray(kind, dtype):
     def save(labels, places, path):
         grid = xr.DataArray(np.array(labels, float), {"x": places}, name="k")
         grid.encoding = {"dtype": dtype, "_FillValue": -99}
-        grid.to_netcdf(path) if kind == "netCDF" else grid.to_zarr(path, zarr_format=kind)
+        save_grid(grid, path, kind)
         return path
 
     true, pred = save(TRUE, range(8), "t"), save([*PRED[:6], np.nan, np.nan], range(8), "p")
@@ -420,9 +427,9 @@ def test_columns_of_zarr_that_differ_in_case(scores):
     root.create_group("var")
     order = {"_index": "_index", "column-order": ["Cluster", "cluster"]}
     obs = root.create_group("obs", attributes=order)
-    obs.create_array("_index", shape=8, dtype=str)[:] = IDS
+    zarr.create_array("a.zarr", name="obs/_index", data=np.arange(8))
     for name, labels in {"Cluster": TRUE, "cluster": PRED}.items():
-        obs.create_array(f"{name}/codes", data=np.array(labels))
-        obs.create_array(f"{name}/categories", data=np.arange(8))
+        zarr.create_array("a.zarr", name=f"obs/{name}/codes", data=np.array(labels))
+        zarr.create_array("a.zarr", name=f"obs/{name}/categories", data=np.arange(8))
     zarr.consolidate_metadata("a.zarr")
-    assert scores(None, name="a.zarr:cluster") == EXPECTED
+    assert scores(None, truth=lines("{n},{1}", TRUE), name="a.zarr:cluster") == EXPECTED

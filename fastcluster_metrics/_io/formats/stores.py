@@ -52,7 +52,7 @@ def read_zarr(source: Source, options: Options) -> Rows | Volume:
         store = kind(source.file, read_only=True)
         try:  # A group's summary may be stale, and Zarr 3.1 confuses its names that differ in case.
             root = zarr.open_group(store, mode="r", use_consolidated=False)
-        except (ValueError, OSError):
+        except (ValueError, OSError, AssertionError):  # It is an array. Zarr 3.0 only asserts.
             root = zarr.open_array(store, mode="r")
         source.cleanup.callback(store.close)
     if isinstance(root, zarr.Array) and options.part:
