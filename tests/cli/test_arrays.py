@@ -22,6 +22,7 @@ from samples import (
     PRED,
     TRUE,
     column,
+    lines,
     saved,
     write,
 )
