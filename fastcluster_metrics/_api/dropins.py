@@ -19,13 +19,16 @@ from fastcluster_metrics._labels.encoding import encode_both, encode_sortable
 from fastcluster_metrics._labels.findings import FRACTIONAL, Findings
 from fastcluster_metrics._metrics import information, pairs, set_matching
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS, AverageMethod
+from fastcluster_metrics._metrics.small_sums import small_sums
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._results.contingency import Contingency
 from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._table.scored import ScoredTable
+from fastcluster_metrics._table.small import rules_for_labels
 
 _NAMES = "labels_true", "labels_pred"
 _POLICIES = tuple(map(Policy, _NAMES))
+_RULES = rules_for_labels(*_POLICIES)
 
 
 def warn_of_fractions(findings: Findings) -> None:
@@ -52,7 +55,8 @@ def _count(labels_true: Any, labels_pred: Any) -> tuple[Table, ScoredTable]:
 
 
 def _sums(labels_true: Any, labels_pred: Any) -> TableSums:
-    return TableSums(_count(labels_true, labels_pred)[1])
+    small = small_sums(labels_true, labels_pred, _RULES)
+    return small or TableSums(_count(labels_true, labels_pred)[1])
 
 
 def _sums_of_counts(contingency: Any) -> TableSums:

@@ -259,6 +259,11 @@ def evaluate(
     request = Request.of(metrics, policies, average_method, base)
     context = Context(n_threads, progress)
     check_counting(align, mode, chunk_size)
+    is_plain = (
+        sample_weight is align is None and chunk_size is None and mode == "auto" and not progress
+    )
+    if is_plain and (scores := request.score_small(true, pred, context)):
+        return scores
     table = table_of(true, pred, sample_weight, align, context, mode, chunk_size, policies)
     return request.score(table, context)
 

@@ -6,7 +6,6 @@ from typing import Any
 import numpy as np
 
 from fastcluster_metrics._arrays import read_only
-from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.per_item import UNASSIGNED, Agreement
@@ -17,7 +16,6 @@ from fastcluster_metrics._scoring.request import Request, one_metric, policies_o
 from fastcluster_metrics._scoring.runner import Runner
 from fastcluster_metrics._scoring.stability import AlignedRuns, numbered_run
 from fastcluster_metrics._table.policy import UNSTATED, Policy, Rule, RunNoise, check_rules
-from fastcluster_metrics._table.scored import ScoredTable
 
 
 def stability(
@@ -104,16 +102,10 @@ def stability(
         )
 
     runner.note(items.findings)
-    agreement = Agreement(len(items.runs[0].codes), math.comb(len(given), 2))
-
-    def observe(row: int, column: int, table: Table, scored: ScoredTable) -> None:
-        if row < column:
-            codes = items.runs[row].codes, items.runs[column].codes
-            agreement.add(codes, table, scored, items.in_neither(row, column))
-
+    agreement = Agreement([run.codes for run in items.runs], items.in_neither)
     rows = [run._replace(labels=x) for run, x in zip(given, items.runs, strict=True)]
     is_plain = items.weights is None and not items.absent
-    matrix = score_pairs(request, rows, None, items.paired, is_plain, runner, observe)
+    matrix = score_pairs(request, rows, None, items.paired, is_plain, runner, agreement)
     np.fill_diagonal(matrix, 0)
     per_run = np.array([math.fsum(column) for column in matrix.T.tolist()]) / (len(given) - 1)
     per_item = agreement.means(items.n_pairs(unassigned))

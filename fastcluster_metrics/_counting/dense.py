@@ -1,6 +1,6 @@
 """The dense count: one pass, with a small matrix for each thread."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -15,7 +15,6 @@ from .cells import MOST_ITEMS, Cells, packed_length
 BLOCK = 2**19
 MOST_CELLS = 2**21  # A larger matrix misses the cache so often that sorting is as fast.
 MOST_STRAYS = 2**12  # items outside the window, in one block
-MOST_STACKED_CODES = 2**7
 _INT64 = np.dtype(np.int64)
 
 
@@ -147,35 +146,3 @@ def code_range(codes: Array, context: Context) -> tuple[int, int]:
     blocks = pool.spans(len(codes), BLOCK)
     bounds = context.map(lambda span: _kernels.dense.bounds(as_input(codes[span])), blocks)
     return min(low for low, _ in bounds), max(high for _, high in bounds)
-
-
-class Stack(NamedTuple):
-    """Labellings with few clusters, a byte for each item, counted many in one kernel call."""
-
-    codes: Array  # a row for each labelling, from 0
-    lows: Sequence[int]  # the code that each row's 0 stands for
-    width: int
-
-    @classmethod
-    def of(cls, labellings: Sequence[Array], context: Context) -> "Stack | None":
-        """None unless the codes, which are flat and of one length, have narrow ranges."""
-        if not len(labellings[0]):
-            return None
-        lows, highs = zip(*(code_range(codes, context) for codes in labellings), strict=True)
-        width = 1 + max(high - low for low, high in zip(lows, highs, strict=True))
-        if width > MOST_STACKED_CODES or max(lows) + width > 2**63:
-            return None
-        stacked = np.empty((len(labellings), len(labellings[0])), np.uint8)
-        for row, codes, low in zip(stacked, labellings, lows, strict=True):
-            np.subtract(codes, np.int64(low), out=row, casting="unsafe")
-        return cls(stacked, lows, width)
-
-    def cells(self, true: int, preds: range) -> Iterator[Cells]:
-        """One labelling against some consecutive ones."""
-        width, true_low = self.width, self.lows[true]
-        matrices = np.zeros((len(preds), width * width), np.int64)
-        for span in pool.while_wanted(pool.spans(self.codes.shape[1], BLOCK)):
-            limits = span.start, span.stop
-            _kernels.dense.count_stacked(self.codes, (true, preds.start), limits, width, matrices)
-        for matrix, low in zip(matrices, self.lows[preds.start :], strict=False):
-            yield _list_cells(matrix, Window(true_low, true_low + width - 1, low, low + width - 1))

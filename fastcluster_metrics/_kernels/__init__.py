@@ -1,4 +1,4 @@
-"""The compiled loops. Numba takes a second to load, so each module is imported on first use.
+"""The loops that Numba compiles. Each module is imported on first use.
 
 Kernels do not check bounds: their callers validate, allocate and keep each call short. A kernel
 that Python calls returns only numbers, since Ctrl-C becomes a SystemError while Numba wraps an
@@ -13,12 +13,14 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array
 
-__all__ = ["assignment", "centres", "cluster_sums", "covers", "csr", "dense", "emi", "euclidean"]
-__all__ += ["hashing", "lookup", "sorting", "sums", "text", "trees", "urn"]
+__all__ = ["assignment", "bipartite", "centres", "cluster_sums", "covers", "csr", "dense", "emi"]
+__all__ += ["euclidean", "hashing", "lookup", "small_tables", "sorting", "sums", "text", "trees"]
+__all__ += ["urn"]
 
 if TYPE_CHECKING:
     from . import (
         assignment,
+        bipartite,
         centres,
         cluster_sums,
         covers,
@@ -28,6 +30,7 @@ if TYPE_CHECKING:
         euclidean,
         hashing,
         lookup,
+        small_tables,
         sorting,
         sums,
         text,

@@ -7,7 +7,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Edges, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned
+from .compiler import costly_kernel, kernel, unsigned
+from .memory import prefetch
 
 NONE = -1
 UNREACHED = 2**63 - 1
@@ -112,7 +113,7 @@ def _drop_first(heap: Integers, size: int) -> None:
     heap[place, 0], heap[place, 1] = loss, column
 
 
-@kernel
+@costly_kernel(10)
 def add_rows(
     edges: Edges,
     starts: Integers,

@@ -6,14 +6,15 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
 
-from .compiler import kernel, prefetch, reordering_kernel, unsigned
+from .compiler import compiled_kernel, reordering_kernel, unsigned
+from .memory import prefetch
 
 LOOKAHEAD = 256  # values
 
 # A reordering kernel could turn (x - high) - low into x - (high + low), and lose `low`.
 
 
-@kernel
+@compiled_kernel
 def add_offsets(
     points: Array,
     points_low: Floats | None,
@@ -42,7 +43,7 @@ def _square_norm(vector: Floats) -> float:
     return total
 
 
-@kernel
+@compiled_kernel
 def squares_to_own(
     points: Array,
     points_low: Floats | None,
@@ -64,7 +65,7 @@ def squares_to_own(
         out[point] = _square_norm(offsets)
 
 
-@kernel
+@compiled_kernel
 def _offset(
     panel: Floats, panel_low: Floats | None, feature: int, point: int, mean: float, rest: float
 ) -> float:
@@ -74,7 +75,7 @@ def _offset(
     return offset
 
 
-@kernel
+@compiled_kernel
 def squares_to_all(
     panel: Floats, panel_low: Floats | None, high: Floats, low: Floats, out: Floats
 ) -> None:
@@ -107,7 +108,7 @@ def squares_to_all(
                 out[cluster, point] += _offset(panel, panel_low, at, point, one_mean, one_rest) ** 2
 
 
-@kernel
+@compiled_kernel
 def _halves(value: float) -> tuple[float, float]:
     """Veltkamp's split into two floats of 26 bits, whose products are exact."""
     spread = value * (2.0**27 + 1)
@@ -115,14 +116,14 @@ def _halves(value: float) -> tuple[float, float]:
     return upper, value - upper
 
 
-@kernel
+@compiled_kernel
 def _product_error(one: float, other: float) -> float:
     """What rounding takes from `one * other` (Dekker, 1971)."""
     (a, b), (c, d) = _halves(one), _halves(other)
     return ((a * c - one * other) + a * d + b * c) + b * d
 
 
-@kernel
+@compiled_kernel
 def _normalise(high: Floats, low: Floats) -> None:
     largest = 0.0
     for feature in range(len(high)):
@@ -143,7 +144,7 @@ def _normalise(high: Floats, low: Floats) -> None:
         high[feature] *= factor
 
 
-@kernel
+@compiled_kernel
 def normalise(starts: Integers, high: Floats, low: Floats) -> None:
     """Scale each row of flat values to length 1 in place; a row of zeros stays.
 

@@ -6,10 +6,11 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned
+from .compiler import compiled_kernel, unsigned
+from .memory import prefetch
 
 
-@kernel
+@compiled_kernel
 def sum_rows(tile: Array, clusters: Indexes, sums: Floats) -> None:
     """Add `tile[point, other]` to `sums[point, clusters[other]]`."""
     for point in range(len(tile)):
@@ -17,7 +18,7 @@ def sum_rows(tile: Array, clusters: Indexes, sums: Floats) -> None:
             sums[point, unsigned(clusters[other])] += tile[point, other]
 
 
-@kernel
+@compiled_kernel
 def sweep(values: Floats, order: Integers, clusters: Indexes, first: int, sums: Floats) -> None:
     """Add each point's distances along one feature to the clusters from `first` on.
 
@@ -45,7 +46,7 @@ def sweep(values: Floats, order: Integers, clusters: Indexes, first: int, sums: 
             place += direction
 
 
-@kernel
+@compiled_kernel
 def own_and_nearest(sums: Floats, sizes: Integers, own: Indexes, means: Floats) -> None:
     """From `sums[cluster, point]`, write the mean distance to the rest of a point's own cluster
     in `means[0]`, and lower `means[1]` to that of the nearest other."""
@@ -58,7 +59,7 @@ def own_and_nearest(sums: Floats, sizes: Integers, own: Indexes, means: Floats) 
             means[0, point] = sums[own[point], point] / max(1, sizes[own[point]] - 1)
 
 
-@kernel
+@compiled_kernel
 def bound_means(
     squares: Floats, spreads: Floats, own: Indexes, likeliest: Indexes, least: Floats
 ) -> None:

@@ -1,21 +1,17 @@
-"""What every kernel is compiled with.
+"""How a kernel runs: interpreted until that has cost about as much as loading Numba, then compiled.
 
-Numba's cache watches only a kernel's own file: after editing this one, delete `__pycache__`.
+Both ways give the same bits. A kernel for which they would not is always compiled.
 """
 
+import os
 import threading
+import time
 from collections.abc import Callable
-from contextlib import suppress
+from functools import cached_property, partial, update_wrapper
+from types import FunctionType
 from typing import Any, TypeVar, cast
 
-import numba
 import numpy as np
-from llvmlite import ir
-from numba.core import cgutils
-from numba.core.caching import FunctionCache
-from numba.extending import intrinsic, register_jitable
-
-from fastcluster_metrics._errors import warn
 
 Function = TypeVar("Function", bound=Callable[..., Any])
 
@@ -24,105 +20,134 @@ unsigned = cast(Callable[[Any], int], np.uint64)
 # Interpreted, an int32 would stay one, and overflow where the compiled code does not.
 widened = cast(Callable[[Any], int], np.int64)
 
-_LOCK = threading.Lock()
-_NOT_YET_WARNED = threading.Lock()  # The first thread to warn takes it, and keeps it.
-_OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
+_SECONDS_PER_ELEMENT = 1.5e-6  # of a kernel's arrays, when it is interpreted
 
 
-class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache on disk. Whatever goes wrong with it, the kernel is compiled instead."""
+class Interpreter:
+    """The time that is left for interpreting in this process. Once it is spent, none comes back."""
 
-    def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except Exception:  # A damaged file can make unpickling raise any type.
-            return self._forget()
-        # Two processes that compile at once can file one's code under the other's signature.
-        return compiled if compiled and compiled.signature.args == tuple(signature) else None
-
-    def save_overload(self, signature: Any, compiled: Any) -> None:
-        try:
-            super().save_overload(signature, compiled)
-        except Exception as error:
-            self._forget()  # The index may now point to code from an older source.
-            if isinstance(error, OSError):
-                _warn_of_no_cache()
-
-    def _forget(self) -> None:
-        with suppress(OSError):
-            self.flush()
+    def __init__(self, seconds: float) -> None:
+        self.seconds = seconds
+        self.this_thread = threading.local()
 
 
-def _warn_of_no_cache() -> None:
-    if _NOT_YET_WARNED.acquire(blocking=False):
-        warn(
-            "The compiled code cannot be saved, so each process will spend seconds compiling it. "
-            "Set NUMBA_CACHE_DIR to a writable folder with free space."
-        )
+NEVER_COMPILES = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
+INTERPRETER = Interpreter(np.inf if NEVER_COMPILES else 0.5)
 
 
-def kernel(function: Function, fastmath: Any = False, nogil: bool = True) -> Function:
-    """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
-    if numba.config.DISABLE_JIT:  # Compiled integers wrap around without a warning.
-        return np.errstate(all="ignore")(function)
-    if function.__name__.startswith("_"):
-        # Only kernels call it, so it needs no wrapper for Python, which is slow to compile.
-        return cast(Function, register_jitable(fastmath=fastmath, **_OPTIONS)(function))
-    dispatcher = numba.njit(function, fastmath=fastmath, nogil=nogil, **_OPTIONS)
-    try:
-        dispatcher._cache = _OptionalCache(function)
-    except (RuntimeError, OSError):
-        _warn_of_no_cache()
-    return cast(Function, dispatcher)
+class _TooSlowError(Exception):
+    pass
+
+
+def check_time() -> None:
+    """Leave an interpreted kernel that is late, to run it compiled. It must be safe to repeat."""
+    if time.perf_counter() > INTERPRETER.this_thread.deadline:
+        raise _TooSlowError
+
+
+class Kernel:
+    """It stands in its module until the interpreter's time is spent. Then Numba's code does."""
+
+    def __init__(
+        self, function: Any, fastmath: Any = False, nogil: bool = True, cost: float = 1
+    ) -> None:
+        self.function, self._fastmath, self._nogil, self._cost = function, fastmath, nogil, cost
+        update_wrapper(self, function)
+
+    def __call__(self, *arguments: Any) -> Any:
+        start, left = time.perf_counter(), INTERPRETER.seconds
+        if left > 0 and (NEVER_COMPILES or self._cost < np.inf):
+            if left == np.inf or self._cost * _SECONDS_PER_ELEMENT * _size(arguments) < left:
+                INTERPRETER.this_thread.deadline = start + left
+                try:
+                    with np.errstate(all="ignore"):  # Compiled integers wrap around silently.
+                        return _as_python(self.interpreted(*arguments))
+                except _TooSlowError:
+                    pass
+                finally:
+                    INTERPRETER.seconds -= time.perf_counter() - start
+            INTERPRETER.seconds = 0
+        module, name = self.function.__globals__, self.function.__name__
+        if INTERPRETER.seconds <= 0 and module.get(name) is self:
+            _names_in(module, "compiled")  # This still needs the module as it was.
+            module[name] = self.compiled
+        return self.compiled(*arguments)
+
+    @cached_property
+    def interpreted(self) -> Any:
+        return _names_in(self.function.__globals__, "interpreted")[self.function.__name__]
+
+    @cached_property
+    def compiled(self) -> Any:
+        return _names_in(self.function.__globals__, "compiled")[self.function.__name__]
+
+    def made(self, way: str, names: dict[str, Any], files: set[str]) -> Any:
+        """A copy of the function, which finds the kernels that it calls among these names."""
+        function = FunctionType(self.function.__code__, names)
+        if way == "interpreted":
+            return function
+        from .native import compiled
+
+        return compiled(function, self._fastmath, self._nogil, files)
+
+
+_NAMES: dict[tuple[str, str], dict[str, Any]] = {}
+_WITH_TWINS: set[Any] = set()
+
+
+def _names_in(module: dict[str, Any], way: str) -> dict[str, Any]:
+    """A module's names, where each kernel runs in one way. Threads may use both ways at once."""
+    if (key := (module["__name__"], way)) in _NAMES:
+        return _NAMES[key]
+    names = dict(module)
+    kernels = {name: x for name, x in names.items() if isinstance(x, Kernel)}
+    files = {x.function.__code__.co_filename for x in kernels.values()}
+    for name, own in kernels.items():
+        is_own = own.function.__globals__ is module
+        names[name] = own.made(way, names, files) if is_own else getattr(own, way)
+    if way == "compiled":
+        from . import intrinsics
+
+        twins = (x for x in module.values() if isinstance(x, FunctionType) and x in _WITH_TWINS)
+        names |= {x.__name__: getattr(intrinsics, x.__name__) for x in twins}
+    return _NAMES.setdefault(key, names)
+
+
+def _size(value: Any) -> int:
+    return sum(map(_size, value)) if isinstance(value, tuple) else getattr(value, "size", 0)
+
+
+def _as_python(value: Any) -> Any:
+    """Numba gives Python's numbers, whose products do not overflow."""
+    if isinstance(value, tuple):
+        return tuple(map(_as_python, value))
+    return value.item() if isinstance(value, np.generic) else value
+
+
+def has_twin(function: Function) -> Function:
+    _WITH_TWINS.add(function)
+    return function
+
+
+def kernel(function: Function, **options: Any) -> Function:
+    return cast(Function, Kernel(function, **options))
+
+
+def costly_kernel(cost: float) -> Callable[[Function], Function]:
+    """For a kernel that takes this many times as long for an element as a plain loop."""
+    return partial(kernel, cost=cost)
+
+
+def compiled_kernel(function: Function) -> Function:
+    """For a kernel whose bits would differ if it were interpreted."""
+    return kernel(function, cost=np.inf)
 
 
 def reordering_kernel(function: Function) -> Function:
     """For sums of terms of one sign, which may be vectorised and fused without harm."""
-    return kernel(function, {"contract", "reassoc"})
+    return kernel(function, fastmath={"contract", "reassoc"}, cost=np.inf)
 
 
 def locking_kernel(function: Function) -> Function:
     """For reading Python's objects, which needs the GIL."""
-    return kernel(function, nogil=False)
-
-
-def emit_prefetch(builder: Any, address: Any) -> None:
-    read, keep_close, as_data = (cgutils.int32_t(flag) for flag in (0, 3, 1))
-    call_type = ir.FunctionType(ir.VoidType(), [address.type, *3 * [cgutils.int32_t]])
-    call = builder.module.declare_intrinsic("llvm.prefetch", [address.type], call_type)
-    builder.call(call, [address, read, keep_close, as_data])
-
-
-def _prefetch(_: Any, array: Any, index: Any) -> Any:
-    """Start loading `array[index]` into the cache. An index out of bounds is harmless."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        emit_prefetch(
-            builder, builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        )
-        return context.get_dummy_value()
-
-    return numba.void(array, index), emit
-
-
-def _add_atomically(_: Any, array: Any, index: Any, value: Any) -> Any:
-    """`array[index] += value`, where other threads may add to the same place."""
-
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), arguments[2], "monotonic")
-        return context.get_dummy_value()
-
-    return numba.void(array, numba.int64, array.dtype), emit
-
-
-def _add_locked(array: Any, index: int, value: int) -> None:
-    with _LOCK:
-        array[index] += value
-
-
-add_atomically: Callable[[Any, int, int], None]
-add_atomically = _add_locked if numba.config.DISABLE_JIT else intrinsic(_add_atomically)
-prefetch: Callable[[Any, int], None]
-prefetch = (lambda *_: None) if numba.config.DISABLE_JIT else intrinsic(_prefetch)
+    return kernel(function, nogil=False, cost=5)

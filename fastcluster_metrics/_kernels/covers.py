@@ -4,11 +4,11 @@ Both walk from one row to the rows that have an entry in common with it, with a 
 Each call stops once it has taken `budget` steps, and returns the next row and the steps taken.
 """
 
-import math
-
 from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned, widened
+from .compiler import costly_kernel, kernel, unsigned, widened
+from .memory import prefetch
+from .sums import surprise
 
 Lists = tuple[Integers, Indexes]  # where each list starts, and their entries in ascending order
 
@@ -19,7 +19,7 @@ _TIE = 1 - 1e-14  # Sums that are equal may round apart.
 
 @kernel
 def _surprise(part: int, whole: int) -> float:
-    return part * math.log1p((whole - part) / part) if part else 0.0
+    return surprise(part, whole) if part else 0.0
 
 
 @kernel
@@ -47,7 +47,7 @@ def _least(least: float, n: int, a: int, b: int, n_items: int, h: tuple[Floats, 
     return min(least, _entropy(n, b) + _entropy(a - n, n_items - b))
 
 
-@kernel
+@costly_kernel(100)
 def find_partners(
     own: Lists,
     other: Lists,
@@ -115,7 +115,7 @@ def _first_after(rows: Indexes, low: int, high: int, row: int) -> int:
     return low
 
 
-@kernel
+@costly_kernel(100)
 def count_pairs(
     own: tuple[Lists, Lists],
     other: tuple[Lists, Lists],

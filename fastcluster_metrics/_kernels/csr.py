@@ -2,7 +2,7 @@
 
 from fastcluster_metrics._arrays import Floats, Integers
 
-from .compiler import kernel
+from .compiler import compiled_kernel
 
 # Row starts, features, and the high and low part of each value.
 Rows = tuple[Integers, Integers, Floats, Floats]
@@ -10,7 +10,7 @@ Rows = tuple[Integers, Integers, Floats, Floats]
 CANCELLED = 1e-3  # A Gram form below this share of its terms has lost digits.
 
 
-@kernel
+@compiled_kernel
 def _distance(left: Rows, row: int, right: Rows, other: int, squared: bool) -> float:
     (starts, features, high, low), (other_starts, other_features, other_high, other_low) = (
         left,
@@ -28,13 +28,13 @@ def _distance(left: Rows, row: int, right: Rows, other: int, squared: bool) -> f
     return total
 
 
-@kernel
+@compiled_kernel
 def exact_squares(left: Rows, rows: Integers, right: Rows, others: Integers, out: Floats) -> None:
     for pair in range(len(rows)):
         out[pair] = _distance(left, rows[pair], right, others[pair], True)
 
 
-@kernel
+@compiled_kernel
 def squares_from_products(
     left: Rows, rows: Integers, right: Rows, norms: tuple[Floats, Floats], tile: Floats
 ) -> None:
@@ -48,7 +48,7 @@ def squares_from_products(
             tile[place, other] = square
 
 
-@kernel
+@compiled_kernel
 def manhattan(points: Rows, rows: Integers, tile: Floats) -> None:
     for place in range(len(rows)):
         for other in range(tile.shape[1]):

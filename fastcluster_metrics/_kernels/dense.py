@@ -4,12 +4,11 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Edges, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned, widened
+from .compiler import kernel, unsigned, widened
+from .memory import prefetch
 
 BLOCK = 256
 LOOKAHEAD = 512  # items
-JOINT_BLOCK = 1024
-MOST_JOINT_CELLS = 2**15
 
 Four = tuple[int, int, int, int]
 Box = tuple[tuple[int, int, int], tuple[int, int, int]]  # the lowest codes, and the highest
@@ -216,61 +215,6 @@ def drop_clusters(
 @kernel
 def _is_out(row: int, column: int, noise_targets: tuple[Indexes, Indexes]) -> tuple[bool, bool]:
     return noise_targets[0][unsigned(row)] >= 0, noise_targets[1][unsigned(column)] >= 0
-
-
-@kernel
-def _count_jointly(
-    true: Array, one: Array, other: Array, scales: tuple[int, int], joint: Array
-) -> None:
-    """Count the items by `true * scales[0] + one * scales[1] + other`."""
-    true_scale, one_scale = np.uint16(scales[0]), np.uint16(scales[1])
-    cells = np.empty(JOINT_BLOCK, np.uint16)
-    for cell in range(len(joint)):
-        joint[cell] = 0
-    for start in range(0, len(true), JOINT_BLOCK):
-        length = min(JOINT_BLOCK, len(true) - start)
-        for offset in range(length):
-            item = unsigned(start + offset)
-            cells[offset] = true[item] * true_scale + one[item] * one_scale + other[item]
-        for line in range(length // 8):
-            for offset in range(8):
-                joint[cells[unsigned(8 * line + offset)]] += 1
-        for offset in range(length - length % 8, length):
-            joint[cells[offset]] += 1
-
-
-@kernel
-def count_stacked(
-    codes: Array, rows: tuple[int, int], items: tuple[int, int], width: int, matrices: Integers
-) -> None:
-    """Add the table of row `rows[0]` against row `rows[1] + k` to `matrices[k]`, for every k.
-
-    Most of the time goes into incrementing counters. So where a three-way table is small, two runs
-    are counted into it together, and it is then summed into their two tables.
-    """
-    (true_row, first), (start, stop) = rows, items
-    true = codes[true_row][start:stop]
-    in_twos = width**3 <= min(MOST_JOINT_CELLS, (stop - start) // 4)
-    joint = np.empty(width**3 if in_twos else width**2, np.uint32)
-    run = 0
-    while run < len(matrices):
-        one = codes[first + run][start:stop]
-        if in_twos and run + 1 < len(matrices):
-            other = codes[first + run + 1][start:stop]
-            _count_jointly(true, one, other, (width * width, width), joint)
-            for cell in range(width * width):
-                total, row_start = 0, cell - cell % width
-                for code in range(width):
-                    count = joint[unsigned(cell * width + code)]
-                    total += count
-                    matrices[run + 1, unsigned(row_start + code)] += count
-                matrices[run, cell] += total
-            run += 2
-        else:
-            _count_jointly(true, one, one, (width, 0), joint)
-            for cell in range(width * width):
-                matrices[run, cell] += joint[cell]
-            run += 1
 
 
 @kernel

@@ -9,11 +9,12 @@ import math
 
 import numpy as np
 
-from fastcluster_metrics._arrays import Floats, Integers
+from fastcluster_metrics._arrays import Array, Floats, Integers
 
-from .compiler import kernel, reordering_kernel, unsigned
+from .compiler import costly_kernel, kernel, reordering_kernel, unsigned
 
 Histograms = tuple[Integers, Integers, Integers]  # where each group's start; sizes; their numbers
+Weighted = tuple[Integers, Array]  # distinct sizes, and how much each counts
 
 WIDE = 20.0  # From this standard deviation on, sampling the overlaps beats walking them all.
 NEGLIGIBLE = 1e-19
@@ -136,46 +137,81 @@ def _sampled(a: int, b: int, n: int, deviation: float) -> float:
 
 
 @kernel
+def _mean_deviance(a: int, b: int, n: int) -> float:
+    mean = float(a) * float(b) / n
+    variance = mean * ((n - a) / n) * ((n - b) / n)
+    if variance == 0:
+        return 0.0
+    if variance >= WIDE**2:
+        return _sampled(a, b, n, math.sqrt(variance))
+    return _rare(a, b, n, mean) if mean < 1 and max(a, b) <= n // 2 else _walked(a, b, n, mean)
+
+
+@costly_kernel(100)
 def mean_deviances(sizes: Integers, other_sizes: Integers, n: int, terms: Floats) -> None:
     """Write E[x log(x/m)] for every pair of a size and one on the other side."""
     for row in range(len(sizes)):
         for column in range(len(other_sizes)):
-            a, b = sizes[row], other_sizes[column]
-            mean = float(a) * float(b) / n
-            variance = mean * ((n - a) / n) * ((n - b) / n)
-            if variance == 0:
-                terms[row, column] = 0.0
-            elif variance >= WIDE**2:
-                terms[row, column] = _sampled(a, b, n, math.sqrt(variance))
-            elif mean < 1 and max(a, b) <= n // 2:
-                terms[row, column] = _rare(a, b, n, mean)
-            else:
-                terms[row, column] = _walked(a, b, n, mean)
+            terms[row, column] = _mean_deviance(sizes[row], other_sizes[column], n)
 
 
 @kernel
+def _add(total: tuple[float, float], term: float) -> tuple[float, float]:
+    """A total with its rounding error, which is carried along."""
+    new = total[0] + term
+    moved = new - total[0]
+    return new, total[1] + ((total[0] - (new - moved)) + (term - moved))
+
+
+@kernel
+def over_truth(size: int, true: Weighted, n: int) -> tuple[float, float]:
+    """A predicted size's terms, summed over all true sizes, and over those above 1."""
+    (sizes, weights), rest, single = true, (0.0, 0.0), 0.0
+    for place in range(len(sizes)):
+        term = _mean_deviance(size, sizes[place], n) * weights[place]
+        if sizes[place] == 1:
+            single = term
+        else:
+            rest = _add(rest, term)
+    whole = _add(rest, single)
+    return whole[0] + whole[1], rest[0] + rest[1]
+
+
+@costly_kernel(300)
+def fill_over_truth(sizes: Integers, true: Weighted, n: int, sums: Floats) -> None:
+    for place in range(len(sizes)):
+        sums[place, 0], sums[place, 1] = over_truth(sizes[place], true, n)
+
+
+@kernel
+def over_both(pred: Weighted, sums: Floats) -> tuple[float, float, float]:
+    """The total of all terms, and that less the true or the predicted singletons.
+
+    `sums` has a row with `over_truth` of each predicted size.
+    """
+    (sizes, weights), without_true, without_pred, single = pred, (0.0, 0.0), (0.0, 0.0), 0.0
+    for place in range(len(sizes)):
+        without_true = _add(without_true, sums[place, 1] * weights[place])
+        if sizes[place] == 1:
+            single = sums[place, 0] * weights[place]
+        else:
+            without_pred = _add(without_pred, sums[place, 0] * weights[place])
+    total = _add(without_pred, single)
+    return total[0] + total[1], without_true[0] + without_true[1], without_pred[0] + without_pred[1]
+
+
+@costly_kernel(300)
 def sum_by_group(
     groups: Integers, true: Histograms, pred: Histograms, n_items: Integers, totals: Floats
 ) -> None:
-    """Write each group's total of the terms, and that less the true or the predicted singletons."""
+    """Write `over_both` of each group."""
     for group in groups:
         rows = slice(true[0][group], true[0][group + 1])
         columns = slice(pred[0][group], pred[0][group + 1])
-        sizes, times = true[1][rows], true[2][rows]
-        other_sizes, other_times = pred[1][columns], pred[2][columns]
-        terms = np.empty((len(sizes), len(other_sizes)))
-        mean_deviances(sizes, other_sizes, n_items[group], terms)
-        total = without_true = without_pred = 0.0
-        for row in range(len(sizes)):
-            whole = rest = 0.0
-            for column in range(len(other_sizes)):
-                term = terms[row, column] * times[row] * other_times[column]
-                whole += term
-                rest += term * (other_sizes[column] > 1)
-            total += whole
-            without_true += whole * (sizes[row] > 1)
-            without_pred += rest
-        totals[0, group], totals[1, group], totals[2, group] = total, without_true, without_pred
+        sums = np.empty((columns.stop - columns.start, 2))
+        fill_over_truth(pred[1][columns], (true[1][rows], true[2][rows]), n_items[group], sums)
+        found = over_both((pred[1][columns], pred[2][columns]), sums)
+        totals[0, group], totals[1, group], totals[2, group] = found
 
 
 @kernel
@@ -213,7 +249,7 @@ def _lagrange_basis(size: int, low: int, logs: Floats, scales: Floats, basis: Fl
     return total
 
 
-@kernel
+@costly_kernel(40)
 def lagrange_weights(sizes: Integers, times: Integers, nodes: Integers, weights: Floats) -> None:
     """Add each size's share of each node."""
     (logs, scales), basis = _barycentric(nodes), np.empty(len(nodes))

@@ -15,7 +15,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Indexes, Integers
 
-from .compiler import kernel, prefetch, reordering_kernel, unsigned
+from .compiler import compiled_kernel, reordering_kernel, unsigned
+from .memory import prefetch
 
 CANCELLED = 1e-3  # A Gram form below this share of its terms has lost digits.
 Four = tuple[float, float, float, float]
@@ -24,14 +25,14 @@ Pair = tuple[int, int]
 Scratch = tuple[Floats, Floats, Floats, Floats, Floats]
 
 
-@kernel
+@compiled_kernel
 def _aligned(length: int) -> Floats:
     """Storage that begins a cache line. A vector load across two lines costs double."""
     storage = np.empty(length + 8)
     return storage[(64 - np.int64(storage.ctypes.data) % 64) % 64 // 8 :][:length]
 
 
-@kernel
+@compiled_kernel
 def _new_scratch(n_features: int, shape: Pair) -> Scratch:
     height, width, depth = shape[0] + 3, shape[1] + 7, n_features + 3  # with their padding
     return (
@@ -43,7 +44,7 @@ def _new_scratch(n_features: int, shape: Pair) -> Scratch:
     )
 
 
-@kernel
+@compiled_kernel
 def _matrix(storage: Floats, height: int, width: int) -> Floats:
     return storage[: height * width].reshape((height, width))
 
@@ -70,7 +71,7 @@ def _square_distance(X: Array, one: int, other: int) -> float:
     return total
 
 
-@kernel
+@compiled_kernel
 def _load_centred(X: Array, columns: Integers, scratch: Scratch) -> None:
     """The centre is the mean of about sixteen of the points."""
     _, _, panel, centre, norms = scratch
@@ -84,7 +85,7 @@ def _load_centred(X: Array, columns: Integers, scratch: Scratch) -> None:
     _gather(X, columns, centre, _matrix(panel, len(columns), X.shape[1]), norms)
 
 
-@kernel
+@compiled_kernel
 def _squares_by_products(X: Array, rows: Integers, columns: Integers, scratch: Scratch) -> Floats:
     height, width, norms = len(rows), len(columns), scratch[4]
     tile, strip = _matrix(scratch[0], height, width), _matrix(scratch[1], height, X.shape[1])
@@ -102,12 +103,12 @@ def _squares_by_products(X: Array, rows: Integers, columns: Integers, scratch: S
     return tile
 
 
-@kernel
+@compiled_kernel
 def _padded(length: int, step: int) -> int:
     return (length + step - 1) // step * step
 
 
-@kernel
+@compiled_kernel
 def _load_transposed(X: Array, columns: Integers, scratch: Scratch) -> None:
     """The panel has a row for each feature, so that loops run along the points."""
     panel = _matrix(scratch[2], _padded(X.shape[1], 4), _padded(len(columns), 8))
@@ -117,7 +118,7 @@ def _load_transposed(X: Array, columns: Integers, scratch: Scratch) -> None:
             panel[feature, column] = X[unsigned(columns[column]), feature]
 
 
-@kernel
+@compiled_kernel
 def _four(points: Floats, point: int, feature: int) -> Four:
     at, (a, b, c, d) = unsigned(point), (feature, feature + 1, feature + 2, feature + 3)
     return (
@@ -161,7 +162,7 @@ def _squares_by_differences(X: Array, rows: Integers, width: int, scratch: Scrat
     return tile
 
 
-@kernel
+@compiled_kernel
 def _load(X: Array, columns: Integers, scratch: Scratch, blas: bool | None) -> None:
     if blas is None:
         _load_transposed(X, columns, scratch)
@@ -169,7 +170,7 @@ def _load(X: Array, columns: Integers, scratch: Scratch, blas: bool | None) -> N
         _load_centred(X, columns, scratch)
 
 
-@kernel
+@compiled_kernel
 def _squares(
     X: Array, rows: Integers, columns: Integers, scratch: Scratch, blas: bool | None
 ) -> Floats:
@@ -202,7 +203,7 @@ def _add_rows(tile: Floats, clusters: Indexes, sums: Floats, span: Pair) -> None
             sums[cluster, unsigned(first + column)] += tile[row, column]
 
 
-@kernel
+@compiled_kernel
 def _flip(tile: Floats, height: int, width: int, flipped: Floats) -> None:
     for top in range(0, height - 7, 8):
         for column in range(width):
@@ -213,14 +214,14 @@ def _flip(tile: Floats, height: int, width: int, flipped: Floats) -> None:
             flipped[column, row] = tile[row, column]
 
 
-@kernel
+@compiled_kernel
 def _step(length: int, most: int) -> int:
     """The size, a multiple of eight if `most` is, that cuts a length into few and equal parts."""
     n_parts = max(1, (length + most - 1) // most)
     return max(1, min(most, _padded((length + n_parts - 1) // n_parts, 8)))
 
 
-@kernel
+@compiled_kernel
 def add_to_queries(
     X: Array,
     order: Integers,
@@ -248,7 +249,7 @@ def add_to_queries(
                     _add_rows(tile, clusters[labelling][start:stop], sums, span)
 
 
-@kernel
+@compiled_kernel
 def add_both_ways(
     X: Array,
     order: Integers,

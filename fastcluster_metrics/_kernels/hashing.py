@@ -9,7 +9,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned, widened
+from .compiler import kernel, unsigned, widened
+from .memory import prefetch
 
 BLOCK = 512
 _ODD = np.uint64(0x9E3779B97F4A7C15)  # 2**64 over the golden ratio

@@ -4,7 +4,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import add_atomically, kernel, prefetch, unsigned, widened
+from .compiler import kernel, unsigned, widened
+from .memory import add_atomically, prefetch
 
 BLOCK = 512
 _MOST_DIGIT_BITS, _MOST_SLOT_BITS = 11, 13

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 
-from .compiler import kernel, locking_kernel, unsigned
+from .compiler import costly_kernel, kernel, locking_kernel, unsigned
 from .memory import folded_product, prefetch_address, read_byte, read_half, read_word, utf8_of
 
 Seeds = tuple[Any, ...]  # six uint64. An array would be reference-counted in each call.
@@ -47,7 +47,7 @@ def _key(address: int, length: int, seeds: Seeds) -> tuple[int, int]:
     return low, high
 
 
-@kernel
+@costly_kernel(4)
 def keys_of_buffer(address: int, offsets: Integers, seeds: Seeds, keys: Array) -> None:
     """Each text lies between two offsets from the address, as in Arrow."""
     for item in range(len(keys)):

@@ -7,7 +7,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, prefetch, unsigned
+from .compiler import kernel, unsigned
+from .memory import prefetch
 
 Cells = tuple[Indexes, Integers]  # the row and the count of each
 

@@ -9,7 +9,7 @@ import math
 
 from fastcluster_metrics._arrays import Floats, Integers
 
-from .compiler import kernel
+from .compiler import compiled_kernel
 
 # A size, a count, and how many times the two stand side by side. Either may be 0.
 Terms = tuple[Integers, Integers, Integers]
@@ -18,7 +18,7 @@ _LOWEST, _HIGHEST = math.log(1e-4), math.log(1e4)
 _GOLDEN, _N_SECTIONS = (math.sqrt(5) - 1) / 2, 36
 
 
-@kernel
+@compiled_kernel
 def _remainder(x: float) -> float:
     """What Stirling's formula leaves of lgamma(x), to rounding error from x = 16 on."""
     square = 1 / (x * x)
@@ -26,7 +26,7 @@ def _remainder(x: float) -> float:
     return (1 / 12 - square * series) / x
 
 
-@kernel
+@compiled_kernel
 def _rising(x: float, t: float) -> float:
     """lgamma(x + t) - lgamma(t). For a large t, Stirling's formula avoids the cancellation."""
     if x == 0 or x == 1:
@@ -37,7 +37,7 @@ def _rising(x: float, t: float) -> float:
     return ((t - 0.5) * math.log1p(x / t) - x) + x * math.log(x + t) + remainders
 
 
-@kernel
+@compiled_kernel
 def _length(terms: Terms, n_labels: int, log_t: float) -> float:
     """A giant size and a giant count nearly cancel, so only their difference is measured."""
     sizes, counts, times = terms
@@ -56,7 +56,7 @@ def _length(terms: Terms, n_labels: int, log_t: float) -> float:
     return total
 
 
-@kernel
+@compiled_kernel
 def _least_between(terms: Terms, n_labels: int, low: float, high: float) -> float:
     """Golden-section search. The ends may be in either order."""
     inner = low + _GOLDEN * (high - low)
@@ -71,7 +71,7 @@ def _least_between(terms: Terms, n_labels: int, low: float, high: float) -> floa
     return least
 
 
-@kernel
+@compiled_kernel
 def shortest_length(terms: Terms, n_labels: int, grid: Floats) -> float:
     """The length may have several minima, so each one on a grid of log t is refined."""
     last = len(grid) - 1

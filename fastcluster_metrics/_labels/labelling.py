@@ -83,6 +83,13 @@ class Paired:
     groups: Array | None = None  # numbered from 1, with 0 for an item that has none
     joined: "Joined | None" = None  # which id each item has, if they were joined
 
+    @property
+    def has_only_integers(self) -> bool:
+        """Whether the codes are the labels, and all that there is to know of the items."""
+        are_labels = self.true.decode is self.pred.decode is label_array
+        is_bare = self.true.null is self.pred.null is None and self.weights is self.groups is None
+        return are_labels and is_bare and self.findings is CLEAN
+
 
 @dataclass(frozen=True, eq=False)
 class Categories:

@@ -1,11 +1,12 @@
 """Finding the heaviest one-to-one matching among a table's cells."""
 
+import itertools
 import math
 
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Edges, Floats, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Edges, Floats, Indexes, Integers
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
@@ -15,6 +16,7 @@ from .sums import Term
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
 READS_PER_REPRICING = 3  # times the cells, so that repricing is a small share of the work
+FEWEST_TIED = 2**15  # cells, from which `_add_tied` pays
 TRIAL_CALLS = 24  # of the search, after which its time is forecast
 SLOW = 15  # seconds, past which the caller is warned
 _SECONDS_PER_CALL = 0.1  # roughly
@@ -80,12 +82,14 @@ def _match(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:
 def _search(edges: Edges, shape: tuple[int, int], advance: Advance) -> Integers:
     kernels = _kernels.assignment
     (rows, columns, weights), (height, width) = edges, shape
-    starts, state = _starts(rows), np.zeros(width, kernels.COLUMN)
+    starts, state = _starts(rows, height), np.zeros(width, kernels.COLUMN)
     state["cell"], state["loss"] = kernels.NONE, kernels.UNREACHED
     heap = np.empty((len(rows) + width, 2), np.int64)
     scratch = heap, np.empty(width, np.int64), np.empty(width, np.int64)
     # In their own order, a giant first row or a chain of falling weights takes quadratic time.
     roots = np.random.default_rng(0).permutation(height)
+    if len(rows) >= FEWEST_TIED:
+        roots = _add_tied(edges, starts, roots, state, advance)
     period, by_column = 1 + int(READS_PER_REPRICING * (len(rows) + 4 * height)) // BUDGET, None
     for n_calls in pool.while_wanted(range(1, height + 1)):
         n_added = kernels.add_rows(edges, starts, roots, state, scratch, BUDGET)
@@ -98,11 +102,51 @@ def _search(edges: Edges, shape: tuple[int, int], advance: Advance) -> Integers:
         # Repricing cannot pay if, at this pace, the search ends within another period.
         if n_calls % period == 0 and len(roots) > period * n_added:
             if by_column is None:
-                order = columns.argsort()
-                by_column = _starts(columns), rows[order], weights[order]
+                column_starts, order = _by_column(columns, width)
+                by_column = column_starts, rows[order], weights[order]
             kernels.raise_prices(edges, by_column, state, np.zeros(height, kernels.ROW), scratch)
+            roots = _add_tied(edges, starts, roots, state, advance)
     held: Integers = state["cell"]
     return held.compress(held != kernels.NONE)
+
+
+def _add_tied(
+    edges: Edges, starts: Integers, roots: Integers, state: Array, advance: Advance
+) -> Integers:
+    """Add all rows that need no change of a price, at once. Returns the rows that are left.
+
+    Among many equal cells, a search for each row would read much of the table each time.
+    """
+    (rows, columns, weights), held, none = edges, state["cell"], _kernels.assignment.NONE
+    gains = weights - np.ascontiguousarray(state["price"]).take(columns)
+    earnings = np.maximum.reduceat(gains, starts[:-1])
+    tied = np.flatnonzero(gains == np.maximum(earnings, 1).take(rows))
+    rows, columns = rows.take(tied), columns.take(tied)
+    # A row that earns nothing may as well have no column.
+    holders = np.where((held != none) & (gains.take(held) > 0), edges[0].take(held), none)
+    holders = _largest_matching(rows, columns, len(earnings), holders, roots)
+    cells = np.flatnonzero(holders.take(columns) == rows)
+    held[columns.take(cells)], earnings[rows.take(cells)] = tied.take(cells), 0
+    left = np.flatnonzero(earnings > 0)
+    advance(len(roots) - len(left))
+    return np.random.default_rng(0).permutation(left)
+
+
+def _largest_matching(
+    rows: Indexes, columns: Indexes, height: int, holders: Indexes, free: Integers
+) -> Indexes:
+    """Each column's row, once as many `free` rows as can be have joined the `holders`."""
+    kernels, width = _kernels.bipartite, len(holders)
+    column_starts, order = _by_column(columns, width)
+    by_row, by_column = (_starts(rows, height), columns), (column_starts, rows.take(order))
+    state, queue = np.zeros((width, 2), np.int32), np.empty(width + 1, np.int32)
+    state[:, kernels.HOLDER], waiting = holders, np.sort(free).astype(np.int32)
+    for _ in pool.while_wanted(itertools.count()):
+        if not len(waiting):
+            break
+        kernels.relabel(by_column, state, np.full(height, kernels.NONE, np.int32), queue)
+        waiting = waiting[: kernels.push_for(by_row, state, waiting, len(rows) + height)]
+    return state[:, kernels.HOLDER].copy()
 
 
 def _warn_if_long(n_calls_left: float, n_cells: int) -> None:
@@ -118,6 +162,13 @@ def _warn_if_long(n_calls_left: float, n_cells: int) -> None:
         )
 
 
-def _starts(clusters: Indexes) -> Integers:
+def _starts(clusters: Indexes, n_clusters: int) -> Integers:
     """Where each cluster's cells start, once they are sorted."""
-    return np.append(0, np.bincount(clusters).cumsum())
+    return np.append(0, np.bincount(clusters, minlength=n_clusters).cumsum())
+
+
+def _by_column(columns: Indexes, width: int) -> tuple[Integers, Integers]:
+    """The columns' starts, and the cells in their order."""
+    starts, order = _starts(columns, width), np.empty(len(columns), np.int64)
+    _kernels.bipartite.order_by(columns, starts.copy(), order)
+    return starts, order

@@ -1,9 +1,7 @@
 """The information that random labellings with the same cluster sizes share."""
 
 import math
-from collections.abc import Sequence
 from itertools import pairwise
-from operator import mul
 from typing import NamedTuple, TypeAlias
 
 import numpy as np
@@ -98,16 +96,19 @@ def pair_terms(sizes: Integers, other_sizes: Integers, n_items: int, context: Co
 
 def sums_over_truth(
     truth: tuple[Integers, Floats], pred_sizes: Integers, n_items: int, context: Context
-) -> Sequence[Sequence[float]]:
-    """Each predicted size's terms, summed over all true sizes, and over those above 1."""
-    terms = pair_terms(pred_sizes, truth[0], n_items, context) * truth[1]
-    whole = np.add.reduce(terms, 1).tolist()
-    return whole, np.add.reduce(terms[:, 1:], 1).tolist() if truth[0][0] == 1 else whole
+) -> Floats:
+    """For each predicted size: its terms summed over all true sizes, and over those above 1."""
+    sums = np.empty((len(pred_sizes), 2))
+    context.map(
+        lambda rows: _kernels.emi.fill_over_truth(pred_sizes[rows], truth, n_items, sums[rows]),
+        pool.spans(len(pred_sizes), 1 + _PAIRS_PER_TASK // len(truth[0])),
+    )
+    return sums
 
 
 def _remembered_sums(
     truth: tuple[Integers, Floats], pred_sizes: Integers, n_items: int, context: Context
-) -> Sequence[Sequence[float]]:
+) -> Floats:
     """`sums_over_truth`, with those that earlier runs against the same truth have computed."""
     if (memo := context.memo) is None:
         return sums_over_truth(truth, pred_sizes, n_items, context)
@@ -119,22 +120,18 @@ def _remembered_sums(
     if None in sums:
         missing = [place for place, found in enumerate(sums) if found is None]
         computed = sums_over_truth(truth, pred_sizes[missing], n_items, context)
-        for place, whole, rest in zip(missing, *computed, strict=True):
-            sums[place] = whole, rest
+        for place, found in zip(missing, computed.tolist(), strict=True):
+            sums[place] = tuple(found)
         if len(known) < _MOST_SIZES:
             known.update(zip(wanted, sums, strict=True))
-    return list(zip(*sums, strict=True))
+    return np.array(sums)
 
 
 def by_chance(true: Histogram, pred: Histogram, n_items: int, context: Context) -> Chance:
-    pred_sizes, pred_weights = condense(*pred, n_items)
-    whole, rest = _remembered_sums(condense(*true, n_items), pred_sizes, n_items, context)
-    weights = pred_weights.tolist()
-    total = math.fsum(map(mul, weights, whole))
-    n_true, n_pred = _n_singletons(true), _n_singletons(pred)
-    without_true = math.fsum(map(mul, weights, rest)) if n_true else total
-    without_pred = math.fsum(map(mul, weights[1:], whole[1:])) if n_pred else total
-    return Chance(total, (without_true, without_pred), (n_true, n_pred))
+    nodes = condense(*pred, n_items)
+    sums = _remembered_sums(condense(*true, n_items), nodes[0], n_items, context)
+    total, *rests = _kernels.emi.over_both(nodes, sums)
+    return Chance(total, (rests[0], rests[1]), (_n_singletons(true), _n_singletons(pred)))
 
 
 def _n_singletons(histogram: Histogram) -> int:
@@ -158,7 +155,7 @@ class Curve:
         self._nodes = [np.arange(self._limits[0] + 1), *map(_nodes, self._limits, self._limits[1:])]
         near, cuts = np.concatenate(self._nodes), np.cumsum([len(x) for x in self._nodes] * 2)
         truth, sizes = condense(*true, n_items), np.append(near, n_items - near)
-        known = np.array(sums_over_truth(truth, sizes, n_items, context))
+        known = sums_over_truth(truth, sizes, n_items, context).T
         self._known = [x.copy() for x in np.split(known, cuts[:-1], axis=1)]
 
     def at(self, sizes: Integers) -> Floats:

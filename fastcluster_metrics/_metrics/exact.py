@@ -23,12 +23,27 @@ def exact_sum(terms: Floats) -> int:
     return total
 
 
+def as_float(total: int) -> float:
+    """An `exact_sum`, rounded as `sums_by` rounds it."""
+    return _kernels.sums.from_parts(total >> 88, total >> 44 & 2**44 - 1, total & 2**44 - 1)
+
+
 def sums_by(groups: Array, terms: Floats, n_groups: int) -> Floats:
     """The sum of each group's non-negative terms."""
+    _kernels.sums.fill_from_parts(_parts_by(groups, terms, n_groups), totals := np.empty(n_groups))
+    return totals
+
+
+def exact_sums_by(groups: Array, terms: Floats, n_groups: int) -> Array:
+    """Each group's `exact_sum`, as Python's integers."""
+    high, middle, low = _parts_by(groups, terms, n_groups).astype(object).T
+    return np.asarray((high << 88) + (middle << 44) + low)
+
+
+def _parts_by(groups: Array, terms: Floats, n_groups: int) -> Integers:
     parts = np.zeros((n_groups, 3), np.int64)
     _kernels.sums.fixed_point_sums(groups, terms, parts)
-    totals: Floats = parts[:, 0] * 2.0**24 + (parts[:, 1] * 2.0**-20 + parts[:, 2] * 2.0**-64)
-    return totals
+    return parts
 
 
 def totals_by(groups: Array, values: Array, n_groups: int) -> Array:

@@ -9,8 +9,10 @@ from typing import Literal, TypeAlias, get_args
 
 import numpy as np
 
+from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Floats, Integers
 from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._kernels import as_input
 
 from .sums import Number, Sums, choose, larger, on_side, one_if_identical, ratio, root, smaller
 
@@ -20,10 +22,12 @@ AVERAGE_METHODS = get_args(AverageMethod)
 
 
 def surprise(part: Integers, whole: Integers | int) -> Floats:
-    """part * log(whole / part). The subtraction is in integers, so a part near 1 loses nothing."""
-    size: Floats = part.astype(float)
-    logs: Floats = np.log1p((whole - part).astype(float) / size)
-    return logs * size
+    """part * log(whole / part). NumPy's logarithm may round otherwise than that of the kernels."""
+    terms = np.empty(part.shape)
+    wholes = whole if np.shape(whole) == part.shape else np.broadcast_to(whole, part.shape)
+    parts, wholes = (as_input(np.asarray(x, np.int64)).reshape(-1) for x in (part, wholes))
+    _kernels.sums.fill_surprises(parts, wholes, terms.reshape(-1))
+    return terms
 
 
 def entropy(sums: Sums, side: int) -> Number:

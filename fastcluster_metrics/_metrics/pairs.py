@@ -4,7 +4,7 @@ They are written in the four counts of the pair confusion matrix. No subtraction
 that matter, so floats serve for many tables. For one, Python's integers keep the products exact.
 """
 
-from .sums import Number, Sums, choose, larger, one_if_identical, ratio, root, smaller
+from .sums import Number, Sums, choose, larger, one_if_identical, ratio, root, smaller, unbounded
 
 
 def rand(sums: Sums) -> Number:
@@ -62,7 +62,7 @@ def jaccard(sums: Sums) -> Number:
 
 
 def correlation(sums: Sums) -> Number:
-    both, split, merged, neither = sums.pairs()
+    both, split, merged, neither = map(unbounded, sums.pairs())
     covariance = both * neither - split * merged
     variances = ((both + split) * (merged + neither)) * ((both + merged) * (split + neither))
     size = root(ratio(covariance**2, variances, 1.0 * sums.identical()))

@@ -32,7 +32,7 @@ class Sums(Protocol):
     def pairs(self) -> Pairs:
         """The pairs of items together on both sides, in the truth only, in pred only, on neither.
 
-        One table gives exact integers, and many give floats.
+        They are floats for groups and cuts. Otherwise they are exact, and so are products of two.
         """
 
     def entropy(self, side: int, /) -> Number: ...
@@ -98,12 +98,23 @@ def larger(one: Number, other: Number) -> Number:
 def ratio(part: Number, whole: Number, if_no_whole: Number) -> Number:
     if type(whole) is not np.ndarray:
         return part / whole if whole else if_no_whole
+    if np.result_type(whole, np.asarray(part)).hasobject:  # Python's numbers would raise.
+        return np.where(whole != 0, part / np.where(whole != 0, whole, 1), if_no_whole)
     with np.errstate(divide="ignore", invalid="ignore"):
         return np.where(whole != 0, part / whole, if_no_whole)
 
 
 def root(square: Number) -> Number:
-    return np.sqrt(square) if type(square) is np.ndarray else math.sqrt(square)
+    return (
+        np.sqrt(square.astype(float, copy=False))
+        if type(square) is np.ndarray
+        else math.sqrt(square)
+    )
+
+
+def unbounded(count: Number) -> Number:
+    """Integers in a form in which products of any size are exact."""
+    return count.astype(object) if type(count) is np.ndarray and count.dtype.kind == "i" else count
 
 
 def on_side(is_true: Number, value: Callable[[int], Number]) -> Number:

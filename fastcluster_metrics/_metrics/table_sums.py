@@ -14,7 +14,7 @@ from fastcluster_metrics._table.scored import ScoredTable
 
 from .assignment import heaviest_matching, largest_cells, matching_by_share
 from .chance import Chance, Histogram, by_chance
-from .exact import UNIT, exact_sum, size_histogram, sum_over_cells
+from .exact import UNIT, as_float, exact_sum, size_histogram, sum_over_cells
 from .information import surprise
 from .set_matching import share_of_larger
 from .sums import Number, Pairs, Term, shared
@@ -143,8 +143,7 @@ class TableSums(CellSums):
     @shared
     def entropy(self, side: int) -> float:
         (sizes, times), n_items = self.histogram(side), self.scored.n_items
-        total = math.fsum((times * surprise(sizes, n_items)).tolist())
-        return total / n_items if total else 0.0
+        return _kernels.sums.entropy(sizes, times, n_items) if n_items else 0.0
 
     @shared
     def chance(self) -> Chance:
@@ -153,7 +152,7 @@ class TableSums(CellSums):
 
     def _over_cells(self, term: Term, sides: tuple[int, ...], divisor: int) -> float:
         total = sum_over_cells(self.scored, term, *sides)
-        return total / (divisor * UNIT) if total else 0.0
+        return as_float(total) / divisor if total else 0.0
 
     @shared
     def n_in_largest(self, side: int) -> int:

@@ -49,6 +49,16 @@ class BoardRows(NamedTuple):
             np.array(n_unmatched) if any(map(any, n_unmatched)) else (0, 0),
         )
 
+    def with_rows(self, places: Integers, others: "BoardRows") -> "BoardRows":
+        """The others take these places, and bring their errors. The arrays are changed."""
+        arrays: list[tuple[Any, Any]] = [
+            (self.n_items, others.n_items),
+            (self.coverage, others.coverage),
+        ]
+        for own, new in arrays + [(self.columns[x], others.columns[x]) for x in self.columns]:
+            own[places] = new
+        return self._replace(errors=others.errors)
+
     @classmethod
     def by_run(cls, runs: Mapping[Hashable, "BoardRows"]) -> "BoardRows":
         """The rows of several runs, each named by its run and its own name."""

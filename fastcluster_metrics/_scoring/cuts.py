@@ -15,6 +15,7 @@ from fastcluster_metrics._labels.encoding import encode_weights
 from fastcluster_metrics._labels.ids import Align, asks_for_join
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._metrics.cut_sums import BLOCK, CutSums
+from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._table.hierarchy import Hierarchy
@@ -43,7 +44,7 @@ def score_cuts(
         pool.interruptibly(lambda: fill(spans[0]), tree.n_nodes)
         context.map(fill, spans[1:])
     columns |= request.one_by_one(
-        at_once, lambda x: tree.after(cuts[x]), len(cuts), "cuts", context
+        at_once, lambda x: TableSums(tree.after(cuts[x])), len(cuts), "cuts", context
     )
     return request.board(BoardRows(names, columns, first.n_items, first.coverage), (level,))
 

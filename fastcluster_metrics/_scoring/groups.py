@@ -29,7 +29,7 @@ def score_groups(request: Request, grouped: Grouped, names: Array, context: Cont
     scored = sums.scored - 1
     at_once = [name for name in request.metrics if len(scored) and METRICS[name].needs != "table"]
     values = pool.interruptibly(lambda: request.formulas(at_once, sums), n_cells)
-    values |= request.one_by_one(at_once, sums.table, len(scored), "groups", context)
+    values |= request.one_by_one(at_once, sums.one, len(scored), "groups", context)
 
     def of_all(of_scored: Array, missing: float = math.nan) -> Array:
         column = np.full(n_groups, missing)

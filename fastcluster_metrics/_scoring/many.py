@@ -11,9 +11,10 @@ from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._table.groups import Grouped
 
+from .blocks import score_blocks
 from .groups import score_groups
 from .pairs import HeldPair, Pair
-from .request import Request
+from .request import Request, worded
 from .runner import Run, Runner
 from .runs import key_names_of
 from .truth import Truth
@@ -38,6 +39,9 @@ def score_runs(
         return pair if isinstance(pair, HeldPair) else pair.table(context)
 
     def score(name: Hashable, source: Any, context: Context) -> Scores | BoardRows:
+        may_be_small = type(source) is HeldPair and not keeps_tables
+        if may_be_small and (scores := request.score_small_pair(source.paired, context)):
+            return scores
         counted = source.table(context) if type(source) is HeldPair else source
         if isinstance(counted, Table):
             runner.note(counted.findings)
@@ -58,7 +62,15 @@ def score_runs(
         advance(1)
 
     with runner.bar(runs) as advance:
-        runner.map(record, truth.pairs(prepare), truth.n_items)
+        plain = None if keeps_tables else truth.with_plain_runs()
+        in_blocks = plain and score_blocks(request, *plain, runner.context, advance)
+        if not (plain and in_blocks):
+            runner.map(record, truth.pairs(prepare), truth.n_items)
+        elif len(left := in_blocks[1]):
+            runner.map(record, truth.pairs(prepare, plain[1].chosen(left.tolist())), truth.n_items)
     runner.warn()
     in_order = {name: outcomes[name] for name in runner.names}
-    return request.leaderboard(in_order, key_names_of(runs), tables)
+    if not in_blocks:
+        return request.leaderboard(in_order, key_names_of(runs), tables)
+    others = BoardRows.of(worded(in_order), request.metrics)
+    return request.board(in_blocks[0].with_rows(in_blocks[1], others), key_names_of(runs))

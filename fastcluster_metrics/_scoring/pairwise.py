@@ -9,10 +9,8 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._counting.batch import count, for_reuse, table_of
-from fastcluster_metrics._counting.cells import PRED, TRUE, Cells
-from fastcluster_metrics._counting.dense import Stack
-from fastcluster_metrics._counting.table import Table
+from fastcluster_metrics._counting.batch import count, for_reuse
+from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._io.handle import Use
 from fastcluster_metrics._kernels import pool
@@ -23,9 +21,11 @@ from fastcluster_metrics._labels.ids import Align, asks_for_join
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._labels.runs import may_be_transposed
 from fastcluster_metrics._messages import Message
+from fastcluster_metrics._metrics.per_item import Agreement
+from fastcluster_metrics._metrics.small_sums import BlockSums
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._table.policy import Policy
-from fastcluster_metrics._table.scored import ScoredTable
+from fastcluster_metrics._table.stack import Stack, are_alike
 
 from .request import Request
 from .runner import Run, Runner
@@ -93,53 +93,58 @@ def score_pairs(
     paired: Callable[[int, int, Context], Paired],
     is_plain: bool,
     runner: Runner,
-    observe: Callable[[int, int, Table, ScoredTable], None] = lambda *_: None,
+    agreement: Agreement | None = None,
 ) -> Floats:
     """The matrix of the rows against the others, or against themselves.
 
     If it `is_plain`, all pair by position with no weights, and can be counted many at a time.
+    `agreement` is given each pair of different runs once.
     """
     (metric,), columns = request.metrics, others or rows
-    every = [run.labels for run in (others or []) + rows]
-    stack = Stack.of([x.codes.reshape(-1) for x in every], runner.context) if is_plain else None
-    treats_sides_alike = len({(x.noise, x.rule, x.asks_about_noise) for x in request.policies}) == 1
-    is_mirrored = not others and METRICS[metric].symmetric and treats_sides_alike
+    truths = [run.labels for run in rows]
+    sides = truths, [run.labels for run in others] if others else truths
+    stack = Stack.of(sides, request.policies, runner.context) if is_plain else None
+    is_mirrored = not others and METRICS[metric].symmetric and are_alike(request.policies)
     matrix, reasons = np.empty((len(rows), len(columns))), {}
 
-    def score(
-        true: Labelling,
-        pred: Labelling,
-        place: tuple[int, int],
-        cells: Cells | None,
-        context: Context,
-    ) -> float:
-        if cells:
-            table = table_of(cells, Paired(true, pred, None, true.findings.plus(pred.findings)))
-        else:
-            table = count(paired(*place, context), context)
-        runner.note(table.findings)
+    def score(row: int, column: int, context: Context, *_: Labelling) -> float:
+        items = paired(row, column, context)
+        if not agreement and (scores := request.score_small_pair(items, context)):
+            return scores[metric]
+        runner.note((table := count(items, context)).findings)
         values, scored = request.values(table, context)
-        observe(*place, table, scored)
+        if agreement and row < column:
+            agreement.add(row, column, table, scored)
         return values[metric]
+
+    def score_block(stack: Stack, row: int, span: range, context: Context) -> list[int]:
+        """Returns the columns that are left, as their policy refuses them."""
+        tables, suits = stack.tables(row, span)
+        places = np.arange(span.start, span.stop)
+        matrix[row, places[suits]] = request.columns(BlockSums(tables, context))[metric]
+        if agreement:
+            agreement.add_block(stack, row, span, tables)
+        return list(places[~suits].tolist())
 
     def fill(context: Context, task: tuple[int, range]) -> None:
         row, span = task
-        counted = stack.cells(len(every) - len(rows) + row, span) if stack else iter(())
-        for column in pool.while_wanted(span):
-            true, pred, cells = rows[row], columns[column], next(counted, None)
-            title, place = f"{pred.title} against {true.title}", (row, column)
-            value = runner.attempt(title, score, true.labels, pred.labels, place, cells, context)
+        for column in pool.while_wanted(score_block(stack, row, span, context) if stack else span):
+            true, pred = rows[row], columns[column]
+            title = f"{pred.title} against {true.title}"
+            value = runner.attempt(title, score, row, column, context, true.labels, pred.labels)
             if isinstance(value, Exception):
-                reasons[place], value = Message(f"In {title}: ", value), math.nan
-            matrix[place] = value
+                reasons[row, column], value = Message(f"In {title}: ", value), math.nan
+            matrix[row, column] = value
         advance(len(span))
 
+    size = stack.block_size if stack else _ROW_PIECE
     tasks = [
-        (row, range(start, min(start + _ROW_PIECE, len(columns))))
+        (row, range(start, min(start + size, len(columns))))
         for row in range(len(rows))
-        for start in range(row if is_mirrored else 0, len(columns), _ROW_PIECE)
+        for start in range(row if is_mirrored else 0, len(columns), size)
     ]
-    n_items = max((x.codes.size for x in every if isinstance(x, Labelling)), default=0)
+    every = (x.codes.size for side in sides for x in side if isinstance(x, Labelling))
+    n_items = max(every, default=0) * (min(size, len(columns)) if stack else 1)  # in a step
     with runner.context.bar(sum(len(span) for _, span in tasks), "pairs") as advance:
         runner.map(fill, tasks, n_items)
     matrix = np.where(np.tri(len(rows), dtype=bool), matrix.T, matrix) if is_mirrored else matrix

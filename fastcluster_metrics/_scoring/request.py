@@ -21,8 +21,10 @@ from fastcluster_metrics._errors import (
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._labels.covers import Listed
 from fastcluster_metrics._labels.encoding import NAMES
+from fastcluster_metrics._labels.labelling import Paired
 from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._metrics.information import AVERAGE_METHODS
+from fastcluster_metrics._metrics.small_sums import BlockSums, coverage_of, small_sums
 from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._registry import (
     COVER_METRICS,
@@ -36,6 +38,7 @@ from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._table.policy import RULES, Policy
 from fastcluster_metrics._table.scored import ScoredTable
+from fastcluster_metrics._table.small import rules_for_labels
 from fastcluster_metrics._validity.distances import Distance
 from fastcluster_metrics._validity.indices import geometries
 from fastcluster_metrics._validity.partition import Partition
@@ -76,6 +79,10 @@ def nothing_to_score(n_dropped: int) -> ValueError:
         return ValueError("There are no items to score: the input is empty or all zeros.")
     cause = f"There are no items to score: all {n_dropped:,} were dropped."
     return AllDroppedError(f"{cause} Check the noise labels.", "unassigned", RULES[2:])
+
+
+def worded(outcomes: Mapping[Hashable, Any]) -> dict[Hashable, Any]:
+    return {name: str(x) if isinstance(x, Exception) else x for name, x in outcomes.items()}
 
 
 class Request(NamedTuple):
@@ -176,10 +183,29 @@ class Request(NamedTuple):
             values, scored.n_items, scored.coverage, self.options, table.findings.n_unmatched
         )
 
+    def score_small(self, true: Any, pred: Any, context: Context) -> Scores | None:
+        """None unless they are short arrays of integers, which their policies take as they are."""
+        if not (sums := small_sums(true, pred, rules_for_labels(*self.policies), context)):
+            return None
+        values = self.formulas(self.metrics, sums)
+        return Scores(values, sums.n_items(), coverage_of(sums.totals), self.options)
+
+    def score_small_pair(self, items: Paired, context: Context) -> Scores | None:
+        is_plain = items.has_only_integers
+        return self.score_small(items.true.codes, items.pred.codes, context) if is_plain else None
+
+    def columns(self, sums: BlockSums) -> dict[str, Floats]:
+        """Each metric of each table in a block."""
+        at_once = [name for name in self.metrics if REGISTRY[name].needs != "table"]
+        n_tables = len(sums.n_items())
+        values = self.formulas(at_once, sums) if n_tables else dict.fromkeys(at_once, ())
+        values |= self.one_by_one(at_once, sums.one, n_tables, "runs", Context(1))
+        return {name: np.asarray(values[name], float) for name in self.metrics}
+
     def one_by_one(
         self,
         done: Collection[str],
-        table: Callable[[int], ScoredTable],
+        sums: Callable[[int], TableSums],
         n_tables: int,
         noun: str,
         context: Context,
@@ -190,7 +216,7 @@ class Request(NamedTuple):
         values = np.empty((len(names), n_tables))
         with context.bar(n_tables, noun) as advance:
             for place in range(n_tables):
-                values[:, place] = [*self.formulas(names, TableSums(table(place))).values()]
+                values[:, place] = [*self.formulas(names, sums(place)).values()]
                 advance(1)
         return dict(zip(names, values, strict=True))
 
@@ -220,14 +246,12 @@ class Request(NamedTuple):
         tables: Mapping[Hashable, Contingency] | None = None,
     ) -> Leaderboard:
         """A row for each run, or if some runs have rows for their groups, for each of those."""
-        worded: dict[Hashable, Any] = {
-            name: str(x) if isinstance(x, Exception) else x for name, x in outcomes.items()
-        }
-        if BoardRows not in set(map(type, worded.values())):
-            return self.board(BoardRows.of(worded, self.metrics), key_names, True, tables)
+        rows = worded(outcomes)
+        if BoardRows not in set(map(type, rows.values())):
+            return self.board(BoardRows.of(rows, self.metrics), key_names, True, tables)
         runs = {
             name: x if type(x) is BoardRows else BoardRows.of({None: x}, self.metrics)
-            for name, x in worded.items()
+            for name, x in rows.items()
         }
         tables = {x if x not in runs else (x, None): table for x, table in (tables or {}).items()}
         return self.board(BoardRows.by_run(runs), ("run", "group"), False, tables)

@@ -6,12 +6,15 @@ from typing import TYPE_CHECKING, Any
 from fastcluster_metrics._counting.batch import count, for_reuse
 from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._labels.alignment import encode_and_pair, pair
-from fastcluster_metrics._labels.containers import PLAIN, computed, is_dask
+from fastcluster_metrics._labels.containers import PLAIN, computed, is_dask, library_of
 from fastcluster_metrics._labels.encoding import encode, encode_weights
 from fastcluster_metrics._labels.groups import pair_with_groups
 from fastcluster_metrics._labels.ids import Align, ids_of
+from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._table.policy import Policy
+from fastcluster_metrics._table.small import MOST_ITEMS
 
+from .blocks import PlainRuns
 from .pairs import Grouping, HeldPair, Pair, file_truth, is_paired_as_files, loaded
 from .runner import BATCH_ITEMS, Run, Runner
 from .runs import as_labels, is_column, uses_of, visible_entries, with_labels
@@ -58,8 +61,23 @@ class Truth:
             count(pair(self._true, self._true, self._weights, how, runner.context), runner.context)
         self.n_items, self._has_ids = self._true.codes.size, self._true.ids is not None
 
-    def pairs(self, prepare: Callable[[Pair], Any]) -> Iterator[Run]:
-        """Each run's pair, made ready by `prepare` while its file is open."""
+    def with_plain_runs(self) -> tuple[Labelling, PlainRuns] | None:
+        """The truth and the runs, if they pair by position with nothing more to check."""
+        if self._files or self._grouping or self._weights or self._how == "id":
+            return None
+        true, runs = self._true, self._runs
+        if true.codes.ndim != 1 or not 0 < self.n_items <= MOST_ITEMS:
+            return None
+        if not (plain := PlainRuns.of(runs, self.n_items)) or not plain.names:
+            return None
+        if self._has_ids and not self._how:
+            is_index = library_of(true.ids) == "pandas"
+            if not is_index or (plain.is_frame and not true.ids.identical(runs.index)):
+                return None
+        return true, plain
+
+    def pairs(self, prepare: Callable[[Pair], Any], runs: Any = None) -> Iterator[Run]:
+        """The pair of each run, or of these, made ready by `prepare` while its file is open."""
 
         def paired(labels: Any, title: str) -> Any:
             found = self._pair(labels, title)
@@ -68,7 +86,9 @@ class Truth:
                 self._runner.check_order(title, ids_of(labels) if ids is None else ids, self._how)
             return prepare(found)
 
-        return self._runner.read(self._runs, "run", paired, self._uses[PRED])
+        return self._runner.read(
+            self._runs if runs is None else runs, "run", paired, self._uses[PRED]
+        )
 
     def _pair(self, labels: Any, title: str) -> Pair:
         if not (self._files or self._grouping):

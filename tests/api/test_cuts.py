@@ -150,7 +150,7 @@ def test_the_curve_has_the_terms_of_every_size(n_items):
     true = true if n_items > 2 else (np.array([1]), np.array([2]))
     near = np.exp(rng.uniform(0, np.log(n_items * 0.6), 300)).astype(np.int64)
     sizes = np.concatenate([near, n_items - near, [0, n_items, n_items // 2]])
-    expected = chance.sums_over_truth(chance.condense(*true, n_items), sizes, n_items, Context(1))
+    expected = chance.sums_over_truth(chance.condense(*true, n_items), sizes, n_items, Context(1)).T
     found = chance.Curve(true, n_items, Context(1)).at(sizes)
     np.testing.assert_allclose(found, expected, rtol=2e-13)
 

@@ -11,7 +11,6 @@ import xarray as xr
 from optional import torch
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._metrics import group_sums
 
 RULES = "drop", "singletons", "cluster"
 
@@ -75,9 +74,7 @@ def test_every_pair_of_labellings_of_three_items_matches_the_reference():
         reference.assert_close(found, reference.scores(true[row], pred[row]))
 
 
-@pytest.mark.parametrize("most_terms", [group_sums._MOST_TERMS, 10**9])
-def test_long_groups_with_many_sizes(most_terms, monkeypatch):
-    monkeypatch.setattr(group_sums, "_MOST_TERMS", most_terms)
+def test_long_groups_with_many_sizes():
     rng = np.random.default_rng(0)
     true, other = rng.zipf(1.3, (2, 200_000)) % 3000
     pred, groups = np.where(rng.random(len(true)) < 0.3, other, true), rng.zipf(2, len(true)) % 5

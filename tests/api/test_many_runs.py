@@ -107,9 +107,9 @@ def test_a_generator_may_refill_its_buffer(wrap):
 
 
 def test_runs_share_the_terms_of_the_expected_information(monkeypatch):
-    computed, pair_terms = [], chance.pair_terms
-    monkeypatch.setattr(chance, "pair_terms", lambda *x: computed.extend(x[0]) or pair_terms(*x))
-    fcm.evaluate_many(TRUE, RUNS, metrics="ami")
+    computed, original = [], chance.sums_over_truth
+    monkeypatch.setattr(chance, "sums_over_truth", lambda *x: computed.extend(x[1]) or original(*x))
+    fcm.evaluate_many(TRUE, RUNS.astype(str), metrics="ami")
     assert sorted(computed) == sorted({size for run in RUNS for size in np.bincount(run)})
 
 

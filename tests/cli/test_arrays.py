@@ -427,7 +427,7 @@ def test_columns_of_zarr_that_differ_in_case(scores):
     root = zarr.open_group("a.zarr", mode="w")
     root.create_group("var")
     order = {"_index": "_index", "column-order": ["Cluster", "cluster"]}
-    obs = root.create_group("obs", attributes=order)
+    root.create_group("obs", attributes=order)
     zarr.create_array("a.zarr", name="obs/_index", data=np.arange(8))
     for name, labels in {"Cluster": TRUE, "cluster": PRED}.items():
         zarr.create_array("a.zarr", name=f"obs/{name}/codes", data=np.array(labels))

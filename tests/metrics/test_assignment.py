@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 from scipy.optimize import linear_sum_assignment
 from scipy.sparse import coo_array
+from scipy.sparse.csgraph import maximum_bipartite_matching
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics import _kernels
@@ -18,6 +19,7 @@ def best_total(weights):
 def test_random_tables(seed, monkeypatch):
     monkeypatch.setattr(assignment, "BUDGET", 200)  # The search stops and resumes many times.
     monkeypatch.setattr(assignment, "READS_PER_REPRICING", seed % 3)
+    monkeypatch.setattr(assignment, "FEWEST_TIED", seed % 2 * 10**9)
     rng = np.random.default_rng(seed)
     shape = rng.integers(2, 120, 2)
     counts = rng.integers(1, rng.choice([2, 4, 50, 10**9]), shape)
@@ -29,6 +31,30 @@ def test_random_tables(seed, monkeypatch):
     assert scores["acc"] == best_total(counts) / counts.sum()
     shares = counts / counts.sum(axis=1, keepdims=True)
     assert scores["nca"] == pytest.approx((best_total(shares) - 1) / (len(counts) - 1), abs=1e-13)
+
+
+@pytest.mark.parametrize("per_cluster", [2, 3, 5])
+def test_unrelated_labels_need_no_long_search(per_cluster, monkeypatch):
+    calls, add_rows = [], _kernels.assignment.add_rows
+    monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
+    items = np.arange(300_000)
+    true, pred = items // per_cluster, np.random.default_rng(0).permutation(items) // 3
+    ones = coo_array((np.ones(len(items), int), (true, pred))).tocsr()
+    ones.data[:] = 1
+    n_matched = np.sum(maximum_bipartite_matching(ones) >= 0)
+    assert fcm.evaluate(fcm.Contingency.from_counts(ones))["acc"] == n_matched / ones.nnz
+    assert len(calls) <= 2
+
+
+@pytest.mark.parametrize("seed", range(10))
+def test_sparse_tables_with_many_ties(seed, monkeypatch):
+    for name, value in {"BUDGET": 500, "READS_PER_REPRICING": seed % 2, "FEWEST_TIED": 0}.items():
+        monkeypatch.setattr(assignment, name, value)
+    rng = np.random.default_rng(seed)
+    counts = rng.geometric(0.8, (700, 600 + 20 * seed)) * (rng.random((700, 1)) < 0.9)
+    counts *= rng.random(counts.shape) < 0.005
+    acc = fcm.evaluate(fcm.Contingency.from_counts(counts))["acc"]
+    assert acc == best_total(counts) / counts.sum()
 
 
 def test_repricing_shortens_the_searches(monkeypatch):
