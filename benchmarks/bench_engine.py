@@ -1,7 +1,11 @@
 """One pair of labellings, from raw labels to scores."""
 
 import os
+import subprocess
+import sys
+import tempfile
 from functools import cache
+from pathlib import Path
 
 import fastami
 import igraph
@@ -13,7 +17,7 @@ from ccc.sklearn.metrics import adjusted_rand_index as ccc_ari
 from genieclust import compare_partitions as genieclust
 from measure import in_new_process, polars_ari, transient_bytes
 from pytest import approx
-from report import Row, duration, figure, verdict
+from report import Row, figure, verdict
 from scipy.optimize import linear_sum_assignment
 from sklearn import metrics as sklearn
 
@@ -151,7 +155,14 @@ def calls(score, **options):
 
 def test_small_beside_genieclust(race):
     rivals = {"genieclust": calls(genieclust.adjusted_rand_score)}
-    assert agree(*race("small, ari, 100 calls", calls(ari), rivals, rounds=200, within=3))
+    assert agree(*race("small, ari, 100 calls", calls(ari), rivals, rounds=200, within=1))
+
+
+def test_small_evaluate(race):
+    rivals = {"genieclust's ari": calls(genieclust.adjusted_rand_score)}
+    workload = "small, evaluate, 100 calls"
+    scores, theirs = race(workload, calls(fcm.evaluate), rivals, rounds=200, within=12)
+    assert agree(scores["ari"], theirs)
 
 
 def test_small_nca(race):
@@ -169,24 +180,50 @@ def test_small_with_noise_dropped(race):
     assert scores == fcm.evaluate(true[pred != 0], pred[pred != 0])
 
 
-FIRST = "from {} import {} as score; print(score([0, 0, 1, 1, 2], [0, 1, 1, 1, 0]){})"
-OUR_FIRST = FIRST.format("fastcluster_metrics", "evaluate", "['ari']")
+def first_ami(module, function, ending="", name="small"):
+    labels = f"import workloads; labels = workloads.labels(*workloads.LABELS[{name!r}])"
+    return f"{labels}; from {module} import {function} as score; print(score(*labels){ending})"
 
 
-def test_new_process(race):
-    theirs = FIRST.format("sklearn.metrics", "adjusted_rand_score", "")
-    rivals = {"scikit-learn": lambda: float(in_new_process(theirs))}
-    workload = "new process to first evaluate"
-    assert agree(*race(workload, lambda: float(in_new_process(OUR_FIRST)), rivals, within=1))
+THEIR_FIRST = first_ami("sklearn.metrics", "adjusted_mutual_info_score")
 
 
-def test_new_process_with_an_empty_cache(benchmark, rows, tmp_path):
-    environment = {**os.environ, "NUMBA_CACHE_DIR": str(tmp_path)}
-    answer = benchmark.pedantic(in_new_process, (OUR_FIRST, environment))
-    seconds = benchmark.stats.stats.min
-    target = verdict("at most 10 s", seconds <= 10)
-    rows.append(Row("the same with an empty cache", duration(seconds), target=target))
-    assert float(answer) == ari([0, 0, 1, 1, 2], [0, 1, 1, 1, 0])
+@pytest.fixture
+def empty_cache(tmp_path):
+    return lambda: {**os.environ, "NUMBA_CACHE_DIR": tempfile.mkdtemp(dir=tmp_path)}
+
+
+def test_new_process(race, empty_cache):
+    code = first_ami("fastcluster_metrics", "evaluate", "['ami']")
+    rivals = {"scikit-learn's ami": lambda: float(in_new_process(THEIR_FIRST))}
+    workload = "small, evaluate in a new process with an empty cache"
+    assert agree(
+        *race(workload, lambda: float(in_new_process(code, empty_cache())), rivals, within=0.4)
+    )
+
+
+def test_the_first_command(race, empty_cache):
+    command = [Path(sys.executable).with_name("fastcluster-metrics"), "truth.tsv", "runs.csv"]
+    folder = Path(__file__).parents[1] / "examples"
+
+    def ours():
+        return subprocess.check_output([*command, "--sort"], env=empty_cache(), cwd=folder)
+
+    rivals = {"scikit-learn's ami": lambda: in_new_process(THEIR_FIRST)}
+    assert b"0.921596" in race("the README's command, likewise", ours, rivals, within=0.6)[0]
+
+
+@pytest.mark.parametrize("is_empty", [True, False])
+def test_a_large_job_in_a_new_process(race, empty_cache, is_empty):
+    code = first_ami("fastcluster_metrics", "evaluate", "['ami']", "skewed")
+    workload = (
+        f"skewed, evaluate in a new process with {'an empty' if is_empty else 'a full'} cache"
+    )
+
+    def ours():
+        return float(in_new_process(code, empty_cache() if is_empty else None))
+
+    assert race(workload, ours, {}, rounds=2) == (ami(*labels("skewed")),)
 
 
 @pytest.mark.parametrize(("name", "within"), [("dense", 12), ("sparse", 15)])

@@ -59,6 +59,15 @@ def test_matching_independent_uniform_labels(race, n_items, n_clusters):
     assert acc == fcm.clustering_accuracy(pred, true)
 
 
+def test_matching_unrelated_triples(race):
+    true = np.arange(3_000_000) // 3
+    pred = np.random.default_rng(0).integers(0, 1_000_000, len(true))
+    rivals = {"ari": lambda: fcm.adjusted_rand_score(true, pred)}
+    workload = "a million clusters of three against random labels, acc"
+    acc, _ = race(workload, lambda: fcm.clustering_accuracy(true, pred), rivals, within=50)
+    assert acc == fcm.clustering_accuracy(pred, true)
+
+
 def test_psi_of_a_poor_clustering(race):
     true, pred = workloads.labels(1_000_000, 100_000, "uniform", noise=0.9)
     workload = "1,000,000 items in 100,000 clusters, 90% redrawn, psi"

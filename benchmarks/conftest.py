@@ -7,6 +7,10 @@ import pytest
 import report
 from report import Row, duration, figure, verdict
 
+from fastcluster_metrics._kernels import compiler
+
+compiler.stop_interpreting()  # The rows that time a new process say so.
+
 ROWS = defaultdict(list)
 RIVAL_SECONDS = 5  # A rival gets no further round once it has used this much,
 TARGET_ROUNDS = 3  # unless a target depends on it, and it has had fewer rounds than this.

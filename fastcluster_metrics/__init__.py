@@ -16,6 +16,7 @@ from typing import Any as _Any
 
 from ._api.accumulator import Accumulator
 from ._api.clusters import per_cluster
+from ._api.compiling import compile_kernels
 from ._api.cuts import evaluate_cuts, evaluate_thresholds
 from ._api.dropins import (
     adjusted_mutual_info_score,
@@ -86,6 +87,7 @@ __all__ = [
     "calinski_harabasz_score",
     "clustering_accuracy",
     "compare",
+    "compile_kernels",
     "completeness_score",
     "contenders",
     "contingency",

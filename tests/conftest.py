@@ -1,5 +1,4 @@
 import matplotlib
-import numpy as np
 import pytest
 from matplotlib import pyplot
 
@@ -7,7 +6,7 @@ from fastcluster_metrics._kernels import compiler
 
 matplotlib.use("agg")
 # Otherwise the order of the tests would decide which of them are interpreted.
-compiler.INTERPRETER.seconds = np.inf if compiler.NEVER_COMPILES else 0
+compiler.stop_interpreting()
 
 
 @pytest.fixture(autouse=True)

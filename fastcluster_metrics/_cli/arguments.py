@@ -96,6 +96,7 @@ def new_parser() -> argparse.ArgumentParser:
     metrics = f"separated by commas, or 'all' (default: {','.join(DEFAULT_METRICS)})"
     add("--metrics", metrics, "NAMES")
     add("--list-metrics", "show each metric and its better end", action="store_true")
+    add("--compile", "fill the cache of compiled code, as for an image", action="store_true")
     add(
         "--average-method",
         "of nmi and ami: arithmetic, geometric, min or max",

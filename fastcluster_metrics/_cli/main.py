@@ -11,6 +11,7 @@ from contextlib import ExitStack
 from importlib.abc import MetaPathFinder
 from importlib.util import find_spec
 
+from fastcluster_metrics import compile_kernels
 from fastcluster_metrics._errors import missing
 from fastcluster_metrics._registry import REGISTRY
 
@@ -68,6 +69,9 @@ def _stop_as_on_ctrl_c(handlers: ExitStack) -> None:
 
 def _run(words: Sequence[str] | None) -> int:
     arguments = parse(words)
+    if arguments.compile:
+        compile_kernels(progress=sys.stderr.isatty())
+        return 0
     if arguments.list_metrics:
         rows = [(name, _BETTER[REGISTRY[name].best]) for name in known_metrics(arguments)[0]]
         width = max(len(name) for name, _ in rows)

@@ -48,7 +48,9 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
     """The flags, with `files` as `Labels`, and `metrics` as a list of names."""
     parser, words = new_parser(), list(_unambiguous(sys.argv[1:] if words is None else words))
     arguments = parser.parse_intermixed_args(words)
-    if not arguments.list_metrics:
+    if arguments.compile and len(words) > 1:
+        parser.error("--compile takes no file and no other flag.")
+    if not (arguments.list_metrics or arguments.compile):
         try:
             _settle_files(arguments)
             _settle_outputs(arguments)

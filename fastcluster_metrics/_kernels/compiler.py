@@ -35,6 +35,10 @@ NEVER_COMPILES = os.environ.get("NUMBA_DISABLE_JIT", "0") not in ("", "0")
 INTERPRETER = Interpreter(np.inf if NEVER_COMPILES else 0.5)
 
 
+def stop_interpreting() -> None:
+    INTERPRETER.seconds = np.inf if NEVER_COMPILES else 0
+
+
 class _TooSlowError(Exception):
     pass
 

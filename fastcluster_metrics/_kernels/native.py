@@ -1,13 +1,15 @@
 """Compiling a kernel with Numba, which only this module and `intrinsics` import."""
 
-import os
+import hashlib
 import threading
 from collections.abc import Callable, Iterable
 from contextlib import suppress
-from typing import Any
+from functools import cache
+from pathlib import Path
+from typing import Any, ClassVar
 
 import numba
-from numba.core.caching import FunctionCache
+from numba.core.caching import CompileResultCacheImpl, FunctionCache, NullCache
 from numba.extending import register_jitable
 
 from fastcluster_metrics._errors import warn
@@ -16,28 +18,69 @@ _NOT_YET_WARNED = threading.Lock()  # The first thread to warn takes it, and kee
 _OPTIONS = {"error_model": "numpy", "no_cfunc_wrapper": True}
 
 
-class _OptionalCache(FunctionCache):  # type: ignore[misc]
-    """Numba's cache on disk. Whatever goes wrong with it, the kernel is compiled instead."""
+class _FirstFolder(CompileResultCacheImpl):  # type: ignore[misc]
+    """NUMBA_CACHE_DIR or the package's own folder, even if it is read-only, as in an image."""
+
+    _locator_classes: ClassVar = [
+        type("Unprobed", (locator,), {"ensure_cache_path": lambda _: None})
+        for locator in CompileResultCacheImpl._locator_classes[:2]
+    ]
+
+
+class _FilledCache(FunctionCache):  # type: ignore[misc]
+    _impl_class = _FirstFolder
+
+
+class _OptionalCache(NullCache):  # type: ignore[misc]
+    """Numba's cache on disk. Whatever goes wrong with it, the kernel is compiled instead.
+
+    The code is dropped if any of the `files` changes. Numba would watch only the kernel's own.
+    """
+
+    def __init__(self, function: Callable[..., Any], files: Iterable[str]) -> None:
+        self._filled, self._writable = (
+            _opened(kind, function, files) for kind in (_FilledCache, FunctionCache)
+        )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
-        try:
-            compiled = super().load_overload(signature, context)
-        except Exception:  # A damaged file can make unpickling raise any type.
-            return self._forget()
-        # Two processes that compile at once can file one's code under the other's signature.
-        return compiled if compiled and compiled.signature.args == tuple(signature) else None
+        for found in filter(None, (self._writable, self._filled)):
+            try:
+                code = found.load_overload(signature, context)
+            except Exception:  # A damaged file can make unpickling raise any type.
+                self._forget()
+                continue
+            # Two processes that compile at once can file one's code under the other's signature.
+            if code and code.signature.args == tuple(signature):
+                return code
+        return None
 
-    def save_overload(self, signature: Any, compiled: Any) -> None:
+    def save_overload(self, signature: Any, code: Any) -> None:
         try:
-            super().save_overload(signature, compiled)
+            self._writable.save_overload(signature, code)
         except Exception as error:
             self._forget()  # The index may now point to code from an older source.
-            if isinstance(error, OSError):
+            if isinstance(error, OSError) or not self._writable:
                 _warn_of_no_cache()
 
     def _forget(self) -> None:
         with suppress(OSError):
-            self.flush()
+            if self._writable:
+                self._writable.flush()
+
+
+def _opened(kind: Any, function: Callable[..., Any], files: Iterable[str]) -> Any:
+    try:
+        found = kind(function)
+        found._cache_file._source_stamp = tuple(map(_digest, sorted(files)))
+    except (RuntimeError, OSError):
+        return None
+    return found
+
+
+@cache
+def _digest(path: str) -> bytes:
+    """A file's time would not do, as an image's layers round it."""
+    return hashlib.sha256(Path(path).read_bytes()).digest()
 
 
 def _warn_of_no_cache() -> None:
@@ -49,18 +92,10 @@ def _warn_of_no_cache() -> None:
 
 
 def compiled(function: Callable[..., Any], fastmath: Any, nogil: bool, files: Iterable[str]) -> Any:
-    """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's.
-
-    The cached code is dropped if any of the `files` changes. Numba would watch only the kernel's.
-    """
+    """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
     if function.__name__.startswith("_"):
         # Only kernels call it, so it needs no wrapper for Python, which is slow to compile.
         return register_jitable(fastmath=fastmath, **_OPTIONS)(function)
     dispatcher = numba.njit(function, fastmath=fastmath, nogil=nogil, **_OPTIONS)
-    try:
-        dispatcher._cache = cache = _OptionalCache(function)
-        stamps = tuple((status.st_mtime, status.st_size) for status in map(os.stat, sorted(files)))
-        cache._cache_file._source_stamp = stamps
-    except (RuntimeError, OSError):
-        _warn_of_no_cache()
+    dispatcher._cache = _OptionalCache(function, files)
     return dispatcher

@@ -10,6 +10,7 @@ pytestmark = pytest.mark.slow
 
 SCORE = """
     import numpy as np, fastcluster_metrics as fcm
+    fcm._kernels.compiler.stop_interpreting()
     for dtype in np.int32, np.int64:
         print(fcm.rand_score(*np.array([[0, 0, 1, 1], [0, 0, 0, 1]], dtype)))
 """
@@ -18,6 +19,12 @@ SHOW_WARNINGS = """
     import warnings
     warnings.simplefilter("always")
     warnings.showwarning = lambda text, *_: print("NUMBA_CACHE_DIR" in str(text))
+"""
+# Permissions do not bind root, so the probe that Numba makes in each folder is failed instead.
+READ_ONLY = """
+    import tempfile
+    def refuse(*arguments, **options): raise PermissionError
+    tempfile.TemporaryFile = refuse
 """
 
 
@@ -28,15 +35,11 @@ def run_tests(names, *options, **environment):
     return " ".join(python(code, **environment))
 
 
-def test_an_install_with_no_writable_folder():
-    # Permissions do not bind root, so the probe that Numba makes in each folder is failed instead.
-    refusing = """
-    import tempfile
-    def refuse(*arguments, **options): raise PermissionError
-    tempfile.TemporaryFile = refuse
-    """
-    where = "    print(fcm._kernels.dense.count.stats.cache_path)"
-    assert python(refusing + SHOW_WARNINGS + SCORE + where) == ["True", *RIGHT, "None"]
+def test_an_install_with_no_writable_folder(tmp_path):
+    code, folder = READ_ONLY + SHOW_WARNINGS + SCORE, str(tmp_path)
+    assert python(code, NUMBA_CACHE_DIR=folder) == ["True", *RIGHT]
+    python(SCORE, NUMBA_CACHE_DIR=folder)
+    assert python(code, NUMBA_CACHE_DIR=folder) == RIGHT  # A filled cache is still read.
 
 
 def test_a_full_disk_on_the_first_run(tmp_path):
@@ -52,18 +55,45 @@ def test_a_full_disk_on_the_first_run(tmp_path):
 def test_a_damaged_cache(tmp_path):
     assert python(SCORE, NUMBA_CACHE_DIR=str(tmp_path)) == RIGHT
     # Two first runs at once can file each other's code under their own signatures.
-    one, other = tmp_path.rglob("dense.count-*.nbc")
+    one, other = tmp_path.rglob("small_tables.count_one-*.nbc")
     contents = one.read_bytes(), other.read_bytes()
     one.write_bytes(contents[1])
     other.write_bytes(contents[0])
-    next(tmp_path.rglob("dense.bounds-*.nbi")).write_bytes(b"")
-    next(tmp_path.rglob("sums.*.nbc")).write_bytes(pickle.dumps("something else"))
-    for _ in range(2):
+    assert python(SCORE, NUMBA_CACHE_DIR=str(tmp_path)) == RIGHT
+    for ending, content in ("nbc", pickle.dumps("something else")), ("nbi", b""):
+        for path in tmp_path.rglob(f"small_tables.count_one-*.{ending}"):
+            path.write_bytes(content)
         assert python(SCORE, NUMBA_CACHE_DIR=str(tmp_path)) == RIGHT
+    assert next(tmp_path.rglob("small_tables.count_one-*.nbi")).stat().st_size
+
+
+def test_compiling_leaves_nothing_for_the_usual_calls():
+    code = """
+    import warnings
+    import numpy as np, fastcluster_metrics as fcm
+    from fastcluster_metrics._cli.main import main
+    from numba.core import event
+
+    warnings.simplefilter("error")
+    assert main(["--compile"]) == 0
+    rng = np.random.default_rng(1)
+    with event.install_recorder("numba:compile") as recorder:
+        fcm.evaluate_many("examples/truth.tsv", "examples/runs.csv")
+        for shape in (5, 50), (20, 20_000), (3000, 2_000_000), (500_000, 1_000_000):
+            true, *runs = rng.integers(0, shape[0], (4, shape[1]))
+            fcm.evaluate(true, np.int32(runs[0]))
+            fcm.evaluate_many(true, runs, noise_true=0, unassigned="drop")
+            fcm.pairwise_scores(runs, metric="ami")
+            fcm.adjusted_rand_score(true[:9999].astype(str).tolist(), runs[0][:9999])
+        fcm.silhouette_score(rng.random((2000, 30)), rng.integers(0, 5, 2000))
+    print(*{x.data["dispatcher"].__name__ for _, x in recorder.buffer})
+    """
+    assert python(code) == []
 
 
 def test_no_kernel_leaves_its_arrays(tmp_path):
     names = "batch", "chance", "assignment", "many_runs", "indices", "text", "bounds", "sorting"
+    names += ("blocks",)
     # A cached kernel would run without the checks.
     environment = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     assert "passed" in run_tests(names, "-k", "not two_standard_errors", **environment)
