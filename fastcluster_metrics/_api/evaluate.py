@@ -17,7 +17,11 @@ from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.contingency import Contingency, unwrapped
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.pairs import count_labels
-from fastcluster_metrics._scoring.request import COUNTED_ALREADY, Request, policies_of
+from fastcluster_metrics._scoring.request import (
+    COUNTED_ALREADY,
+    label_request,
+    policies_of,
+)
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 from .accumulator import Accumulator, counted
@@ -255,16 +259,13 @@ def evaluate(
     4 items, coverage 0.75
     ids only in the truth: 1; only in the run: 0
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     context = Context(n_threads, progress)
-    check_counting(align, mode, chunk_size)
-    is_plain = (
-        sample_weight is align is None and chunk_size is None and mode == "auto" and not progress
-    )
-    if is_plain and (scores := request.score_small(true, pred, context)):
+    is_plain = sample_weight is None and align is None and chunk_size is None and mode == "auto"
+    if is_plain and not progress and (scores := request.score_small(true, pred, context)):
         return scores
-    table = table_of(true, pred, sample_weight, align, context, mode, chunk_size, policies)
+    check_counting(align, mode, chunk_size)
+    table = table_of(true, pred, sample_weight, align, context, mode, chunk_size, request.policies)
     return request.score(table, context)
 
 

@@ -53,15 +53,21 @@ class Kernel:
     """It stands in its module until the interpreter's time is spent. Then Numba's code does."""
 
     def __init__(
-        self, function: Any, fastmath: Any = False, nogil: bool = True, cost: float = 1
+        self,
+        function: Any,
+        fastmath: Any = False,
+        nogil: bool = True,
+        cost: float = 1,
+        size: Callable[..., int] | None = None,
     ) -> None:
-        self.function, self._fastmath, self._nogil, self._cost = function, fastmath, nogil, cost
+        self.function, self._fastmath, self._nogil = function, fastmath, nogil
+        self._cost, self._size = cost, size or _size
         update_wrapper(self, function)
 
     def __call__(self, *arguments: Any) -> Any:
         start, left = time.perf_counter(), INTERPRETER.seconds
         if left > 0 and (NEVER_COMPILES or self._cost < np.inf):
-            if left == np.inf or self._cost * _SECONDS_PER_ELEMENT * _size(arguments) < left:
+            if left == np.inf or self._cost * _SECONDS_PER_ELEMENT * self._size(*arguments) < left:
                 INTERPRETER.this_thread.deadline = start + left
                 try:
                     with np.errstate(all="ignore"):  # Compiled integers wrap around silently.
@@ -117,8 +123,8 @@ def _names_in(module: dict[str, Any], way: str) -> dict[str, Any]:
     return _NAMES.setdefault(key, names)
 
 
-def _size(value: Any) -> int:
-    return sum(map(_size, value)) if isinstance(value, tuple) else getattr(value, "size", 0)
+def _size(*values: Any) -> int:
+    return sum(_size(*x) if isinstance(x, tuple) else getattr(x, "size", 0) for x in values)
 
 
 def _as_python(value: Any) -> Any:
@@ -137,9 +143,14 @@ def kernel(function: Function, **options: Any) -> Function:
     return cast(Function, Kernel(function, **options))
 
 
-def costly_kernel(cost: float) -> Callable[[Function], Function]:
-    """For a kernel that takes this many times as long for an element as a plain loop."""
-    return partial(kernel, cost=cost)
+def costly_kernel(
+    cost: float, size: Callable[..., int] | None = None
+) -> Callable[[Function], Function]:
+    """For a kernel that takes this many times as long for an element as a plain loop.
+
+    `size` counts the elements from the arguments, if it does not read all of their arrays.
+    """
+    return partial(kernel, cost=cost, size=size)
 
 
 def compiled_kernel(function: Function) -> Function:

@@ -28,6 +28,14 @@ Totals = tuple[int, int, int, int, int, int, int, int, int]  # as `small.Totals`
 _UNSUITED = 0, 0, 0, 0, 0, 0, 0, 0, 0
 
 
+def _n_cells(packed: Integers, starts: Integers, *_: object) -> int:
+    return int(packed[starts] @ packed[starts + 1])
+
+
+def _n_terms(packed: Integers, starts: Integers, lone: Lone, most: int, *_: object) -> int:
+    return int(np.minimum(packed[starts], most) @ np.minimum(packed[starts + 1], most))
+
+
 @kernel
 def _table_at(packed: Integers, start: int) -> Table:
     columns = start + 2 + packed[start]
@@ -306,7 +314,7 @@ def _conditional_entropy(table: Table, lone: Lone, side: int) -> float:
     return from_parts(high, middle, low)
 
 
-@costly_kernel(4)
+@costly_kernel(4, _n_cells)
 def sum_entropies(packed: Integers, starts: Integers, lone: Lone, sums: Floats) -> None:
     """Write each table's entropy on both sides, and then its conditional entropies."""
     scratch = np.empty((2, _widest(packed, starts)), np.int64)
@@ -327,7 +335,7 @@ def _are_equal(one: tuple[Integers, Integers], other: Integers, length: int) -> 
     return are_equal
 
 
-@costly_kernel(60)
+@costly_kernel(60, _n_terms)
 def sum_chances(packed: Integers, starts: Integers, lone: Lone, most: int, sums: Floats) -> None:
     """Write `over_both` for each table, and then the numbers of its singletons on both sides.
 
@@ -368,7 +376,7 @@ def _new_cluster(clusters: Integers, n_clusters: int, size: int, table: int) -> 
     return n_clusters + 1
 
 
-@costly_kernel(0.5)
+@costly_kernel(3, _n_cells)
 def list_cells(
     packed: Integers,
     starts: Integers,
@@ -409,7 +417,7 @@ def list_cells(
     return n_cells, n_rows, n_columns
 
 
-@costly_kernel(10)
+@costly_kernel(10, _n_cells)
 def sum_matched(packed: Integers, starts: Integers, lone: Lone, most: int, sums: Integers) -> None:
     """Write the items in the best matching of each table, which has up to `most` cells."""
     places, numbers = np.empty((2, most), np.int32), np.empty((13, most + 1), np.int64)

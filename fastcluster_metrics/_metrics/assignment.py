@@ -54,7 +54,7 @@ def matching_by_share(scored: ScoredTable, share: Term) -> tuple[Integers, Float
     shares = share(scored.counts, true.sizes.take(true.clusters), pred.sizes.take(pred.clusters))
     weights = np.rint(shares * _SCALE)
     cells = heaviest_matching(scored, weights.astype(np.int64))
-    return cells, weights[cells] / _SCALE
+    return cells, weights.take(cells) / _SCALE
 
 
 def _match(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:

@@ -63,7 +63,7 @@ def share_of_larger(n: Integers, a: Integers, b: Integers) -> Floats:
 
 def nca(sums: Sums) -> Number:
     """Normalised clustering accuracy (Gagolewski, 2025)."""
-    return 1.0 * ratio(sums.matched(share_of_true) - 1, sums.n_clusters(TRUE) - 1, sums.identical())
+    return ratio(sums.matched(share_of_true) - 1, sums.n_clusters(TRUE) - 1, sums.identical()) * 1.0
 
 
 @one_if_identical

@@ -6,8 +6,7 @@ Kernels take the usual sums straight from the matrices. For any other, the cells
 import math
 from collections.abc import Sequence
 from fractions import Fraction
-from functools import cached_property
-from typing import Any, TypeAlias
+from typing import Any
 
 import numpy as np
 
@@ -16,7 +15,15 @@ from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import as_input, pool
 from fastcluster_metrics._table.scored import ScoredTable
-from fastcluster_metrics._table.small import Lone, Rules, SmallTables, Totals, most_places
+from fastcluster_metrics._table.small import (
+    Lone,
+    Rules,
+    SmallTables,
+    Totals,
+    Where,
+    listed,
+    most_places,
+)
 from fastcluster_metrics._table.together import Together
 
 from .assignment import matching_by_share
@@ -25,8 +32,6 @@ from .exact import UNIT, exact_sums_by
 from .many_sums import ManySums
 from .sums import Number, Pairs, Term, ratio, shared
 from .table_sums import TableSums, confusion
-
-Where: TypeAlias = tuple[Integers, Integers, Lone]  # the first fields of `SmallTables`
 
 _MOST_IN_FLOATS = 11_000  # items. Twice the square of their pairs is still below 2**53.
 _MOST_ALONE = 2**16  # items of a single table. More are worth the other threads.
@@ -59,13 +64,21 @@ class SmallSums(TableSums):
     """For one table. Each object that is made here would show in the time of a short call."""
 
     _entropies: Sequence[float] = ()
+    _scored: ScoredTable | None = None
 
     def __init__(self, where: Where, totals: Totals, context: Context | None) -> None:
         self._where, self.totals, self._context, self.memo = where, totals, context, {}
 
-    @cached_property
+    @property
     def scored(self) -> ScoredTable:  # type: ignore[override]
-        return SmallTables(*self._where, self.totals).together(self._context or Context()).whole
+        self._scored = self._scored or self._listed()
+        return self._scored
+
+    def _listed(self) -> ScoredTable:
+        totals, context = self.totals, self._context or Context()
+        if any(self._where[2]):
+            return SmallTables(*self._where, totals).together(context).whole
+        return listed(self._where, totals.n_cells, totals.n_items, context)[0]
 
     def n_items(self) -> Number:
         return self.totals.n_items

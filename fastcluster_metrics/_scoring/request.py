@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
 
@@ -29,6 +30,7 @@ from fastcluster_metrics._metrics.table_sums import TableSums
 from fastcluster_metrics._registry import (
     COVER_METRICS,
     DEFAULT_INDICES,
+    DEFAULT_METRICS,
     INDICES,
     REGISTRY,
     metric_names,
@@ -36,7 +38,7 @@ from fastcluster_metrics._registry import (
 from fastcluster_metrics._results.contingency import Contingency
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._results.scores import Scores
-from fastcluster_metrics._table.policy import RULES, Policy
+from fastcluster_metrics._table.policy import RULES, Policy, Unstated
 from fastcluster_metrics._table.scored import ScoredTable
 from fastcluster_metrics._table.small import rules_for_labels
 from fastcluster_metrics._validity.distances import Distance
@@ -45,6 +47,7 @@ from fastcluster_metrics._validity.partition import Partition
 from fastcluster_metrics._validity.points import Points
 
 COUNTED_ALREADY = "A table is counted already. Give sample_weight to contingency."
+_PLAIN_OPTIONS = frozenset({str, int, float, type(None), Unstated})
 
 
 def for_both_sides(option: str, value: Any) -> Sequence[Any]:
@@ -267,3 +270,18 @@ class Request(NamedTuple):
         board = Leaderboard.__new__(Leaderboard)
         board._fill(rows, self.directions, self.options, key_names, shares_items, tables)
         return board
+
+
+def _label_request(metrics: Any, method: Any, base: Any, *of_policies: Any) -> Request:
+    return Request.of(metrics, policies_of(*of_policies), method, base)
+
+
+_remembered_request = lru_cache(maxsize=64, typed=True)(_label_request)
+
+
+def label_request(metrics: Any, *options: Any) -> Request:
+    """Plain options are remembered, as checking them takes longer than counting a small table."""
+    is_plain = type(metrics) is str or metrics is DEFAULT_METRICS
+    if is_plain and _PLAIN_OPTIONS.issuperset(map(type, options)):
+        return _remembered_request(metrics, *options)
+    return _label_request(metrics, *options)

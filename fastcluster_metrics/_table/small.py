@@ -17,6 +17,7 @@ from .scored import ScoredTable, Side
 from .together import Together
 
 Lone: TypeAlias = tuple[int, int]  # for each side, 1 if its unassigned items are singletons
+Where: TypeAlias = tuple[Integers, Integers, Lone]  # the first fields of `SmallTables`
 
 MOST_ITEMS = 2**20  # of a run. A longer one is worth all threads by itself.
 MOST_PLACES = 2**17  # of a table
@@ -87,32 +88,34 @@ class SmallTables(NamedTuple):
     def together(self, context: Context) -> Together:
         """The cells of all tables, as those of one in which no cluster is shared."""
         packed, starts, lone, totals = self
-        most = min(len(packed), int(np.add.reduce(totals.n_cells, None)))
-        places, cells = np.empty((2, most), np.int32), np.empty((3, most), np.int64)
-        clusters = np.empty((2, 2, most), np.int64)
-        n_cells, *shape = _kernels.small_tables.list_cells(
-            packed, starts, lone, places, cells, clusters
-        )
-        counts, repeats, of_cells = cells[:, :n_cells]
-        sides = [Side(places[x, :n_cells], clusters[x, 0, : shape[x]]) for x in (TRUE, PRED)]
-        of_clusters = clusters[TRUE, 1, : shape[TRUE]], clusters[PRED, 1, : shape[PRED]]
-        is_isolated = all(lone)  # Such items are in the first cell of the matrix.
-        n_isolated = (
-            packed.take(starts + 2 + packed.take(starts) + packed.take(starts + 1)) * is_isolated
-        )
-        whole = ScoredTable(
-            counts, (sides[TRUE], sides[PRED]), int(np.sum(totals.n_items)), context
-        )
-        n_unlisted = [np.zeros_like(starts)] * 2
+        most = min(len(packed), int(np.sum(totals.n_cells)))
+        where, n_items = (packed, starts, lone), int(np.sum(totals.n_items))
+        whole, cells, clusters = listed(where, most, n_items, context)
+        repeats, of_cells = cells[1:, : len(whole.counts)]
+        of_clusters = [clusters[x, 1, : len(whole.sides[x].sizes)] for x in (TRUE, PRED)]
+        # The items that are singletons on both sides are in the first cell of the matrix.
+        n_isolated = packed[starts + 2 + packed[starts] + packed[starts + 1]] * all(lone)
+        n_unlisted = [
+            n_clusters - np.bincount(own, minlength=len(starts))
+            for n_clusters, own in zip((totals.n_true, totals.n_pred), of_clusters, strict=True)
+        ]
         if any(lone):
-            n_listed = (np.bincount(own, minlength=len(starts)) for own in of_clusters)
-            n_unlisted = [
-                x - y for x, y in zip((totals.n_true, totals.n_pred), n_listed, strict=True)
-            ]
             whole.repeats, whole.n_isolated = repeats, int(n_isolated.sum())
-            for side, n_more in zip(sides, n_unlisted, strict=True):
+            for side, n_more in zip(whole.sides, n_unlisted, strict=True):
                 side.n_unlisted = int(n_more.sum())
         return Together(whole, of_cells, of_clusters, n_isolated, n_unlisted)
+
+
+def listed(
+    where: Where, most: int, n_items: int, context: Context
+) -> tuple[ScoredTable, Integers, Integers]:
+    """Up to `most` cells as a table that has no repeats, and the arrays of `list_cells`."""
+    places, cells = np.empty((2, most), np.int32), np.empty((3, most), np.int64)
+    clusters = np.empty((2, 2, most), np.int64)
+    n_cells, height, width = _kernels.small_tables.list_cells(*where, places, cells, clusters)
+    true = Side(places[TRUE, :n_cells], clusters[TRUE, 0, :height])
+    pred = Side(places[PRED, :n_cells], clusters[PRED, 0, :width])
+    return ScoredTable(cells[0, :n_cells], (true, pred), n_items, context), cells, clusters
 
 
 def most_places(n_items: int) -> int:
