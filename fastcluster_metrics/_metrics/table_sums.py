@@ -170,7 +170,6 @@ class TableSums(CellSums):
     def n_matched(self) -> int:
         return int(np.add.reduce(self.matching(None)[1])) + self.scored.n_isolated
 
-    @shared
     def matched(self, share: Term) -> Fraction:
         return Fraction(exact_sum(self.matching(share)[1]) + self.scored.n_isolated * UNIT, UNIT)
 
