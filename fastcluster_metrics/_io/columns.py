@@ -26,6 +26,7 @@ from fastcluster_metrics._table.policy import NO_POLICY, Policy
 
 from .files import File
 from .formats import FORMATS
+from .handle import own_header
 from .header import NULLS
 from .label_lists import LabelLists, label_lists
 from .parsers import as_written
@@ -53,9 +54,11 @@ class Column:
 
     @property
     def name(self) -> str:
-        """The name that its file gives it, or else that of the file."""
-        names = self.file.rows.columns
-        return names[self.index] if names[1:] or (names and names != ["1"]) else self.title
+        return self.file.options.argument.column_name(self.file.rows.columns, self.index)
+
+    @property
+    def header(self) -> str:
+        return own_header(self.file.rows.columns, self.file.options)
 
     @property
     def title(self) -> str:

@@ -10,7 +10,7 @@ from collections.abc import Sequence
 from contextlib import ExitStack, suppress
 from importlib.util import find_spec
 from pathlib import Path
-from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple
+from typing import TYPE_CHECKING, Any, ClassVar, NamedTuple, cast
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import InputError, listed, missing
@@ -24,6 +24,7 @@ from .options import FileArgument, Options
 if TYPE_CHECKING:
     from .columns import Column
     from .files import File
+    from .integers import IntegerColumn, IntegerFile
 
 _LOG = logging.getLogger("fastcluster_metrics")
 _MODULES = "pyarrow", "compression.zstd" if sys.version_info >= (3, 14) else "backports.zstd"
@@ -31,6 +32,8 @@ _MODULES = "pyarrow", "compression.zstd" if sys.version_info >= (3, 14) else "ba
 
 def check_extra() -> None:
     for module in _MODULES:
+        if sys.modules.get(module):
+            continue
         if not find_spec(module.partition(".")[0]) or not find_spec(module):
             raise ImportError(missing(module, "files"))
 
@@ -83,13 +86,18 @@ class Use(NamedTuple):
     holds_points: bool = False
     keeps_overlap: bool = False
     is_whole: bool = False  # The call holds all rows in memory, in the order of the file.
+    is_beside_no_ids: bool = False
+
+    def beside(self, truth_has_ids: bool) -> "Use":
+        return self._replace(is_beside_no_ids=not (truth_has_ids or self.how))
 
 
 class Handle(NamedTuple):
     options: Options
     location: Location
-    kept: dict[Options, "File"]  # the readings so far, which all choices of columns share
+    kept: dict[Options, "File | IntegerFile"]  # the readings, which all choices of columns share
     chosen: tuple[str, ...] = ()  # the names of the columns to use, if not all
+    is_reused: bool = False  # Its readings are kept even among the runs of one call.
 
     @classmethod
     def of(cls, source: str | os.PathLike[str], **options: Any) -> "Handle":
@@ -106,6 +114,7 @@ class Handle(NamedTuple):
             by_position=use.how == "position",
             holds_points=use.holds_points,
             is_only_file=use.is_only_file,
+            is_beside_no_ids=use.is_beside_no_ids,
             overlap="keep" if use.keeps_overlap else self.options.overlap,
         )
         if use.holds_points and self.chosen:
@@ -116,20 +125,29 @@ class Handle(NamedTuple):
         """The file is released, with its temporary files, once nothing refers to it."""
         options = self._options_for(use)
         with naming_file(options.argument.path):
-            file = self.kept.get(options)
+            file = self._kept_file(options)
             if file and file.array is not None:  # An array is still on disk.
                 self.location.file()
             file = file or self._open(options, use.context)
             if use.is_whole and file.has_ids and file.sheet.is_spilled:  # Shards lose the order.
                 options = options._replace(memory_limit=math.inf)
-                file = self.kept.get(options) or self._open(options, use.context)
-        if keeps:
+                file = self._kept_file(options) or self._open(options, use.context)
+        if keeps or self.is_reused:
             self.kept[options] = file
         return file
 
-    def _open(self, options: Options, context: Context) -> "File":
+    def _kept_file(self, options: Options) -> "File | None":
+        found: Any = self.kept.get(options)
+        return cast("File | None", getattr(found, "as_usual", found))
+
+    @property
+    def last_read(self) -> "File | None":
+        return self._kept_file(next(reversed(self.kept))) if self.kept else None
+
+    def _open(self, options: Options, context: Context, may_be_integers: bool = False) -> Any:
         path = self.location.file()
         check_extra()
+        from .integers import integer_file
         from .opening import open_file
         from .points import open_points
         from .source import Source
@@ -138,10 +156,26 @@ class Handle(NamedTuple):
             source = Source(options.argument.path, path, ExitStack())
             cleanup.push(source.cleanup)
             source.cleanup.callback(id, self.location)  # The copy of a pipe lasts as long.
-            file = (open_points if options.holds_points else open_file)(source, options, context)
+            usual = open_points if options.holds_points else open_file
+            short = integer_file(source, options, context) if may_be_integers else None
+            file = short or usual(source, options, context)
             weakref.finalize(file, cleanup.pop_all().close)
         _LOG.info("%s: %s", file.path, file.summary)
         return file
+
+    def quick_columns(self, use: Use, keeps: bool = True) -> "Sequence[Column | IntegerColumn]":
+        """`columns`, for a caller that can use plain integers."""
+        options = self._options_for(use)
+        handle = self if keeps or self.is_reused else self._replace(kept=dict(self.kept))
+        if options not in handle.kept:
+            with naming_file(options.argument.path):
+                handle.kept[options] = self._open(options, use.context, not self.chosen)
+        from .integers import IntegerFile
+
+        file = handle.kept[options]
+        if isinstance(file, IntegerFile) and not self.chosen:
+            return file.columns(use)
+        return handle.columns(use)
 
     def columns(self, use: Use, keeps: bool = True) -> list["Column"]:
         """The runs."""
@@ -162,10 +196,13 @@ class Handle(NamedTuple):
     def header(self, use: Use) -> str:
         """`own_header` of a text file, of which only the first lines are read. Else ""."""
         from .detection import content_of, format_of
+        from .integers import integer_file
         from .source import Source
 
         with suppress(ValueError, OSError), ExitStack() as cleanup:
             source, options = Source("", self.location.file(), cleanup), self._options_for(use)
+            if short := integer_file(source, options, use.context):
+                return own_header(short.names, options)
             if format_of(source, options) in (None, "table", "labels", "parquet"):
                 return own_header(getattr(content_of(source, options), "columns", ()), options)
         return ""

@@ -67,7 +67,7 @@ class Labels:
     @property
     def _last_read(self) -> "File":
         """A call may have read the file in its own way, such as by position."""
-        return next(reversed(self._handle.kept.values()), None) or self._handle.file(Use(Context()))
+        return self._handle.last_read or self._handle.file(Use(Context()))
 
     @property
     def options(self) -> dict[str, Any]:

@@ -1,6 +1,7 @@
 """How a file is named, and the options that say how to read it."""
 
 import os
+from collections.abc import Sequence
 from typing import Any, NamedTuple
 
 from fastcluster_metrics._files import STANDARD_INPUT
@@ -48,6 +49,12 @@ class FileArgument(NamedTuple):
         is_told_apart = n_columns > 1 or (column and "*" in self.part and not self.name)
         return f"{self.name or self.path}:{column}" if is_told_apart else self.title
 
+    def column_name(self, names: Sequence[str], index: int) -> str:
+        """The name that a file with these runs gives one, or else that of the file."""
+        if names[1:] or (names and names != ["1"]):
+            return names[index]
+        return self.run_name(names[index] if names else "", len(names))
+
 
 class IfPresent(str):
     """The name of a column that a file may lack, as one name is given for several files."""
@@ -83,6 +90,7 @@ class Options(NamedTuple):
     by_position: bool = False
     holds_points: bool = False
     is_only_file: bool = False  # The truth and all runs are its columns, so they need no ids.
+    is_beside_no_ids: bool = False  # The truth has none.
 
     @property
     def part(self) -> str:

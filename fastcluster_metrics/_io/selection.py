@@ -180,6 +180,9 @@ def _ids_of_items(
     """The index holds the ids, unless the rows have their own: as a rule, in the first column."""
     if options.is_only_file:
         return None
+    may_be_ids = (names_ids(columns.name(x)) or not columns.repeats(x) for x in others)
+    if options.is_beside_no_ids and columns.names and not indexes and not any(may_be_ids):
+        return None
     if len(others) + has_labels < 2:
         return indexes[0] if indexes else None
     first, named = others[0], [place for place in others if names_ids(columns.name(place))]

@@ -20,7 +20,8 @@ _AS_R_WRITES = re.compile(r'(?=.*")\s*+(?:(?:"(?:\\"|[^"]|"")*+"|[^\s",;]++)(?: 
 def split(head: Sequence[str], options: Options, separator: str) -> list[Row]:
     lines = enumerate(head, options.skip + 1)
     if separator == WHOLE_LINE:
-        return [Row(n, [re.sub(QUOTED, r"\1", line.strip())]) for n, line in lines]
+        cells = ((n, line.strip()) for n, line in lines)
+        return [Row(n, [re.sub(QUOTED, r"\1", x) if '"' in x else x]) for n, x in cells]
     return list(rows_of(lines, separator, strict=False))
 
 

@@ -2,13 +2,14 @@
 
 import bz2
 import gzip
+import io
 import lzma
 import os
 import re
 import sys
 import zlib
 from collections.abc import Callable, Iterable, Iterator
-from contextlib import ExitStack, contextmanager
+from contextlib import AbstractContextManager, ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
 from typing import IO, Any
@@ -22,13 +23,13 @@ else:
     from backports import zstd
 
 _WIDEST_WINDOW = {zstd.DecompressionParameter.window_log_max: 31}  # as from zstd --long=31
-_ARCHIVES: dict[bytes, Callable[[Path], Any]] = {
+_ARCHIVES: dict[bytes, Callable[[Any], Any]] = {
     rb"\x1f\x8b": gzip.open,
     rb"BZh\d(1AY&SY|\x17rE8P)": bz2.open,
     rb"\xfd7zXZ": lzma.open,
     rb"\x28\xb5\x2f\xfd|[\x50-\x5f]\x2a\x4d\x18": partial(zstd.open, options=_WIDEST_WINDOW),
 }
-_START = 4096  # bytes
+_START, _MOST_HELD = 4096, 2**20  # bytes
 
 
 class Source:
@@ -38,16 +39,20 @@ class Source:
         self.path, self.file, self.cleanup = path, file, cleanup
         self.entries = sorted(os.listdir(file)) if file.is_dir() else None
         self._decompress, self.start = None, b""
+        self.content: bytes | None = None  # all of a small file, which is then read only once
         self.text_parts: list[Path] = []  # of a folder, which are read one after another
         self._stamps: dict[Path, object] = {}
         if self.entries is None:
             self.watch([file])
             with open(file, "rb") as raw:
-                start = raw.read(_START)
+                is_small = os.fstat(raw.fileno()).st_size <= _MOST_HELD
+                start = raw.read() if is_small else raw.read(_START)
             found = (opener for magic, opener in _ARCHIVES.items() if re.match(magic, start))
-            self._decompress = next(found, None)
-            with self.open() as plain:
-                self.start = plain.read(_START)
+            if decompress := next(found, None):
+                with _unpacking(decompress, io.BytesIO(start) if is_small else file) as plain:
+                    start = plain.read(_MOST_HELD + 1 if is_small else _START)
+            self._decompress, self.start = decompress, start[:_START]
+            self.content = start if is_small and len(start) <= _MOST_HELD else None
 
     def watch(self, files: Iterable[Path]) -> None:
         for file in files:
@@ -63,21 +68,17 @@ class Source:
         """A file in this folder."""
         return Source(os.path.join(self.path, file.relative_to(self.file)), file, self.cleanup)
 
-    @contextmanager
-    def open(self) -> Iterator[IO[bytes]]:
-        if not self._decompress:
-            with open(self.file, "rb") as file:
-                yield file
-            return
-        try:
-            with self._decompress(self.file) as file:
-                yield file
-        except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
-            if getattr(error, "errno", None):
-                raise
-            raise ValueError(
-                f"the archive is truncated or corrupt ({error}). Copy or compress it again."
-            ) from None
+    def forget_file(self) -> None:
+        """From now on only the `content` is read, so the file may change."""
+        self.check_unchanged()
+        self._stamps.clear()
+
+    def open(self) -> AbstractContextManager[IO[bytes]]:
+        if self.content is not None:
+            return io.BytesIO(self.content)
+        return (
+            _unpacking(self._decompress, self.file) if self._decompress else open(self.file, "rb")
+        )
 
     def uncompressed(self) -> Path:
         """For the libraries that seek."""
@@ -85,3 +86,16 @@ class Source:
             return self.file
         with self.open() as file:
             return temporary_copy(file, self.cleanup)
+
+
+@contextmanager
+def _unpacking(decompress: Callable[[Any], Any], archive: Path | IO[bytes]) -> Iterator[IO[bytes]]:
+    try:
+        with decompress(archive) as file:
+            yield file
+    except (EOFError, OSError, zlib.error, lzma.LZMAError, zstd.ZstdError) as error:
+        if getattr(error, "errno", None):
+            raise
+        raise ValueError(
+            f"the archive is truncated or corrupt ({error}). Copy or compress it again."
+        ) from None

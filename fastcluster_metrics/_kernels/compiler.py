@@ -50,7 +50,7 @@ def check_time() -> None:
 
 
 class Kernel:
-    """It stands in its module until the interpreter's time is spent. Then Numba's code does."""
+    """A function that picks the way to run. Once interpreting is over, Numba's takes its name."""
 
     def __init__(
         self,
@@ -79,8 +79,7 @@ class Kernel:
             INTERPRETER.seconds = 0
         module, name = self.function.__globals__, self.function.__name__
         if INTERPRETER.seconds <= 0 and module.get(name) is self:
-            _names_in(module, "compiled")  # This still needs the module as it was.
-            module[name] = self.compiled
+            module[name] = self.compiled  # Later calls skip this method.
         return self.compiled(*arguments)
 
     @cached_property
@@ -91,14 +90,14 @@ class Kernel:
     def compiled(self) -> Any:
         return _names_in(self.function.__globals__, "compiled")[self.function.__name__]
 
-    def made(self, way: str, names: dict[str, Any], files: set[str]) -> Any:
+    def made(self, way: str, names: dict[str, Any]) -> Any:
         """A copy of the function, which finds the kernels that it calls among these names."""
         function = FunctionType(self.function.__code__, names)
         if way == "interpreted":
             return function
         from .native import compiled
 
-        return compiled(function, self._fastmath, self._nogil, files)
+        return compiled(function, self._fastmath, self._nogil)
 
 
 _NAMES: dict[tuple[str, str], dict[str, Any]] = {}
@@ -111,10 +110,9 @@ def _names_in(module: dict[str, Any], way: str) -> dict[str, Any]:
         return _NAMES[key]
     names = dict(module)
     kernels = {name: x for name, x in names.items() if isinstance(x, Kernel)}
-    files = {x.function.__code__.co_filename for x in kernels.values()}
     for name, own in kernels.items():
         is_own = own.function.__globals__ is module
-        names[name] = own.made(way, names, files) if is_own else getattr(own, way)
+        names[name] = own.made(way, names) if is_own else getattr(own, way)
     if way == "compiled":
         from . import intrinsics
 

@@ -2,7 +2,7 @@
 
 import hashlib
 import threading
-from collections.abc import Callable, Iterable
+from collections.abc import Callable
 from contextlib import suppress
 from functools import cache
 from pathlib import Path
@@ -32,14 +32,11 @@ class _FilledCache(FunctionCache):  # type: ignore[misc]
 
 
 class _OptionalCache(NullCache):  # type: ignore[misc]
-    """Numba's cache on disk. Whatever goes wrong with it, the kernel is compiled instead.
+    """Numba's cache on disk. Whatever goes wrong with it, the kernel is compiled instead."""
 
-    The code is dropped if any of the `files` changes. Numba would watch only the kernel's own.
-    """
-
-    def __init__(self, function: Callable[..., Any], files: Iterable[str]) -> None:
+    def __init__(self, function: Callable[..., Any]) -> None:
         self._filled, self._writable = (
-            _opened(kind, function, files) for kind in (_FilledCache, FunctionCache)
+            _opened(kind, function) for kind in (_FilledCache, FunctionCache)
         )
 
     def load_overload(self, signature: Any, context: Any) -> Any:
@@ -68,19 +65,20 @@ class _OptionalCache(NullCache):  # type: ignore[misc]
                 self._writable.flush()
 
 
-def _opened(kind: Any, function: Callable[..., Any], files: Iterable[str]) -> Any:
+def _opened(kind: Any, function: Callable[..., Any]) -> Any:
     try:
         found = kind(function)
-        found._cache_file._source_stamp = tuple(map(_digest, sorted(files)))
+        found._cache_file._source_stamp = _digest()
     except (RuntimeError, OSError):
         return None
     return found
 
 
 @cache
-def _digest(path: str) -> bytes:
-    """A file's time would not do, as an image's layers round it."""
-    return hashlib.sha256(Path(path).read_bytes()).digest()
+def _digest() -> bytes:
+    """Of all kernels, as they call each other. Numba would watch only a kernel's own file."""
+    sources = sorted(Path(__file__).parent.glob("*.py"))
+    return hashlib.sha256(b"".join(map(Path.read_bytes, sources))).digest()
 
 
 def _warn_of_no_cache() -> None:
@@ -91,11 +89,11 @@ def _warn_of_no_cache() -> None:
         )
 
 
-def compiled(function: Callable[..., Any], fastmath: Any, nogil: bool, files: Iterable[str]) -> Any:
+def compiled(function: Callable[..., Any], fastmath: Any, nogil: bool) -> Any:
     """`fastmath` is always explicit, as a kernel would otherwise inherit its caller's."""
     if function.__name__.startswith("_"):
         # Only kernels call it, so it needs no wrapper for Python, which is slow to compile.
         return register_jitable(fastmath=fastmath, **_OPTIONS)(function)
     dispatcher = numba.njit(function, fastmath=fastmath, nogil=nogil, **_OPTIONS)
-    dispatcher._cache = _OptionalCache(function, files)
+    dispatcher._cache = _OptionalCache(function)
     return dispatcher

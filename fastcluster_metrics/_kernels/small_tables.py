@@ -17,7 +17,7 @@ from .sums import entropy, from_parts, in_parts, surprise
 BLOCK = 1024  # items
 MOST_JOINT_CELLS = 2**15
 N_REMEMBERED = 2**10  # predicted sizes
-RAISE, DROP, SINGLETONS = range(3)
+RAISE, DROP, SINGLETONS, CLUSTER = range(4)  # in the order of `policy.RULES`
 # `rules` has each side's rule and its lowest label, and the number of true noise labels. The noise
 # labels of both sides follow.
 RULE, LOWEST, N_TRUE_NOISE, NOISE = 0, 2, 4, 5
@@ -224,7 +224,7 @@ def _count_jointly(
 def count_stacked(
     true: Array, runs: Array, weights: Array | None, items: tuple[int, int], tables: Integers
 ) -> None:
-    """Add these items to each run's table. Those are square, and each a row that has its sides.
+    """Add these items to each run's square table, which is a row of `tables` with its sides set.
 
     The codes are the rows and the columns themselves. Most of the time goes into incrementing
     counters. So where a three-way table is small, two runs are counted into it together, and it is
@@ -420,15 +420,13 @@ def list_cells(
 @costly_kernel(10, _n_cells)
 def sum_matched(packed: Integers, starts: Integers, lone: Lone, most: int, sums: Integers) -> None:
     """Write the items in the best matching of each table, which has up to `most` cells."""
-    places, numbers = np.empty((2, most), np.int32), np.empty((13, most + 1), np.int64)
-    cells, clusters, firsts, roots = (
-        numbers[:3],
-        numbers[3:7].reshape(2, 2, -1),
-        numbers[7],
-        numbers[8],
+    places, cells = np.empty((2, most), np.int32), np.empty((3, most), np.int64)
+    clusters, state = np.empty((2, 2, most), np.int64), np.empty(most, COLUMN)
+    firsts, roots, ties, touched = np.empty((4, most + 1), np.int64)
+    edges, scratch = (
+        (places[0], places[1], cells[0]),
+        (np.empty((most, 2), np.int64), ties, touched),
     )
-    edges, state = (places[0], places[1], cells[0]), np.empty(most, COLUMN)
-    scratch = numbers[9:11].reshape(-1, 2), numbers[11], numbers[12]
     for table in range(len(starts)):
         own = starts[table : table + 1]
         n_cells, height, width = list_cells(packed, own, lone, places, cells, clusters)

@@ -10,7 +10,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 
-from .compiler import costly_kernel, kernel, locking_kernel, unsigned
+from .compiler import costly_kernel, kernel, locking_kernel, unsigned, widened
 from .memory import folded_product, prefetch_address, read_byte, read_half, read_word, utf8_of
 
 Seeds = tuple[Any, ...]  # six uint64. An array would be reference-counted in each call.
@@ -69,3 +69,26 @@ def keys_of_objects(address: int, str_type: int, seeds: Seeds, keys: Array) -> N
         keys[item, 0] = keys[item, 1] = 0
         if text:
             keys[item, 0], keys[item, 1] = _key(text, size[0], seeds)
+
+
+@kernel
+def parse_integers(text: Array, separator: int, columns: Array) -> bool:
+    """Fill the columns from lines of plain integers. Returns whether the text is exactly those.
+
+    Each is written as Python writes it, has up to nine digits, and is followed by one separator or
+    line feed. The text ends with a line feed.
+    """
+    at, n_columns = 0, len(columns)
+    for row in range(columns.shape[1]):
+        for column in range(n_columns):
+            is_negative = text[unsigned(at)] == 45  # "-"
+            first = at = at + int(is_negative)
+            value = 0
+            while at - first < 9 and 48 <= text[unsigned(at)] <= 57:  # "0" to "9"
+                value, at = 10 * value + widened(text[unsigned(at)]) - 48, at + 1
+            has_leading_zero = text[unsigned(first)] == 48 and (is_negative or at - first > 1)
+            ending = separator if column + 1 < n_columns else 10
+            if at == first or has_leading_zero or text[unsigned(at)] != ending:
+                return False
+            columns[column, row], at = -value if is_negative else value, at + 1
+    return at == len(text)

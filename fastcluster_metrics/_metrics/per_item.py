@@ -26,7 +26,7 @@ class Agreement:
     def __init__(
         self, runs: Sequence[Array], in_neither: Callable[[int, int], Array | None]
     ) -> None:
-        """`in_neither` gives the items that are none of a pair of these runs."""
+        """`in_neither` gives the items that both runs of a pair lack."""
         self._runs, self._in_neither = runs, in_neither
         self._unit = 2 ** (62 - math.comb(len(runs), 2).bit_length())
         self._of_thread: dict[int, Integers] = {}

@@ -76,13 +76,16 @@ class PlainRuns(NamedTuple):
         )
 
 
+class InBlocks(NamedTuple):
+    rows: BoardRows  # of all runs
+    left: Integers  # the places of the runs that must still be scored one by one
+    runs_left: Any  # those runs, by name
+
+
 def score_blocks(
     request: Request, true: Labelling, runs: PlainRuns, context: Context, advance: Advance
-) -> tuple[BoardRows, Integers] | None:
-    """A row for each run, and the places of those that are left to be scored one by one.
-
-    A run is left if its table is large, or if it may be refused.
-    """
+) -> InBlocks | None:
+    """A run is left if its table is large, or if it may be refused."""
     n_runs, n_items, policy = len(runs.names), len(true.codes), request.policies[TRUE]
     codes, axis = by_position(true, context)
     try:
@@ -115,4 +118,5 @@ def score_blocks(
     n_blocks = n_threads * -(-n_runs * n_items // (n_threads * BLOCK_ITEMS))
     context.map(score, pool.spans(n_runs, -(-n_runs // n_blocks)))
     names = np.fromiter(runs.names, object, n_runs)
-    return BoardRows(names, columns, n_scored, coverage), np.flatnonzero(n_scored == 0)
+    rows, left = BoardRows(names, columns, n_scored, coverage), np.flatnonzero(n_scored == 0)
+    return InBlocks(rows, left, runs.chosen(left.tolist()) if len(left) else None)

@@ -1,6 +1,7 @@
 """Scoring each of many runs against one truth."""
 
 from collections.abc import Hashable
+from functools import partial
 from typing import Any, NamedTuple
 
 from fastcluster_metrics._arrays import Array
@@ -39,6 +40,8 @@ def score_runs(
         return pair if isinstance(pair, HeldPair) else pair.table(context)
 
     def score(name: Hashable, source: Any, context: Context) -> Scores | BoardRows:
+        if type(source) is Scores:
+            return source
         may_be_small = type(source) is HeldPair and not keeps_tables
         if may_be_small and (scores := request.score_small_pair(source.paired, context)):
             return scores
@@ -64,13 +67,14 @@ def score_runs(
     with runner.bar(runs) as advance:
         plain = None if keeps_tables else truth.with_plain_runs()
         in_blocks = plain and score_blocks(request, *plain, runner.context, advance)
-        if not (plain and in_blocks):
-            runner.map(record, truth.pairs(prepare), truth.n_items)
-        elif len(left := in_blocks[1]):
-            runner.map(record, truth.pairs(prepare, plain[1].chosen(left.tolist())), truth.n_items)
+        if not in_blocks:
+            small = None if keeps_tables else partial(request.score_small, context=runner.context)
+            runner.map(record, truth.pairs(prepare, None, small), truth.n_items)
+        elif len(in_blocks.left):
+            runner.map(record, truth.pairs(prepare, in_blocks.runs_left), truth.n_items)
     runner.warn()
     in_order = {name: outcomes[name] for name in runner.names}
     if not in_blocks:
         return request.leaderboard(in_order, key_names_of(runs), tables)
     others = BoardRows.of(worded(in_order), request.metrics)
-    return request.board(in_blocks[0].with_rows(in_blocks[1], others), key_names_of(runs))
+    return request.board(in_blocks.rows.with_rows(in_blocks.left, others), key_names_of(runs))

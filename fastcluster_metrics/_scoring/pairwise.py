@@ -108,6 +108,7 @@ def score_pairs(
     matrix, reasons = np.empty((len(rows), len(columns))), {}
 
     def score(row: int, column: int, context: Context, *_: Labelling) -> float:
+        """The labellings are passed only so that `attempt` sees one that has failed."""
         items = paired(row, column, context)
         if not agreement and (scores := request.score_small_pair(items, context)):
             return scores[metric]

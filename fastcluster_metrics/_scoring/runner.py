@@ -19,7 +19,7 @@ from fastcluster_metrics._errors import (
     check_choice,
     warn,
 )
-from fastcluster_metrics._io.handle import Handle, Use, own_header
+from fastcluster_metrics._io.handle import Handle, Use
 from fastcluster_metrics._io.labels import Labels, handle_of, is_file
 from fastcluster_metrics._labels.containers import PLAIN, library_of, named_columns
 from fastcluster_metrics._labels.encoding import encode
@@ -30,10 +30,11 @@ from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._labels.runs import check_not_ids, check_not_one_hot
 from fastcluster_metrics._messages import Message
 
-from .runs import has_files, named_runs, names_a_file, visible_entries
+from .runs import FileRun, RunFiles, has_files, named_runs, names_a_file, visible_entries
 
 if TYPE_CHECKING:
     from fastcluster_metrics._io.columns import Column
+    from fastcluster_metrics._io.integers import IntegerColumn
 
 Result = TypeVar("Result")
 OnError: TypeAlias = Literal["raise", "nan"]
@@ -66,6 +67,7 @@ class Runner:
         self._id_numbers: dict[Any, int] = defaultdict(itertools.count().__next__)
         self.names: dict[Hashable, str] = {}  # of the runs last read, in order, with their titles
         self.is_only_run = False  # whether the run being read is known to be the only one
+        self.takes_integers = False  # whether a file may give an `IntegerColumn`
         self.before_each_file: Callable[[], None] = lambda: None
         self._headers_differ: bool | None = None  # None until a file has a header of its own
         self._warnings: dict[Hashable, str] = {}
@@ -126,21 +128,26 @@ class Runner:
         """A run goes by its key in a mapping, or by its column if the file is all the runs."""
         self.before_each_file()
         has_key, title = hasattr(runs, "keys"), handle.options.argument.title
-        columns = self.attempt(title, handle.columns, use, is_file(runs) or use.is_whole)
+        opened = handle.quick_columns if self.takes_integers else handle.columns
+        columns = self.attempt(title, opened, use, is_file(runs) or use.is_whole)
         if isinstance(columns, Exception):
-            yield key if has_key else unused_name(title, self.names), columns
+            name = key if has_key else unused_name(title, self.names)
+            yield FileRun(key, None, title) if type(runs) is RunFiles else name, columns
             return
         self.is_only_run &= len(columns) == 1
         for column in columns:
-            if has_key:
+            if type(runs) is RunFiles:
+                name = column.name if columns[1:] else handle.options.argument.name or column.header
+                yield FileRun(key, name, column.title, not columns[1:]), column
+            elif has_key:
                 yield f"{key}:{column.name}" if columns[1:] else key, column
             else:
                 name = column.name if is_file(runs) else self._title(column, runs, use)
                 yield unused_name(name, self.names), column
 
-    def _title(self, column: "Column", runs: Any, use: Use) -> str:
+    def _title(self, column: "Column | IntegerColumn", runs: Any, use: Use) -> str:
         """A file's only run keeps its header, if the files do not all have the same."""
-        header = own_header(column.file.rows.columns, column.file.options)
+        header = column.header
         if header and self._headers_differ is None:
             handles = map(handle_of, filter(is_file, visible_entries(runs)))
             self._headers_differ = any(x and x.header(use) != header for x in handles)

@@ -3,7 +3,7 @@
 import sys
 from collections.abc import Collection, Hashable, Iterable, Iterator, Mapping, Sequence
 from numbers import Integral
-from typing import TYPE_CHECKING, Any, TypeGuard
+from typing import TYPE_CHECKING, Any, NamedTuple, TypeGuard
 
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import ArgumentError
@@ -17,6 +17,20 @@ if TYPE_CHECKING:
     from fastcluster_metrics._io.columns import Column
 
 
+class RunFiles(dict[int, Labels]):
+    """Files by number, whose runs are named by a `FileRun`."""
+
+
+class FileRun(NamedTuple):
+    file: Hashable
+    column: str | None  # or a header that says more than "label". None if the file is bad.
+    title: str
+    is_alone: bool = True
+
+    def __repr__(self) -> str:
+        return repr(self.title)
+
+
 def as_labels(source: Any) -> Any:
     """`Labels` for a path. Anything else comes back as it is."""
     return Labels(Handle.of(source)) if is_file(source) and type(source) is not Labels else source
@@ -27,7 +41,7 @@ def with_labels(runs: Any) -> Any:
 
     Making all before any is read lets several arguments share one pipe.
     """
-    if isinstance(runs, dict) and has_files(runs.values()):
+    if isinstance(runs, dict) and type(runs) is not RunFiles and has_files(runs.values()):
         return {name: as_labels(run) for name, run in runs.items()}
     if isinstance(runs, list | tuple) and has_files(runs):
         texts = [run for run in runs if isinstance(run, str)]

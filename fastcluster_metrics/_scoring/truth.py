@@ -1,16 +1,23 @@
 """The truth of many runs, which is prepared once and then paired with each."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
+
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._counting.batch import count, for_reuse
 from fastcluster_metrics._counting.cells import PRED, TRUE
+from fastcluster_metrics._io.handle import Use
+from fastcluster_metrics._io.labels import handle_of
 from fastcluster_metrics._labels.alignment import encode_and_pair, pair
 from fastcluster_metrics._labels.containers import PLAIN, computed, is_dask, library_of
 from fastcluster_metrics._labels.encoding import encode, encode_weights
 from fastcluster_metrics._labels.groups import pair_with_groups
 from fastcluster_metrics._labels.ids import Align, ids_of
 from fastcluster_metrics._labels.labelling import Labelling
+from fastcluster_metrics._metrics.small_sums import is_integral
 from fastcluster_metrics._table.policy import Policy
 from fastcluster_metrics._table.small import MOST_ITEMS
 
@@ -42,11 +49,17 @@ class Truth:
         entries = visible_entries(self._runs)
         uses = uses_of([truth, *entries], [weights, groups], policies, how, runner.context)
         self._uses = uses
-        self._files: FileTruth | None = None
+        self._open: Callable[[], FileTruth] | None = None
+        self.integers: Array | None = None  # the labels, if runs in files can be an `IntegerPair`
         if is_paired_as_files(truth, [*entries, groups], uses[TRUE], grouping):
-            self._files = files = file_truth(truth, weights, groups, uses, "truth")
-            self.n_items, self._has_ids = files.n_items, files.has_ids
-            runner.before_each_file = files.release
+            self._open = partial(file_truth, truth, weights, groups, uses, "truth")
+            if weights is None and not grouping and how != "id":
+                self.integers = _as_integers(truth, uses[TRUE])
+            if self.integers is None:
+                self.n_items, self._has_ids = self._files.n_items, self._files.has_ids
+            else:
+                self.n_items, self._has_ids = len(self.integers), False
+            uses[PRED] = uses[PRED].beside(self._has_ids)
             return
         self._truth, self._groups = loaded([truth, groups], [uses[TRUE]] * 2)
         self._given_weights, self._has_ids = weights, ids_of(self._truth) is not None
@@ -61,9 +74,16 @@ class Truth:
             count(pair(self._true, self._true, self._weights, how, runner.context), runner.context)
         self.n_items, self._has_ids = self._true.codes.size, self._true.ids is not None
 
+    @cached_property
+    def _files(self) -> "FileTruth":
+        assert self._open
+        files = self._open()
+        self._runner.before_each_file = files.release
+        return files
+
     def with_plain_runs(self) -> tuple[Labelling, PlainRuns] | None:
         """The truth and the runs, if they pair by position with nothing more to check."""
-        if self._files or self._grouping or self._weights or self._how == "id":
+        if self._open or self._grouping or self._weights or self._how == "id":
             return None
         true, runs = self._true, self._runs
         if true.codes.ndim != 1 or not 0 < self.n_items <= MOST_ITEMS:
@@ -76,10 +96,25 @@ class Truth:
                 return None
         return true, plain
 
-    def pairs(self, prepare: Callable[[Pair], Any], runs: Any = None) -> Iterator[Run]:
-        """The pair of each run, or of these, made ready by `prepare` while its file is open."""
+    def pairs(
+        self,
+        prepare: Callable[[Pair], Any],
+        runs: Any = None,
+        score_integers: Callable[[Array, Array], Any] | None = None,
+    ) -> Iterator[Run]:
+        """The pair of each run, or of these, made ready by `prepare` while its file is open.
+
+        `score_integers` may take a run and the truth as plain integers instead, or give None.
+        """
+        true = self.integers
+        self._runner.takes_integers = bool(score_integers) and true is not None
 
         def paired(labels: Any, title: str) -> Any:
+            if score_integers and true is not None:
+                is_short = hasattr(labels, "as_usual")
+                if scores := score_integers(true, labels.labels if is_short else labels):
+                    return scores
+                labels = labels.as_usual() if is_short else labels
             found = self._pair(labels, title)
             if not self._has_ids and type(labels) not in PLAIN:
                 ids = found.paired.pred.ids if type(found) is HeldPair else None
@@ -91,10 +126,10 @@ class Truth:
         )
 
     def _pair(self, labels: Any, title: str) -> Pair:
-        if not (self._files or self._grouping):
+        if not (self._open or self._grouping):
             return self._pair_held(labels, title)
         self._runner.check_column(labels, title)
-        return self._files.pair(labels, title) if self._files else self._pair_with_groups(labels)
+        return self._files.pair(labels, title) if self._open else self._pair_with_groups(labels)
 
     def _loaded(self, labels: Any) -> Any:
         return loaded([labels, self._truth], self._uses)[0] if is_column(labels) else labels
@@ -116,3 +151,11 @@ class Truth:
         inputs = self._truth, self._loaded(labels), self._given_weights, self._groups
         is_pooled = self._grouping == "pooled"
         return HeldPair(*pair_with_groups(*inputs, self._how, self._runner.context, is_pooled))
+
+
+def _as_integers(truth: Any, use: Use) -> Array | None:
+    if not (handle := handle_of(truth)):
+        is_plain = type(truth) is np.ndarray and truth.ndim == 1 and is_integral(truth.dtype)
+        return truth if is_plain and len(truth) else None
+    first, *others = handle.quick_columns(use)
+    return None if others else getattr(first, "labels", None)

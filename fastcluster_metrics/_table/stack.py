@@ -62,7 +62,7 @@ class Stack(NamedTuple):
 
     @property
     def _length(self) -> int:
-        return 2 + 2 * self.width + self.width**2
+        return int(_kernels.small_tables.length_of(self.width, self.width))
 
     @property
     def block_size(self) -> int:
@@ -143,7 +143,8 @@ def _merged(codes: Array, context: Context) -> tuple[Array, Array | None, Indexe
         numbers, keys = number([Keys(n_items, keys_at)], context)
         if (n_numbers := len(keys)) > WORTH_MERGING * n_items:
             return codes, None, None
-    # Equal neighbours would wait for each other at one counter. No key is 0, so no number is.
+    # The items are shuffled, as equal neighbours would wait for each other at one counter.
+    # Their numbers start at 1, since 0 is that of a null key.
     order = np.random.default_rng(0).permutation(n_numbers - 1) + 1
     places = np.zeros(n_numbers, np.int32)
     places[order] = np.arange(len(order))

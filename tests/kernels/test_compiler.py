@@ -67,6 +67,21 @@ def test_a_damaged_cache(tmp_path):
     assert next(tmp_path.rglob("small_tables.count_one-*.nbi")).stat().st_size
 
 
+def test_the_order_of_calls_does_not_matter_to_the_cache():
+    code = """
+    import numpy as np, fastcluster_metrics as fcm
+    from numba.core import event
+    fcm._kernels.compiler.stop_interpreting()
+    labels = np.arange(600_000) % 7
+    with event.install_recorder("numba:compile") as recorder:
+        for n_items in ORDER:
+            fcm.evaluate(labels[:n_items], labels[:n_items] // 2)
+    print(len(recorder.buffer))
+    """
+    python(code.replace("ORDER", "100, None"))
+    assert python(code.replace("ORDER", "None, 100")) == ["0"]
+
+
 def test_compiling_leaves_nothing_for_the_usual_calls():
     code = """
     import warnings
