@@ -1,8 +1,9 @@
 """Fast, exact scores for clusterings.
 
 Start with `evaluate`, which scores a clustering against the truth, or with `evaluate_internal`
-where there is none. `evaluate_many` ranks runs, `intervals` and `compare` give error bars,
-`evaluate_overlapping` takes clusters that overlap, and `Accumulator` counts labels as they arrive.
+where there is none. `evaluate_many` ranks runs, and `evaluate_suite` with `rank` does so over many
+datasets. `intervals` and `compare` give error bars, `evaluate_overlapping` takes clusters that
+overlap, and `Accumulator` counts labels as they arrive.
 A path goes wherever labels do, and `read` has the options for files.
 The functions named like scikit-learn's can replace those.
 `fastcluster_metrics.plot` draws the results.
@@ -52,10 +53,14 @@ from ._api.intervals import compare, contenders, intervals
 from ._api.many import evaluate_many
 from ._api.overlapping import evaluate_overlapping, evaluate_overlapping_many
 from ._api.pairwise import pairwise_scores
+from ._api.ranks import rank, regressions
 from ._api.reading import read
 from ._api.relabel import relabel
 from ._api.search import scorer
 from ._api.stability import stability
+from ._api.suite import evaluate_suite
+from ._inference.ranking import Ranking
+from ._inference.regressions import Regressions
 from ._io.labels import Labels
 from ._labels.members import from_clusters
 from ._results.columns import ClusterReport
@@ -78,6 +83,8 @@ __all__ = [
     "Intervals",
     "Labels",
     "Leaderboard",
+    "Ranking",
+    "Regressions",
     "Scores",
     "SilhouetteEstimate",
     "Stability",
@@ -102,6 +109,7 @@ __all__ = [
     "evaluate_many",
     "evaluate_overlapping",
     "evaluate_overlapping_many",
+    "evaluate_suite",
     "evaluate_thresholds",
     "expected_mutual_information",
     "fowlkes_mallows_score",
@@ -115,7 +123,9 @@ __all__ = [
     "pairwise_scores",
     "per_cluster",
     "rand_score",
+    "rank",
     "read",
+    "regressions",
     "relabel",
     "scorer",
     "silhouette_samples",

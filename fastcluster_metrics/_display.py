@@ -1,6 +1,7 @@
 """Tables for a terminal and for a notebook. In both, users' text is shown and never obeyed."""
 
 import itertools
+import sys
 import unicodedata
 from abc import ABC, abstractmethod
 from collections.abc import Container, Iterable, Mapping, Sequence
@@ -30,16 +31,22 @@ def _width(text: str) -> int:
 
 
 class Display(NamedTuple):
-    """The first column names the rows."""
-
     header: Sequence[str]
     rows: Sequence[Sequence[str]]
     notes: Sequence[str] = ()
+    n_keys: int = 1  # the first columns, which name the rows
 
     @classmethod
-    def of(cls, columns: Mapping[str, Any], n_rows: int, notes: Iterable[str] = ()) -> "Display":
-        """`columns` start with the rows to show, of `n_rows` in all."""
-        texts = (map(as_text, column[:MOST_ROWS]) for column in columns.values())
+    def of(
+        cls,
+        columns: Mapping[str, Any],
+        n_rows: int,
+        notes: Iterable[str] = (),
+        most: int | None = MOST_ROWS,
+    ) -> "Display":
+        """`columns` start with the rows to show, of `n_rows` in all. `most=None` cuts nothing."""
+        width = 40 if most else sys.maxsize
+        texts = ([as_text(x, width) for x in column[:most]] for column in columns.values())
         rows = list(zip(*texts, strict=True))
         more = [f"... and {n_rows - len(rows):,} more"] if n_rows > len(rows) else []
         return cls(list(map(as_text, columns)), rows, [*more, *notes])
@@ -49,8 +56,9 @@ class Display(NamedTuple):
         widths = [max(map(_width, column)) for column in zip(self.header, *self.rows, strict=True)]
 
         def line(texts: Sequence[str]) -> str:
-            gap, *gaps = (" " * (x - _width(y)) for x, y in zip(widths, texts, strict=True))
-            return "  ".join([texts[0] + gap, *map(str.__add__, gaps, texts[1:])]).rstrip()
+            gaps = (" " * (x - _width(y)) for x, y in zip(widths, texts, strict=True))
+            cells = enumerate(zip(texts, gaps, strict=True))
+            return "  ".join(x + y if n < self.n_keys else y + x for n, (x, y) in cells).rstrip()
 
         ruled = [rule * (sum(widths) + 2 * len(widths) - 2)] if rule else []
         return "\n".join([line(self.header), *ruled, *map(line, self.rows), *self.notes])
@@ -61,8 +69,10 @@ class Display(NamedTuple):
 
     def html(self) -> str:
         def line(texts: Sequence[str], tag: str) -> str:
-            first, *others = map(escape, texts)
-            return f"<tr><th>{first}</th>{''.join(f'<{tag}>{x}</{tag}>' for x in others)}</tr>"
+            cells = [f"<{tag}>{escape(text)}</{tag}>" for text in texts[self.n_keys :]]
+            scope = ' scope="col"' if tag == "th" and self.n_keys > 1 else ""
+            cells[:0] = (f"<th{scope}>{escape(text)}</th>" for text in texts[: self.n_keys])
+            return f"<tr>{''.join(cells)}</tr>"
 
         head, body = line(self.header, "th"), "".join(line(row, "td") for row in self.rows)
         notes = "".join(f"<p>{escape(note)}</p>" for note in self.notes)
@@ -95,3 +105,9 @@ def unused_name(name: str, taken: Container[Any]) -> str:
     """One file may be given twice, and its second run is then "name (2)"."""
     numbered = itertools.chain([name], (f"{name} ({n})" for n in itertools.count(2)))
     return next(x for x in numbered if x not in taken)
+
+
+def title_of(name: object) -> str:
+    """A name that may have several keys, as in "fcps/atom". Empty keys are left out."""
+    parts = name if isinstance(name, tuple) else (name,)
+    return "/".join(str(part) for part in parts if part is not None and part != "")

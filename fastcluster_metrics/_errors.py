@@ -2,7 +2,9 @@
 
 import sys
 import warnings
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
+from contextlib import contextmanager
+from contextvars import ContextVar
 from numbers import Integral
 from types import FrameType
 from typing import Any
@@ -10,6 +12,7 @@ from typing import Any
 from ._messages import Message, as_keywords, setting
 
 _MOST_QUOTED = 100  # characters
+_COLLECTED: ContextVar[list[str] | None] = ContextVar("collected", default=None)
 
 
 class ArgumentError(ValueError, TypeError):
@@ -134,8 +137,21 @@ def check_positive_integer(argument: str, value: object) -> None:
         raise ArgumentError(f"{argument} must be a positive integer or None, not {value!r}.")
 
 
+@contextmanager
+def collected_warnings() -> Iterator[list[str]]:
+    """This thread's warnings as marked text, which a worker sends to the caller."""
+    token = _COLLECTED.set(found := list[str]())
+    try:
+        yield found
+    finally:
+        _COLLECTED.reset(token)
+
+
 def warn(message: str) -> None:
     """Warn at the line that called the library, however deep the cause was found."""
+    if (collected := _COLLECTED.get()) is not None:
+        collected.append(Message(message).marked)
+        return
     frame: FrameType | None = sys._getframe()
     level = 1
     while frame and frame.f_globals.get("__name__", "").startswith("fastcluster_metrics."):

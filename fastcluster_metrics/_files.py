@@ -4,6 +4,7 @@ import errno
 import os
 import secrets
 import shutil
+import stat
 import sys
 import zlib
 from collections.abc import Iterator
@@ -51,9 +52,12 @@ def _sync(path: Path, mode: int) -> None:
 
 def stamp_of(path: str | Path) -> tuple[int, ...] | None:
     """What changes when a file is written again. A pipe has none."""
-    if path == STANDARD_INPUT or not (os.path.isfile(path) or os.path.isdir(path)):
+    try:
+        status = None if path == STANDARD_INPUT else os.stat(path)
+    except (OSError, ValueError):
         return None
-    status = os.stat(path)
+    if not status or not (stat.S_ISREG(status.st_mode) or stat.S_ISDIR(status.st_mode)):
+        return None
     return status.st_ino, status.st_size, status.st_mtime_ns
 
 

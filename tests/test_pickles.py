@@ -33,6 +33,8 @@ def results():
     runs = {"fair": PRED, ("k", 2): [0] * 4 + [1] * 4}
     weighted = {"unit": "items", "sample_weight": range(10, 18), **POLICY}
     bars = fcm.intervals(TRUE, PRED, **weighted)
+    truths = {"a": TRUE, "b": TRUE[::-1]}
+    suite = fcm.evaluate_suite(truths, {"a": runs | {"short": [0]}, "b": runs}, **POLICY)
     return {
         "Accumulator": stream,
         "ClusterReport": fcm.per_cluster(table, **POLICY),
@@ -42,6 +44,10 @@ def results():
         "Interval": bars["ari"],
         "Intervals": bars,
         "Leaderboard": fcm.evaluate_many(TRUE, runs | {"short": [0]}, on_error="nan", **POLICY),
+        "Ranking": fcm.rank(suite, "ari", missing="drop_methods"),
+        "Regressions": fcm.regressions(
+            suite, fcm.evaluate_suite(truths, {"a": {"fair": TRUE}, "b": {"old": PRED}}, **POLICY)
+        ),
         "Scores": fcm.evaluate(table, metrics="all", base=2, **POLICY),
         "SilhouetteEstimate": fcm.estimate_silhouette(
             POINTS, PRED, distance="manhattan", noise=None
@@ -64,7 +70,9 @@ def contents(result):
             parts = [*result.items()][:32], result.n_items, result.coverage, dict(result.options)
         case fcm.Interval() | fcm.Stability():
             parts = dataclasses.astuple(result)
-        case dict() | fcm.ClusterReport():
+        case fcm.Ranking():
+            parts = dict(result), result.scores, result.methods, result.datasets, [*result.left_out]
+        case dict() | fcm.ClusterReport() | fcm.Regressions():
             parts = dict(result).items()
         case np.ndarray():
             parts = result.tolist()

@@ -32,7 +32,7 @@ from fastcluster_metrics._results.error_bars import (
     Intervals,
 )
 from fastcluster_metrics._results.leaderboard import Leaderboard
-from fastcluster_metrics._results.ranking import direction_of
+from fastcluster_metrics._results.order import direction_of
 from fastcluster_metrics._scoring.pairs import pair_once
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
 from fastcluster_metrics._scoring.runner import OnError, Runner

@@ -11,11 +11,13 @@ from fastcluster_metrics._io.formats import FORMATS
 from fastcluster_metrics._io.handle import Handle
 from fastcluster_metrics._io.labels import Labels
 from fastcluster_metrics._io.options import SEPARATORS, IfPresent, OnlyOverlap
+from fastcluster_metrics._io.patterns import Pattern, has_fields
 from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._table.typed import TypedLabels
 
 # What the command needs, beside `read`, to say what its flags mean.
 __all__ = ["FORMAT_NAMES", "SEPARATORS", "IfPresent", "OnlyOverlap", "TypedLabels", "read"]
+__all__ += ["Pattern", "has_fields"]
 
 FORMAT_NAMES = tuple(FORMATS)
 _SIZE = re.compile(r"(\d+(?:\.\d+)?) ?([KMGT])(?:(I)?B)?")

@@ -23,7 +23,7 @@ from fastcluster_metrics._results.coverage import (
     fair_reading,
     rewards_leaving_out,
 )
-from fastcluster_metrics._results.ranking import direction_of
+from fastcluster_metrics._results.order import direction_of
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
 from fastcluster_metrics._table.doubts import likely_noise

@@ -9,7 +9,7 @@ from fastcluster_metrics._arrays import read_only
 from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._metrics.per_item import UNASSIGNED, Agreement
-from fastcluster_metrics._results.ranking import best_first, direction_of
+from fastcluster_metrics._results.order import best_first, direction_of
 from fastcluster_metrics._results.stability import Stability
 from fastcluster_metrics._scoring.pairwise import read_runs, score_pairs
 from fastcluster_metrics._scoring.request import Request, one_metric, policies_of

@@ -15,7 +15,8 @@ DEFAULT_MEMORY_LIMIT, DEFAULT_LEVEL = "1GB", 0.95
 
 _DESCRIPTION = """Score clusterings against a truth, or by their points. A file is
 [NAME=][FORMAT:]PATH[:PART], where PART is a column (* matches any text) or a dataset. PATH may be
-- for standard input, and @LIST stands for the files that LIST has on its lines."""
+- for standard input, and @LIST stands for the files that LIST has on its lines. Paths with fields
+make a suite, as in 'truths/{dataset}.csv' 'results/{method}/{dataset}.csv'."""
 
 
 class _Parser(argparse.ArgumentParser):
@@ -35,10 +36,11 @@ def new_parser() -> argparse.ArgumentParser:
         usage="%(prog)s [options] TRUTH PRED [PRED ...]\n"
         "       %(prog)s [options] --points FILE PRED [PRED ...]\n"
         "       %(prog)s [options] --stability|--pairwise PRED [PRED ...]\n"
-        "       %(prog)s [options] --tables FILE [FILE ...]",
+        "       %(prog)s [options] --tables FILE [FILE ...]\n"
+        "       %(prog)s [options] --rank METRIC --with FILE",
         description=_DESCRIPTION,
         epilog="Exit status: 0 if all runs were scored, 1 if only some were, 2 if none was, or "
-        "if no winner could be named.",
+        "if no winner could be named; 3 if a row is worse than in the --baseline.",
         allow_abbrev=False,
     )
     parser.add_argument("files", nargs="*", help=argparse.SUPPRESS)
@@ -118,17 +120,41 @@ def new_parser() -> argparse.ArgumentParser:
     add("--unassigned", policies, "POLICY")
     units = "add error bars over items, clusters or groups, and mark the runs as good as the best"
     add("--intervals", units, "UNIT", choices=("items", "clusters", "groups"))
-    add("--level", f"of those (default: {DEFAULT_LEVEL})", type=float)
+    add("--level", f"of those, or of --rank (default: {DEFAULT_LEVEL})", type=float)
+
+    group = parser.add_argument_group("suites")
+    add("--rank", "give the methods' ranking over the datasets, in place of the rows", "METRIC")
+    for flag, text in {
+        "--best-of": "a method's score on a dataset is its best over this key, such as truth",
+        "--mean-of": "or its mean, as over seed. The mean is taken first",
+        "--datasets": "names the datasets (default: the fields that pair the files)",
+        "--methods": "names the methods (default: the runs' other keys)",
+    }.items():
+        add(flag, text, "KEY", action="extend", type=lambda keys: keys.split(","))
+    missing = "where a method has no score: raise, drop_datasets, drop_methods or worst"
+    add("--missing", missing, "HOW", type=lambda how: how.replace("-", "_"))
+    add("--with", "rank this earlier CSV or JSON too", "FILE", dest="earlier", action="append")
+    add("--direction", "the better end of a metric from elsewhere", choices=("max", "min"))
+    add("--baseline", "list the rows that got worse since this CSV or JSON", "FILE")
+    add("--tolerance", "by how much they may (default: 0)", "AMOUNT", type=float)
+    add("--scheduler", "score the datasets on this Dask cluster", "ADDRESS")
 
     group = parser.add_argument_group("output")
     add("--output", "all but 'table' have full precision", choices=STYLES)
-    add("-o", "write the scores there; .json, .csv or .tsv sets --output", "FILE", dest="target")
+    add(
+        "-o",
+        "write the scores there; .json, .csv or .tsv sets --output; .html is a report",
+        "FILE",
+        dest="target",
+    )
     add("--keep-failed", "list the failed runs too, with their reasons", action="store_true")
     add("--sort", "best run first (default: by the first metric)", "METRIC", nargs="?", const="")
-    least = "with --sort or --intervals: a run that covers less of the items cannot be the best"
+    least = "with --sort, --rank or --intervals: what covers less of the items cannot be the best"
     add("--min-coverage", least, "SHARE", type=float)
     add("--per-cluster", "write a row for each cluster, as CSV or .tsv", "FILE")
-    add("--plot", "draw one run's heat map, or a leaderboard (.png, .svg, .pdf)", "FILE")
+    add(
+        "--plot", "draw one run's heat map, a leaderboard or the ranking (.png, .svg, .pdf)", "FILE"
+    )
     add("--save-table", "write one run's contingency table", "FILE")
     add("--quiet", "no progress, and no notes on what was read", action="store_true")
 

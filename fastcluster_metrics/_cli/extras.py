@@ -1,4 +1,4 @@
-"""What the command writes beside the scores: a table, a report on the clusters, and a picture."""
+"""What the command writes beside the scores: a table, a report on the clusters, and pictures."""
 
 import argparse
 import itertools
@@ -10,7 +10,7 @@ from typing import Any, Literal
 import fastcluster_metrics as fcm
 from fastcluster_metrics._files import naming_file
 
-from .output import write_rows, writing
+from .output import keys_of, write_rows, writing
 from .scoring import Report, policy_options
 
 
@@ -45,7 +45,7 @@ def write_clusters(arguments: argparse.Namespace, report: Report, scored: list[i
             names = name if isinstance(name, tuple) else (name,)
             if (row, side) == (scored[0], "true"):
                 columns = (column.removesuffix("_split") for column in described)
-                write_rows(file, [[*("run", "group")[: len(names)], "side", *columns]], style)
+                write_rows(file, [[*keys_of(board), "side", *columns]], style)
             clusters = zip(*(described[column].tolist() for column in described), strict=True)
             write_rows(file, ((*names, side, *cluster) for cluster in clusters), style)
 
@@ -66,6 +66,20 @@ def draw_scores(arguments: argparse.Namespace, report: Report, scored: list[int]
             save(plot.contingency(report.tables[first], **_policy_of_scored(arguments)))
         else:
             save(plot.leaderboard(board, metric=arguments.sort))
+
+
+def draw_ranking(arguments: argparse.Namespace, ranking: fcm.Ranking) -> None:
+    with drawing(arguments.plot) as (plot, save):
+        save(plot.ranking(ranking))
+
+
+def write_page(
+    arguments: argparse.Namespace, report: Report | None, ranking: fcm.Ranking | str | None
+) -> None:
+    scores = report and (report.bounded if report.bounded else report.board)
+    options = {"metric": arguments.leading, "min_coverage": arguments.min_coverage}
+    with drawing(arguments.target) as (plot, _), writing(arguments.target) as file:
+        file.write(plot.report(scores, ranking, **options))
 
 
 @contextmanager

@@ -1,14 +1,23 @@
 """One use of the command: score, and then print and write."""
 
 import argparse
+import sys
 
 import pyarrow as pa
 
+from fastcluster_metrics import Leaderboard, Ranking, regressions
 from fastcluster_metrics._display import printable, unused_name
 
-from .extras import draw_scores, drawing, save_table, write_clusters
+from .extras import draw_ranking, draw_scores, drawing, save_table, write_clusters, write_page
 from .messages import Messages
-from .output import records_of, standard_or_file, write_matrix, write_records
+from .output import (
+    records_of,
+    standard_or_file,
+    write_matrix,
+    write_ranking,
+    write_records,
+    write_table,
+)
 from .scoring import Scoring
 
 
@@ -19,6 +28,7 @@ def run(arguments: argparse.Namespace) -> int:
     messages = Messages(arguments)
     with messages.showing():
         task = _stability if arguments.stability else _pairwise if arguments.pairwise else _scores
+        task = task if arguments.files or arguments.tables else _earlier_scores
         try:
             return task(arguments, Scoring(arguments, messages), messages)
         except (ValueError, TypeError, ImportError) as error:
@@ -43,14 +53,57 @@ def _scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages)
         save_table(arguments, report)
     if arguments.per_cluster and scored:
         write_clusters(arguments, report, scored)
-    if records:
+    ranking, refusal = None, report.refusal
+    try:
+        ranking = scoring.ranking(board) if arguments.rank else None
+    except ValueError as error:  # The rows come instead, so that no work is lost.
+        refusal = error
+    if arguments.writes_page:
+        stand_in = messages.spelled(refusal) if refusal else None
+        write_page(arguments, report, stand_in if ranking is None else ranking)
+    elif ranking is not None:
+        _write_ranking(arguments, ranking, messages)
+    elif records:
         with standard_or_file(arguments) as file:
             write_records(file, records, report, arguments.output)
-    if report.refusal:
-        raise report.refusal
-    if arguments.plot and scored:
+    got_worse = bool(arguments.baseline) and _list_regressions(arguments, board, messages)
+    if refusal:
+        messages.say("error: ", refusal)
+    elif arguments.plot and ranking is not None:
+        draw_ranking(arguments, ranking)
+    elif arguments.plot and scored:
         draw_scores(arguments, report, scored)
-    return 0 if len(scored) == len(board) else 1 if scored else 2
+    return 3 if got_worse else 2 if refusal or not scored else int(len(scored) < len(board))
+
+
+def _earlier_scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages) -> int:
+    ranking = scoring.ranking(None)
+    if arguments.writes_page:
+        write_page(arguments, None, ranking)
+    else:
+        _write_ranking(arguments, ranking, messages)
+    if arguments.plot:
+        draw_ranking(arguments, ranking)
+    return 0
+
+
+def _write_ranking(arguments: argparse.Namespace, ranking: Ranking, messages: Messages) -> None:
+    with standard_or_file(arguments) as file:
+        write_ranking(file, ranking, arguments.output)
+    for note in ranking.notes if arguments.output != "table" else ():
+        messages.note(note)
+
+
+def _list_regressions(
+    arguments: argparse.Namespace, board: Leaderboard, messages: Messages
+) -> bool:
+    found = regressions(board, arguments.baseline, tolerance=arguments.tolerance or 0)
+    if len(found):
+        messages.say(f"Worse than in {arguments.baseline}:")
+        write_table(sys.stderr, found._display(most=None))
+    else:
+        messages.note(f"No row is worse than in {arguments.baseline}.")
+    return bool(len(found))
 
 
 def _stability(arguments: argparse.Namespace, scoring: Scoring, _: Messages) -> int:

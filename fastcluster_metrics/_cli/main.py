@@ -77,7 +77,9 @@ def _run(words: Sequence[str] | None) -> int:
         width = max(len(name) for name, _ in rows)
         print("\n".join(f"{name:<{width}} {better}" for name, better in rows))
         return 0
-    needs = {"pyarrow": "cli", **({"matplotlib": "plot"} if arguments.plot else {})}
+    needs = {"pyarrow": "cli"}
+    needs |= {"matplotlib": "plot"} if arguments.plot or arguments.writes_page else {}
+    needs |= {"distributed": "dask"} if arguments.scheduler else {}
     for module, extra in needs.items():
         if not find_spec(module):
             print(f"error: {missing(module, extra)}", file=sys.stderr)

@@ -2,6 +2,7 @@
 
 import argparse
 import logging
+import re
 import shlex
 import sys
 import warnings
@@ -10,6 +11,7 @@ from contextlib import ExitStack, contextmanager
 from typing import Any
 
 from fastcluster_metrics import Labels
+from fastcluster_metrics._api.reading import Pattern
 from fastcluster_metrics._display import printable
 from fastcluster_metrics._messages import Message, Setting, one_of
 
@@ -40,6 +42,7 @@ class Messages(logging.Handler):
         self._quiet, self._said = arguments.quiet, set[str]()
         self._has_only_runs = arguments.stability or arguments.pairwise
         self._files: Sequence[Labels] = arguments.files
+        self._is_suite, self._layouts = arguments.is_suite, set[str]()
         self.shows_progress = not arguments.quiet and sys.stderr.isatty()
 
     @contextmanager
@@ -56,7 +59,13 @@ class Messages(logging.Handler):
             yield
 
     def emit(self, record: logging.LogRecord) -> None:
-        self.note(record.getMessage())
+        """Of a suite's files that were understood alike, only the first is told of."""
+        text = record.getMessage()
+        if not self._is_suite:
+            self.note(text)
+        elif (layout := re.sub(r"\d[\d,]*", "", text.rpartition(": ")[2])) not in self._layouts:
+            self._layouts.add(layout)
+            self.note(f"{text} (and so for all files like it)")
 
     def note(self, text: str) -> None:
         if not self._quiet:
@@ -78,6 +87,8 @@ class Messages(logging.Handler):
             return as_flags(Setting({x: y for x, y in options.items() if x != "noise_true"}))
         if not advised.file or not truth or options.keys() & {"overlap", "flatten"}:
             return as_flags(advised)
+        if self._is_suite:  # The advice is for all the files of one side.
+            return as_flags(advised, "truth-" * Pattern(truth).has(advised.file[0]))
         is_truth = advised.file == (truth.path, truth.part) and not self._has_only_runs
         has_other_runs = len(self._files) > 2 - self._has_only_runs
         if is_truth:

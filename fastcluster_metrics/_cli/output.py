@@ -3,6 +3,7 @@
 import argparse
 import csv
 import io
+import itertools
 import json
 import os
 import sys
@@ -11,7 +12,8 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict
 from typing import IO, Any, TypeAlias
 
-from fastcluster_metrics._display import Display, as_text, printable
+from fastcluster_metrics import Leaderboard, Ranking
+from fastcluster_metrics._display import Display, as_text, printable, title_of
 from fastcluster_metrics._errors import shortened
 from fastcluster_metrics._files import naming_file, replacing
 from fastcluster_metrics._results.error_bars import rule_for_contenders, scopes
@@ -29,14 +31,15 @@ _MOST_ACROSS = 8  # columns of numbers. More read better down the page.
 def records_of(report: Report, order: Iterable[int], messages: Messages) -> list[Record]:
     """One for each of these rows of the board. `error` is None unless the run failed."""
     board, found, records = report.board, report.bounded, []
-    keys = ("run", "group")[: len(board.key_names)]
+    keys = keys_of(board)
     for row in order:
         name = board.names[row]
         record = dict(zip(keys, name if isinstance(name, tuple) else [name], strict=True))
         records.append(record)
         record |= dict.fromkeys(["n_items", "coverage", "options", "scores", "n_unmatched"])
         if why := board.errors.get(name):
-            prefix = "" if getattr(why, "path", "") else f"{title_of(record)}: "
+            title = _run_and_group(record) if board.dataset_keys is None else title_of(name)
+            prefix = "" if getattr(why, "path", "") else f"{title}: "
             record["error"] = messages.spelled(prefix, why)
             continue
         record |= {"n_items": int(board.n_items[row]), "coverage": float(board.coverage[row])}
@@ -54,7 +57,13 @@ def records_of(report: Report, order: Iterable[int], messages: Messages) -> list
     return records
 
 
-def title_of(record: Record) -> str:
+def keys_of(board: Leaderboard) -> tuple[str, ...]:
+    if board.dataset_keys is None:
+        return ("run", "group")[: len(board.key_names)]
+    return tuple(map(str, board.key_names))
+
+
+def _run_and_group(record: Record) -> str:
     group = record.get("group")
     return str(record["run"]) if group is None else f"{record['run']}, group {shortened(group)}"
 
@@ -92,7 +101,7 @@ def write_records(file: IO[str], records: list[Record], report: Report, style: s
 
 
 def _names(record: Record) -> Record:
-    names = {key: record[key] for key in ("run", "group") if key in record}
+    names = {key: record[key] for key in itertools.takewhile("n_items".__ne__, record)}
     return {key: printable(x) if isinstance(x, str) else x for key, x in names.items()}
 
 
@@ -130,7 +139,8 @@ def _as_table(records: list[Record], report: Report) -> Display:
         for end in ("low", "high") if "intervals" in record else ():
             bounds = (as_text(bar[end]) for bar in record["intervals"].values())
             rows.append([f"  {end}", *[""] * (1 + len(keys)), *bounds])
-        notes[record["run"]] = about_unmatched(record["n_unmatched"], printable(record["run"]))
+        title = title_of(tuple(x for key, x in _names(record).items() if key != "group"))
+        notes[title] = about_unmatched(record["n_unmatched"], title)
     about_intervals = []
     if (found := report.bounded) is not None:
         bars = [bar for own in found.all_intervals.values() for bar in own.values()]
@@ -144,8 +154,21 @@ def _as_table(records: list[Record], report: Report) -> Display:
         )
     padded = [row + [""] * (len(header) - len(row)) for row in rows]
     table = Display(header, padded, [*about_intervals, *(x for own in notes.values() for x in own)])
+    table = table._replace(n_keys=len(keys)) if report.board.dataset_keys is not None else table
     is_wide = 2 + len(metrics) > _MOST_ACROSS and len(header) > 1 + len(rows)
     return table.transposed() if is_wide else table
+
+
+def write_ranking(file: IO[str], ranking: Ranking, style: str) -> None:
+    if style == "table":
+        write_table(file, ranking._display(most=None))
+        return
+    header = [*map(str, ranking.key_names), *ranking, "coverage"]
+    names = (x if ranking.key_names[1:] else (x,) for x in ranking.methods)
+    numbers = (column.tolist() for column in (*dict(ranking).values(), ranking.coverage))
+    every: Iterator[Any] = zip(names, *numbers, strict=True)
+    rows = [[*name, *values] for name, *values in every]
+    write_matrix(file, header, rows, style)
 
 
 def write_matrix(

@@ -1,6 +1,7 @@
 """From the command's words to its arguments. This loads neither Numba nor Arrow."""
 
 import argparse
+import math
 import os
 import re
 import sys
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from fastcluster_metrics import read
-from fastcluster_metrics._api.reading import IfPresent, OnlyOverlap
+from fastcluster_metrics._api.reading import IfPresent, OnlyOverlap, Pattern, has_fields
 from fastcluster_metrics._files import STANDARD_INPUT, naming_file
 from fastcluster_metrics._messages import Message
 from fastcluster_metrics._registry import (
@@ -56,6 +57,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
             _settle_outputs(arguments)
             _settle_metrics(arguments)
             _check_together(arguments)
+            _check_suite(arguments)
         except ValueError as error:
             parser.error(Message(error).spelled(as_flags))
     return arguments
@@ -93,13 +95,15 @@ def _settle_files(arguments: argparse.Namespace) -> None:
     )
     words[:0] = filter(None, [arguments.points])
     has_only_runs = arguments.stability or arguments.pairwise
-    if bool(arguments.tables) == bool(words) or (len(words) == 1 and not has_only_runs):
+    is_lacking = bool(arguments.tables) == bool(words) or (len(words) == 1 and not has_only_runs)
+    if is_lacking and (words or not arguments.earlier):
         raise ValueError(
             "Give a TRUTH file or --points, and at least one PRED file; or --tables alone."
         )
     runs = _reading(arguments, "")
     first = runs if has_only_runs else _reading(arguments, "truth_")
     files = arguments.files = [read(x, **runs if place else first) for place, x in enumerate(words)]
+    arguments.is_suite = any(has_fields(file.path) for file in files)
     if arguments.points and not files[0].part and any(x.path == files[0].path for x in files[1:]):
         raise ValueError(f"{files[0].path} has runs too. Choose its coordinates, as in FILE:x,y.")
 
@@ -132,9 +136,12 @@ def _drops_by_default(arguments: argparse.Namespace) -> bool:
 
 def _settle_outputs(arguments: argparse.Namespace) -> None:
     inputs = [*arguments.lists, *arguments.tables, *(file.path for file in arguments.files)]
-    taken = set(map(_identity, inputs))
+    inputs += filter(None, [*(arguments.earlier or ()), arguments.baseline])
     arguments.target = None if arguments.target == "-" else arguments.target
     outputs = arguments.target, arguments.save_table, arguments.per_cluster, arguments.plot
+    if arguments.is_suite and any(map(os.path.exists, filter(None, outputs))):
+        inputs += [path for file in arguments.files for path in Pattern(file).paths()]
+    taken = set(map(_identity, inputs))
     for path in filter(None, outputs):
         folders = map(str, Path(path).resolve().parents if os.path.isfile(path) else ())
         if taken & set(map(_identity, [path, *folders])):
@@ -145,8 +152,11 @@ def _settle_outputs(arguments: argparse.Namespace) -> None:
     style, of_clusters = (
         Path(path or "").suffix.lower()[1:] for path in (arguments.target, arguments.per_cluster)
     )
-    if style in _NOT_TEXT.split():
-        raise ValueError(f"-o writes plain text, not .{style}. Name it .csv, .tsv or .json.")
+    arguments.writes_page = style in ("html", "htm")
+    if arguments.writes_page and (arguments.output or arguments.stability or arguments.pairwise):
+        raise ValueError("A report in HTML does not go with --output, --stability or --pairwise.")
+    if style in _NOT_TEXT.split() and not arguments.writes_page:
+        raise ValueError(f"-o does not write .{style}. Name it .csv, .tsv, .json or .html.")
     if of_clusters in [*_NOT_TEXT.split(), "json"]:
         raise ValueError(f"--per-cluster does not write .{of_clusters}. Name it .csv or .tsv.")
     arguments.output = arguments.output or (style if style in STYLES else "table")
@@ -177,7 +187,9 @@ def _settle_metrics(arguments: argparse.Namespace) -> None:
     names = list(known) if names == ["all"] else names
     if arguments.sort and arguments.sort not in _RANKED:
         raise ValueError(f"--sort takes a metric that has a better end, not {arguments.sort!r}.")
-    arguments.metrics = list(dict.fromkeys([*names, *filter(None, [arguments.sort])]))
+    arguments.metrics = list(
+        dict.fromkeys([*names, *filter(None, [arguments.sort, arguments.rank])])
+    )
     arguments.leading = arguments.sort or next((x for x in names if x in _RANKED), None)
     if arguments.sort == "":
         arguments.sort = arguments.leading
@@ -220,7 +232,7 @@ def _check_together(arguments: argparse.Namespace) -> None:
         if arguments.average_method != "arithmetic":
             raise ValueError("--average-method is for nmi and ami, not --overlap keep.")
     if arguments.stability or arguments.pairwise:
-        unused = [*_NEED_A_TRUTH, "points", "tables", "sort", "keep_failed"]
+        unused = [*_NEED_A_TRUTH, "points", "tables", "sort", "keep_failed", "rank", "baseline"]
         unused += [x for x in vars(arguments) if x.startswith("truth_")]
         unused += ["pairwise", "plot"] if arguments.stability else []
         _refuse_any(arguments, unused, "does not go with --stability or --pairwise")
@@ -228,14 +240,47 @@ def _check_together(arguments: argparse.Namespace) -> None:
             raise ValueError("--stability and --pairwise take one metric.")
     if arguments.tables and (arguments.group_column or arguments.truth_group_column):
         raise ValueError("--tables have no groups. Leave out --group-column.")
-    if arguments.min_coverage is not None and arguments.sort is None and not arguments.intervals:
-        raise ValueError("--min-coverage needs --sort or --intervals.")
+    names_a_best = arguments.sort or arguments.intervals or arguments.rank or arguments.writes_page
+    if arguments.min_coverage is not None and not names_a_best:
+        raise ValueError("--min-coverage needs --sort, --rank or --intervals.")
     if not 0 <= (arguments.min_coverage or 0) <= 1:
         raise ValueError("--min-coverage must be from 0 to 1.")
-    if arguments.level is not None and not arguments.intervals:
-        raise ValueError("--level needs --intervals.")
+    if arguments.level is not None and not (arguments.intervals or arguments.rank):
+        raise ValueError("--level needs --intervals or --rank.")
     arguments.level = DEFAULT_LEVEL if arguments.level is None else arguments.level
     if arguments.intervals == "groups" and (arguments.tables or arguments.per_cluster):
         raise ValueError("--intervals groups does not go with --tables or --per-cluster.")
     if arguments.threads is not None and arguments.threads < 1:
         raise ValueError("--threads must be at least 1.")
+
+
+def _check_suite(arguments: argparse.Namespace) -> None:
+    if not arguments.rank:
+        for_rank = ["best_of", "mean_of", "datasets", "methods", "missing", "direction"]
+        _refuse_any(arguments, for_rank, "needs --rank METRIC")
+        if arguments.earlier:
+            raise ValueError("--with needs --rank METRIC.")
+    elif arguments.sort or arguments.intervals:
+        raise ValueError("--rank does not go with --sort or --intervals.")
+    if arguments.tolerance is not None and not arguments.baseline:
+        raise ValueError("--tolerance needs --baseline FILE.")
+    if not 0 <= (arguments.tolerance or 0) < math.inf:
+        raise ValueError("--tolerance must be 0 or more.")
+    if arguments.missing not in (None, "raise", "drop_datasets", "drop_methods", "worst"):
+        raise ValueError("--missing takes raise, drop_datasets, drop_methods or worst.")
+    for path in filter(None, [*(arguments.earlier or ()), arguments.baseline]):
+        if path != STANDARD_INPUT and not os.path.exists(path):
+            raise ValueError(f"{path} does not exist. Check the path.")
+    if not (arguments.files or arguments.tables):
+        _refuse_any(arguments, ["baseline", "per_cluster", "save_table"], "needs files to score")
+    if not arguments.is_suite:
+        _refuse_any(arguments, ["scheduler"], "needs a suite, whose paths have a {dataset}")
+        return
+    unused = ["points", "stability", "pairwise", "intervals", "save_table"]
+    _refuse_any(arguments, unused, "does not go with a suite")
+    _refuse_any(arguments, ["sort"], "is for one dataset. For a suite, use --rank METRIC")
+    if arguments.overlap == "keep":
+        raise ValueError("--overlap keep does not go with a suite.")
+    if arguments.plot and not arguments.rank:
+        raise ValueError("--plot of a suite needs --rank METRIC.")
+    arguments.keep_failed = True  # A ranking of this output must see what failed.

@@ -2,11 +2,11 @@
 
 import argparse
 from collections.abc import Hashable, Mapping
-from contextlib import ExitStack
+from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any, NamedTuple
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics import Contenders, Contingency, Labels, Leaderboard, Stability
+from fastcluster_metrics import Contenders, Contingency, Labels, Leaderboard, Ranking, Stability
 from fastcluster_metrics._api.reading import TypedLabels
 from fastcluster_metrics._display import unused_name
 from fastcluster_metrics._files import naming_file, rereadable
@@ -42,7 +42,12 @@ class Scoring:
         if arguments.tables:
             return self._of_tables()
         (first, *runs), asked = arguments.files, {"metrics": arguments.metrics, "on_error": "nan"}
-        if arguments.points:
+        if arguments.is_suite:
+            asked |= self._of_labels | {"keep_tables": bool(arguments.per_cluster)}
+            with _cluster(arguments.scheduler) as executor:
+                board = fcm.evaluate_suite(first, runs, **asked, executor=executor)
+            report = Report(board, board.tables)
+        elif arguments.points:
             asked |= {"distance": arguments.distance or "euclidean", "align": arguments.align}
             asked |= {"estimate": arguments.estimate}
             report = Report(
@@ -98,6 +103,13 @@ class Scoring:
             Leaderboard({name: scores}, directions, scores.options), {name: total}, bounded
         )
 
+    def ranking(self, board: Leaderboard | None) -> Ranking:
+        arguments = self._arguments
+        names = "datasets", "methods", "best_of", "mean_of", "level", "direction", "min_coverage"
+        options = {name: getattr(arguments, name) for name in names}
+        scores = [*([] if board is None else [board]), *(arguments.earlier or ())]
+        return fcm.rank(scores, arguments.rank, missing=arguments.missing or "raise", **options)
+
     def stability(self) -> Stability:
         (metric,) = self._arguments.metrics
         return fcm.stability(self._arguments.files, metric=metric, **_one_noise(self._of_labels))
@@ -117,3 +129,15 @@ class Scoring:
 def _one_noise(options: dict[str, Any]) -> dict[str, Any]:
     """For the functions that have no truth."""
     return {name.removesuffix("_pred"): value for name, value in options.items()}
+
+
+def _cluster(address: str | None) -> AbstractContextManager[Any]:
+    if not address:
+        return nullcontext()
+    from distributed import Client
+
+    try:
+        client: AbstractContextManager[Any] = Client(address)
+    except OSError as error:
+        raise ValueError(f"No Dask scheduler answers at {address}: {error}") from None
+    return client

@@ -4,6 +4,7 @@ from numbers import Real
 from typing import Any, Literal, TypeAlias, get_args
 
 from fastcluster_metrics._errors import ArgumentError, check_choice
+from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._scoring.pairs import Grouping
 from fastcluster_metrics._scoring.request import Request
@@ -15,7 +16,9 @@ UNITS = get_args(Unit)
 
 def checked_level(level: Any) -> float:
     if not isinstance(level, Real) or not 0 < float(level) < 1:
-        raise ArgumentError(f"level must be between 0 and 1, such as 0.95, not {level!r}.")
+        raise ArgumentError(
+            Message(f"{setting(level=[])} must be between 0 and 1, such as 0.95, not {level!r}.")
+        )
     return float(level)
 
 

@@ -4,6 +4,7 @@ import codecs
 import re
 from collections.abc import Callable
 from contextlib import closing
+from functools import cache
 from importlib.util import find_spec
 from pkgutil import resolve_name
 
@@ -17,15 +18,23 @@ from .rows import Rows, Volume
 from .source import Source
 from .text import HEAD_BLOCK, blocks_of
 
+_LONGEST_ENDING = 20  # characters
+_CONTROL = bytes([*range(1, 9), *range(14, 26)])
+
+
+@cache
+def _ending(pattern: str) -> re.Pattern[str]:
+    return re.compile(f"{pattern}{ARCHIVE_SUFFIX}$", re.IGNORECASE)
+
 
 def _is_named(source: Source, pattern: str) -> object:
-    return pattern and re.search(f"{pattern}{ARCHIVE_SUFFIX}/*$", source.path, re.IGNORECASE)
+    return pattern and _ending(pattern).search(source.path.rstrip("/")[-_LONGEST_ENDING:])
 
 
 def _is_binary(start: bytes) -> bool:
     """Text has no control characters, but for the zeros of UTF-16 and UTF-32."""
     is_marked = start.startswith((codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE))
-    return not is_marked and bool(re.search(rb"[\x01-\x08\x0e-\x19]|\0{4}", start))
+    return not is_marked and (start.translate(None, _CONTROL) != start or bytes(4) in start)
 
 
 def _find_text_parts(source: Source) -> bool:
@@ -51,8 +60,11 @@ def _find_text_parts(source: Source) -> bool:
     return True
 
 
-def format_of(source: Source, options: Options) -> str | None:
-    """None for text that is labels or a table, which only its layout tells."""
+def format_of(source: Source, options: Options, head: str = "") -> str | None:
+    """None for text that is labels or a table, which only its layout tells.
+
+    `head` is the file's first lines, if those are at hand.
+    """
 
     def first(matches: Callable[[Format], object]) -> str | None:
         return next((name for name, format_ in FORMATS.items() if matches(format_)), None)
@@ -72,9 +84,11 @@ def format_of(source: Source, options: Options) -> str | None:
         )
     if found := options.format or first(lambda x: _is_named(source, x.text_name)):
         return found
-    with closing(blocks_of(source, options, size=HEAD_BLOCK)) as blocks:
-        head = "\n" + next((block.text for block in blocks), "")
-    return first(lambda x: x.head and re.search(x.head, head))
+    if not head:
+        with closing(blocks_of(source, options, size=HEAD_BLOCK)) as blocks:
+            head = next((block.text for block in blocks), "")
+    lines = f"\n{head}"
+    return first(lambda x: x.head and re.search(x.head, lines))
 
 
 def reader_of(name: str) -> Callable[[Source, Options], Rows | Volume]:

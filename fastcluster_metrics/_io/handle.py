@@ -56,6 +56,10 @@ class Location:
         return cls._unread_pipes.setdefault(location._path, location) if is_pipe else location
 
     @property
+    def path(self) -> str:
+        return self._path
+
+    @property
     def exists(self) -> bool:
         return self._path == STANDARD_INPUT or os.path.exists(self._path)
 
@@ -103,11 +107,8 @@ class Handle(NamedTuple):
     def of(cls, source: str | os.PathLike[str], **options: Any) -> "Handle":
         is_text = isinstance(source, str)
         argument = FileArgument.of(str(source)) if is_text else FileArgument(os.fspath(source))
-        if argument.part:
-            options["label_column"] = None if argument.part == "*" else argument.part
-        if argument.format:
-            options["format"] = argument.format
-        return cls(Options(argument, **options), Location.of(argument.path, is_text), {})
+        location = Location.of(argument.path, is_text)
+        return cls(Options(**options).with_argument(argument), location, {})
 
     def _options_for(self, use: Use) -> Options:
         options = self.options._replace(

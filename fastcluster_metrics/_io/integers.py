@@ -84,7 +84,7 @@ def integer_file(source: Source, options: Options, context: Context) -> IntegerF
     first, second, separator = start.groups(b",")
     width, is_data = 1 + second.count(separator), first.lstrip(b"-").isdigit()
     layout = _layout(b"1" if is_data else first, separator, width, Options(**stated))
-    if not layout or layout.line != 2 - is_data or format_of(source, options):
+    if not layout or layout.line != 2 - is_data or format_of(source, options, start[0].decode()):
         return None
     body = np.frombuffer(text, np.uint8, offset=0 if is_data else start.start(2))
     columns = np.empty((width, text.count(b"\n") - (not is_data)), np.int32)

@@ -1,7 +1,7 @@
 """How a file is named, and the options that say how to read it."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 from fastcluster_metrics._files import STANDARD_INPUT
@@ -22,7 +22,7 @@ class FileArgument(NamedTuple):
     name: str = ""
 
     @classmethod
-    def of(cls, word: str) -> "FileArgument":
+    def of(cls, word: str, exists: Callable[[str], object] = os.path.lexists) -> "FileArgument":
         """The reading with the longest path that exists, since a path may hold = and : too."""
         readings = []
         for equals in [-1, *(place for place, x in enumerate(word) if x == "=")]:
@@ -33,7 +33,7 @@ class FileArgument(NamedTuple):
             ):
                 ends = [len(text), *(place for place, x in enumerate(text) if x == ":")]
                 readings += [cls(text[:end], text[end + 1 :], format_, name) for end in ends]
-        found = [x for x in readings if x.path == STANDARD_INPUT or os.path.lexists(x.path)]
+        found = [x for x in readings if x.path == STANDARD_INPUT or exists(x.path)]
         # A file named like a format must not hide the prefix.
         found = [x for x in found if x.path not in FORMATS or not x.part] or found
         prefix, _, tail = word.rpartition("=")[2].partition(":")
@@ -91,6 +91,12 @@ class Options(NamedTuple):
     holds_points: bool = False
     is_only_file: bool = False  # The truth and all runs are its columns, so they need no ids.
     is_beside_no_ids: bool = False  # The truth has none.
+
+    def with_argument(self, argument: FileArgument) -> "Options":
+        """Its part and its format come before the options that say the same."""
+        columns = None if argument.part == "*" else argument.part or self.label_column
+        format_ = argument.format or self.format
+        return self._replace(argument=argument, label_column=columns, format=format_)
 
     @property
     def part(self) -> str:

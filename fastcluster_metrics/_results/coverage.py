@@ -1,12 +1,14 @@
 """The rule that no run wins by leaving its hard items out."""
 
 import math
-from collections.abc import Hashable
+from collections.abc import Hashable, Iterable
 from numbers import Real
 from typing import Any
 
 from fastcluster_metrics._errors import AmbiguityError, ArgumentError
+from fastcluster_metrics._messages import Message
 from fastcluster_metrics._registry import COVER_METRICS, INDICES, REGISTRY
+from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE
 
 TOLERANCE = 0.01  # A winner's coverage may be this far below another run's.
 
@@ -47,5 +49,14 @@ def fair_reading(metric: str, unassigned: Any) -> dict[str, dict[str, object]]:
     if metric not in INDICES and of_truth not in (rule, "raise"):
         rule = of_truth, rule
     other = "the silhouette" if metric in INDICES else "a metric such as ari"
-    by = f" by {other}" if REGISTRY[metric].favours_singletons else ""
+    by = f" by {other}" if metric in REGISTRY and REGISTRY[metric].favours_singletons else ""
     return {f"To rank all runs on the same items{by}": {"unassigned": rule}}
+
+
+def check_noise_named(errors: Iterable[tuple[Hashable, str]]) -> None:
+    """A run that failed only for an unexplained -1 must not lose by that."""
+    for name, why in errors:
+        if LOOKS_LIKE_NOISE in why:
+            raise ValueError(
+                Message(f"The best run may be {name!r}, which has no score yet. ", why)
+            )

@@ -9,20 +9,22 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import numpy as np
 
 from fastcluster_metrics._arrays import Array, Floats, Integers, read_only
-from fastcluster_metrics._display import MOST_ROWS, Display, as_text
+from fastcluster_metrics._display import MOST_ROWS, Display, as_text, title_of
 from fastcluster_metrics._errors import OptionError
 from fastcluster_metrics._labels.arrays import number_objects
-from fastcluster_metrics._messages import Message
-from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE
 
 from .columns import ColumnResult
 from .contingency import Contingency
-from .coverage import check_winner, checked_min_coverage
-from .ranking import best_first, ranks_nothing
+from .coverage import check_noise_named, check_winner, checked_min_coverage
+from .order import best_first, ranks_nothing
 from .scores import Scores
 
 if TYPE_CHECKING:
     from pandas import DataFrame
+
+# What a row has beside its keys and its scores, in pandas and in the command's output.
+DETAILS = ["n_items", "coverage", "error", "n_unmatched", "n_only_true", "n_only_pred"]
+DETAILS += ["options", "scores"]
 
 
 class BoardRows(NamedTuple):
@@ -98,6 +100,8 @@ class Leaderboard(ColumnResult):
     (('lump', 'right'), [0.5, 1.0])
     """
 
+    _suite_keys: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+
     def __init__(
         self,
         outcomes: Mapping[Hashable, Scores | str],
@@ -137,6 +141,16 @@ class Leaderboard(ColumnResult):
         """What each part of the names is, such as ("run", "group"). A part may be called None."""
         n_keys = self._n_parts or 1
         return self._key_names if len(self._key_names) == n_keys else (None,) * n_keys
+
+    @property
+    def dataset_keys(self) -> tuple[str, ...] | None:
+        """Of a suite's `key_names`, those that name a dataset. None for any other board."""
+        return self._suite_keys and self._suite_keys[0]
+
+    @property
+    def truth_keys(self) -> tuple[str, ...]:
+        """Of a suite's `key_names`, those that tell one dataset's truths or groups apart."""
+        return self._suite_keys[1] if self._suite_keys else ()
 
     @property
     def key_columns(self) -> tuple[Array, ...]:
@@ -215,11 +229,11 @@ class Leaderboard(ColumnResult):
     def _winner(self, metric: str, min_coverage: float | None) -> int:
         """The position of the best run."""
         is_scored = ~np.isnan(self[metric])
+        if self._suite_keys:
+            raise ValueError("The rows of a suite are of different truths. Use rank.")
         if self._directions[metric] is None:
             raise ranks_nothing(metric)
-        if doubt := next((x for x in self._errors.items() if LOOKS_LIKE_NOISE in x[1]), None):
-            cause = f"The best run may be {doubt[0]!r}, which has no score yet. "
-            raise ValueError(Message(cause, doubt[1]))
+        check_noise_named(self._errors.items())
         if not is_scored.any():
             raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
         highest = float(np.max(self.coverage, where=is_scored, initial=0))
@@ -284,7 +298,8 @@ class Leaderboard(ColumnResult):
         ----------
         details : bool, default=False
             Whether to add the columns ``n_items``, ``coverage`` and ``error``, and to keep the
-            name of the runs' index. Names that are tuples of one length then make a MultiIndex.
+            name of the runs' index. Names that are tuples of one length then make a MultiIndex,
+            as those of a suite always do.
 
         Returns
         -------
@@ -300,13 +315,15 @@ class Leaderboard(ColumnResult):
         import pandas as pd
 
         names = self._names.tolist() if self._names.dtype == object else self._names.copy()
-        if not details:
+        if not details and not self._suite_keys:
             return self._frame(names)
         errors = np.full(len(self), None)
         if self._errors:
             errors[:] = list(map(self._errors.get, self.names))
         frame = self._frame(pd.MultiIndex.from_tuples(names) if self._n_parts else names)
         frame.index.names = self.key_names
+        if not details:
+            return frame
         return frame.assign(n_items=self.n_items, coverage=self.coverage, error=errors)
 
     @property
@@ -320,10 +337,11 @@ class Leaderboard(ColumnResult):
     def __getstate__(self) -> tuple[Any, ...]:
         rows = self._names, self._columns, self._n_items, self._coverage, self._errors
         about = self._directions, self._options, self._key_names, self._shares_items
-        return *rows, *about, self._n_unmatched, self._tables
+        return *rows, *about, self._n_unmatched, self._tables, self._suite_keys
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
-        rows, about, (n_unmatched, tables) = state[:5], state[5:9], state[9:] or ((0, 0), {})
+        rows, about, later = state[:5], state[5:9], state[9:]
+        (n_unmatched, tables), self._suite_keys = later[:2] or ((0, 0), {}), (*later[2:], None)[0]
         directions, options, key_names, shares_items = about
         self._fill(
             BoardRows._make([*rows, n_unmatched]),
@@ -335,15 +353,23 @@ class Leaderboard(ColumnResult):
         )
 
     def _display(self) -> Display:
-        rows, coverage = self.order(most=MOST_ROWS), self.coverage
+        coverage = self.coverage
+        rows = np.arange(len(self))[:MOST_ROWS] if self._suite_keys else self.order(most=MOST_ROWS)
         columns: dict[str, Any] = {name: column[rows] for name, column in self._columns.items()}
         columns |= {"coverage": coverage[rows]} if (coverage < 1).any() else {}
         if self._n_unmatched.any():
             only_true, only_pred = self.n_unmatched[rows].T
             columns |= {"ids only in truth": only_true, "only in run": only_pred}
+        errors = itertools.islice(self._errors.items(), MOST_ROWS)
+        if self._suite_keys:
+            keys = {
+                str(x): list(map(str, y[rows]))
+                for x, y in zip(self._key_names, self.key_columns, strict=True)
+            }
+            failures = [f"{as_text(title_of(x), 100)} failed: {as_text(y, 400)}" for x, y in errors]
+            return Display.of({**keys, **columns}, len(self), failures)._replace(n_keys=len(keys))
         noun = ", ".join(str(name) for name in self._key_names if name is not None)
         noun = "run" if noun in columns else noun or "run"
-        errors = itertools.islice(self._errors.items(), MOST_ROWS)
         prefix = "" if self._shares_items else f"{as_text(noun)} "  # "2 failed" would be a count.
         failures = [f"{prefix}{as_text(str(x))} failed: {as_text(why, 400)}" for x, why in errors]
         names = list(map(str, self._names[rows].tolist()))

@@ -85,7 +85,7 @@ class Scores(dict[str, float]):
         return Display(["metric", "value"], rows, [summary, *about_unmatched(self.n_unmatched)])
 
     def __repr__(self) -> str:
-        _, rows, notes = self._display()
+        _, rows, notes, _ = self._display()
         return Display(rows[0], rows[1:], notes).text() if rows else notes[0]
 
     def _repr_html_(self) -> str:

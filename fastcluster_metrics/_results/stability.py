@@ -7,7 +7,7 @@ from typing import Any
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._display import Display, Displayed, as_text
 
-from .ranking import best_first, direction_of
+from .order import best_first, direction_of
 
 
 @dataclass(frozen=True, eq=False, repr=False)

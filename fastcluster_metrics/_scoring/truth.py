@@ -12,6 +12,7 @@ from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._io.handle import Use
 from fastcluster_metrics._io.labels import handle_of
 from fastcluster_metrics._labels.alignment import encode_and_pair, pair
+from fastcluster_metrics._labels.axis import by_position
 from fastcluster_metrics._labels.containers import PLAIN, computed, is_dask, library_of
 from fastcluster_metrics._labels.encoding import encode, encode_weights
 from fastcluster_metrics._labels.groups import pair_with_groups
@@ -159,3 +160,11 @@ def _as_integers(truth: Any, use: Use) -> Array | None:
         return truth if is_plain and len(truth) else None
     first, *others = handle.quick_columns(use)
     return None if others else getattr(first, "labels", None)
+
+
+def n_clusters_of(truth: Any, use: Use) -> int:
+    """A truth's noise is no cluster."""
+    labels = _as_integers(truth, use)
+    (labels,) = loaded([truth], [use]) if labels is None else (labels,)
+    _, axis = by_position(encode(labels, "truth", use.context), use.context)
+    return len(axis) - len(use.policy.positions(axis))

@@ -10,6 +10,19 @@ except ModuleNotFoundError as error:
 from ._boards import leaderboard, sweep
 from ._error_bars import intervals
 from ._heat_maps import contingency, pairwise
+from ._rankings import ranking, ranking_pairs, ranking_table
+from ._report import report
 from ._silhouettes import silhouette
 
-__all__ = ["contingency", "intervals", "leaderboard", "pairwise", "silhouette", "sweep"]
+__all__ = [
+    "contingency",
+    "intervals",
+    "leaderboard",
+    "pairwise",
+    "ranking",
+    "ranking_pairs",
+    "ranking_table",
+    "report",
+    "silhouette",
+    "sweep",
+]

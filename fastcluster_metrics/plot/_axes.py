@@ -36,13 +36,14 @@ def set_ticks(axis: Any, names: Sequence[Any], rotates: bool) -> None:
     axis.set_ticks(places, texts, parse_math=False, size=size, rotation=90 * crowded)
 
 
-def number_cells(ax: Axes, image: Any, style: str) -> None:
+def number_cells(ax: Axes, image: Any, style: str, most: int = _MOST_NUMBERED) -> None:
     values = image.get_array()
-    if max(values.shape) > _MOST_NUMBERED:
+    if max(values.shape) > most:
         return
     for row, column in np.argwhere(~np.ma.getmaskarray(values)):
         value = values[row, column]
-        colour = "white" if image.norm(value) > 0.6 else "black"
+        red, green, blue, _ = image.to_rgba(value)
+        colour = "white" if 0.3 * red + 0.6 * green + 0.1 * blue < 0.53 else "black"
         ax.text(
             column, row, f"{value:{style}}", color=colour, size="small", ha="center", va="center"
         )

@@ -49,7 +49,7 @@ def leaderboard(
     """
     _check_board(board)
     check_positive_integer("max_runs", max_runs)
-    metric = metric or _leading_metric(board)
+    metric = metric or leading_metric(board)
     values, order = board[metric], board.order(metric, most=max_runs)
     ax = ax or new_axes(7, 1.2 + 0.28 * len(order))
     bars = ax.barh(range(len(order)), np.nan_to_num(values[order], posinf=0))
@@ -148,7 +148,7 @@ def sweep(
     return ax
 
 
-def _leading_metric(board: Leaderboard) -> str:
+def leading_metric(board: Leaderboard) -> str:
     return next(filter(board.directions.get, board), next(iter(board)))
 
 
@@ -162,7 +162,7 @@ def _ends_at_one(metric: str) -> bool:
 
 
 def _alike_metrics(board: Leaderboard) -> list[str]:
-    first = _leading_metric(board)
+    first = leading_metric(board)
     return list(filter(_ends_at_one, board)) if _ends_at_one(first) else [first]
 
 

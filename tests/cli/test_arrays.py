@@ -31,7 +31,7 @@ from scipy.io import savemat
 import fastcluster_metrics as fcm
 from fastcluster_metrics._counting import chunks
 from fastcluster_metrics._counting.views import StoredView
-from fastcluster_metrics._io import files
+from fastcluster_metrics._io import files, integers
 
 SINGLETONS = "--unassigned", "singletons"
 WITHOUT_LAST = dict(fcm.evaluate(TRUE, [*PRED[:6], None, None], unassigned="singletons"))
@@ -306,6 +306,7 @@ def test_a_file_that_changes_while_it_is_read(refusal, monkeypatch, name):
             os.utime(path, ns=(0, 0))
 
     monkeypatch.setattr(files.File, "__init__", changing)
+    monkeypatch.setattr(integers, "integer_file", lambda *_: None)
     assert "changed while it was read" in refusal(None, truth=column(TRUE), name=name)
 
 

@@ -114,7 +114,7 @@ def test_plot(run, runs):
         ("truth good --no-header --header-rows 2", "contradicts"),
         ("truth mmseq:good", "no format"),
         ("truth members:good:x", "no columns"),
-        ("truth good -o scores.csv.gz", "plain text"),
+        ("truth good -o scores.csv.gz", "does not write"),
         ("truth @absent", "No such file"),
         ("truth good --memory-limit lots", "--memory-limit"),
         ("truth good --noise-pred noise", "--noise-pred"),
@@ -189,7 +189,7 @@ def test_a_header_names_a_run_where_it_tells_runs_apart(run):
         assert names_in(run(f"truth {files} --output csv")[1]) == names
 
 
-@pytest.mark.parametrize("flags", ["-o x.html", "-o x.xlsx", "--per-cluster x.xlsx"])
+@pytest.mark.parametrize("flags", ["-o x.pdf", "-o x.xlsx", "--per-cluster x.xlsx"])
 def test_text_is_not_written_under_the_name_of_another_format(run, flags):
     status, _, err = run(f"truth good {flags}")
     assert (status, "Name it .csv" in err, list(Path().glob("x.*"))) == (2, True, [])

@@ -15,6 +15,7 @@ import zarr
 from distributed import Client, LocalCluster
 
 import fastcluster_metrics as fcm
+from fastcluster_metrics._cli.main import main
 from fastcluster_metrics._counting import distributed
 
 TRUE, PRED, WEIGHTS = np.random.default_rng(0).integers(0, 6, (3, 30, 40))
@@ -44,6 +45,40 @@ def series(labels, n_partitions, dtype=None):
 
 
 @pytest.mark.slow
+def test_a_suite_outlasts_a_lost_worker(cluster_client, tmp_path):
+    class Fatal:
+        """Labels whose first use ends the process."""
+
+        def __array__(self, *_, **__):
+            if not (marker := tmp_path / "lost").exists():
+                marker.touch()
+                os.kill(os.getpid(), signal.SIGKILL)
+            return PRED[0]
+
+    np.savetxt(path := tmp_path / "run.txt", PRED[1], "%d")
+    truths = dict(enumerate(TRUE[:6]))
+    runs = {x: {"file": path, "short": [0], "odd": Fatal() if x == 2 else PRED[0]} for x in truths}
+    board = fcm.evaluate_suite(truths, runs, executor=cluster_client)
+    cluster_client.wait_for_workers(2)
+    assert (tmp_path / "lost").exists()
+    assert board.to_pandas(details=True).equals(
+        fcm.evaluate_suite(truths, runs).to_pandas(details=True)
+    )
+    assert len(board.errors) == len(truths)
+
+
+def test_the_command_scores_a_suite_on_a_cluster(cluster_client, tmp_path, monkeypatch, capsys):
+    monkeypatch.chdir(tmp_path)  # The workers are in another folder.
+    for name, labels in {"a.true": TRUE[0], "a.one": PRED[0], "a.two": PRED[1] - 1}.items():
+        np.savetxt(name, labels, "%d")
+    words, outputs = ["{dataset}.true", "{dataset}.{method}", "--quiet"], []
+    for more in [], ["--scheduler", cluster_client.scheduler.address]:
+        assert main(words + more) == 1
+        outputs.append(capsys.readouterr())
+    assert outputs[0] == outputs[1]
+    assert "--noise-pred -1" in outputs[1].err
+
+
 def test_arrays_chunked_differently(client):
     true, pred = da.from_array(TRUE, (7, 9)), da.from_array(PRED, (30, 4))
     assert fcm.evaluate(true, pred, metrics="all") == fcm.evaluate(TABLE, metrics="all")
