@@ -4,6 +4,7 @@ Start with `evaluate`, which scores a clustering against the truth, or with `eva
 where there is none. `evaluate_many` ranks runs, and `evaluate_suite` with `rank` does so over many
 datasets. `intervals` and `compare` give error bars, `evaluate_overlapping` takes clusters that
 overlap, and `Accumulator` counts labels as they arrive.
+`evaluate_instances` counts the objects found in masks, and `diff` tells what changed.
 A path goes wherever labels do, and `read` has the options for files.
 The functions named like scikit-learn's can replace those.
 `fastcluster_metrics.plot` draws the results.
@@ -16,6 +17,7 @@ import copyreg as _copyreg
 from typing import Any as _Any
 
 from ._api.accumulator import Accumulator
+from ._api.changes import diff
 from ._api.clusters import per_cluster
 from ._api.compiling import compile_kernels
 from ._api.cuts import evaluate_cuts, evaluate_thresholds
@@ -37,6 +39,7 @@ from ._api.dropins import (
 )
 from ._api.evaluate import best_match, contingency, evaluate
 from ._api.groups import evaluate_groups
+from ._api.instances import evaluate_instances, evaluate_instances_many
 from ._api.internal import (
     estimate_silhouette,
     evaluate_internal,
@@ -65,6 +68,7 @@ from ._io.labels import Labels
 from ._labels.members import from_clusters
 from ._results.columns import ClusterReport
 from ._results.contingency import Contingency
+from ._results.diff import Diff
 from ._results.error_bars import Contenders, Difference, Interval, Intervals
 from ._results.leaderboard import Leaderboard
 from ._results.scores import Scores
@@ -78,6 +82,7 @@ __all__ = [
     "ClusterReport",
     "Contenders",
     "Contingency",
+    "Diff",
     "Difference",
     "Interval",
     "Intervals",
@@ -100,10 +105,13 @@ __all__ = [
     "contingency",
     "contingency_matrix",
     "davies_bouldin_score",
+    "diff",
     "estimate_silhouette",
     "evaluate",
     "evaluate_cuts",
     "evaluate_groups",
+    "evaluate_instances",
+    "evaluate_instances_many",
     "evaluate_internal",
     "evaluate_internal_many",
     "evaluate_many",

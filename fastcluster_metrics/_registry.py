@@ -5,12 +5,13 @@ import math
 import re
 from collections.abc import Callable, Collection, Iterable
 from functools import partial
+from operator import attrgetter
 from typing import Any, Literal, NamedTuple, TypeAlias
 
 from ._counting.cells import PRED, TRUE
 from ._covers import scores as covers
 from ._errors import ArgumentError
-from ._metrics import information, iou, pairs, reduced, set_matching
+from ._metrics import information, iou, objects, pairs, reduced, set_matching
 from ._metrics.sums import Number
 from ._validity import indices
 
@@ -25,7 +26,10 @@ DEFAULT_COVER_METRICS = ("onmi", "omega", "average_f1")
 #   coordinates  `Geometry`, of points that have coordinates
 #   distances    `Geometry`, under any distance
 #   covers       `CoverPair`
-Needs: TypeAlias = Literal["sums", "matching", "table", "coordinates", "distances", "covers"]
+#   objects      `Found`, at one threshold of IoU
+Needs: TypeAlias = Literal[
+    "sums", "matching", "table", "coordinates", "distances", "covers", "objects"
+]
 
 
 class Metric(NamedTuple):
@@ -126,7 +130,18 @@ COVER_METRICS = {
     "average_f1": Metric(covers.average_f1, symmetric=True, needs="covers"),
 }
 
-REGISTRY = METRICS | INDICES | COVER_METRICS
+_of_objects = partial(Metric, needs="objects")
+OBJECT_METRICS = {
+    **{x: _of_objects(attrgetter(x), high=math.inf, best=None) for x in ("tp", "fp", "fn")},
+    "precision": _of_objects(objects.precision),
+    "recall": _of_objects(objects.recall),
+    "f1": _of_objects(objects.f1),
+    "threat_score": _of_objects(objects.threat_score),
+    "sq": _of_objects(objects.sq),
+    "pq": _of_objects(objects.pq),
+}
+
+REGISTRY = METRICS | INDICES | COVER_METRICS | OBJECT_METRICS
 
 # Other names that people try, for the error message only.
 _KNOWN_AS = {

@@ -40,6 +40,7 @@ def results():
         "ClusterReport": fcm.per_cluster(table, **POLICY),
         "Contenders": fcm.contenders(TRUE, runs, **weighted),
         "Contingency": table,
+        "Diff": fcm.diff(TRUE, PRED, noise_pred=-1),
         "Difference": fcm.compare(TRUE, *runs.values(), **weighted)["ami"],
         "Interval": bars["ari"],
         "Intervals": bars,
@@ -70,6 +71,8 @@ def contents(result):
             parts = [*result.items()][:32], result.n_items, result.coverage, dict(result.options)
         case fcm.Interval() | fcm.Stability():
             parts = dataclasses.astuple(result)
+        case fcm.Diff():
+            parts = result.events(), result.items(), result.flows(0)
         case fcm.Ranking():
             parts = dict(result), result.scores, result.methods, result.datasets, [*result.left_out]
         case dict() | fcm.ClusterReport() | fcm.Regressions():

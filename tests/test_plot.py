@@ -27,10 +27,31 @@ def test_matched_clusters_are_on_the_diagonal():
     assert shown(ax).tolist() == [[9, 0, 2, 1], [0, 5, 1, 0]]
 
 
+def test_scattered_items_are_drawn_and_the_worst_can_be_chosen():
+    true = np.arange(50).repeat(20)
+    pred = np.where((np.arange(1000) % 2) & (true > 5), 50 + np.arange(1000), true)
+    ax = plot.contingency(table := fcm.contingency(true, pred))
+    assert shown(ax).sum(axis=1).tolist() == [20] * 40 + [200]
+    assert (shown(ax)[6:40, -1].tolist(), ticks(ax.xaxis)[-1]) == ([10] * 34, "other (450)")
+    assert ticks(plot.contingency(table, max_clusters=2, clusters="worst").yaxis)[:2] == ["6", "7"]
+    noisy = fcm.contingency([0, 0, 0, None, None], [5, None, None, 5, None])
+    assert shown(plot.contingency(noisy, unassigned="singletons")).tolist() == [[1, 2], [1, 1]]
+
+
+def test_long_names_and_negative_scores_stay_legible():
+    runs = {f"/data/{'deep/' * 9}run_{n}/clusters.tsv": [0, n % 2, 1 - n % 2, 1] for n in range(73)}
+    ax = plot.leaderboard(fcm.evaluate_many([0, 0, 1, 1], runs), max_runs=73)
+    assert {text.get_text() for text in ax.texts} == {"1.0000", "-0.5000"}
+    assert min(text.xy[0] for text in ax.texts) == 0
+    pairs = plot.pairwise(fcm.pairwise_scores(runs), names=list(runs))
+    assert ticks(pairs.xaxis) == [f"run_{n}" for n in range(73)]
+    assert sorted(ticks(ax.yaxis)) == sorted(ticks(pairs.yaxis))
+
+
 def test_a_huge_table_shows_its_largest_clusters():
     true = np.r_[np.arange(100_000), np.arange(40).repeat(np.arange(40) + 1)]
     ax = plot.contingency(fcm.contingency(true, -true))
-    assert np.array_equal(shown(ax), np.diag(np.arange(41, 1, -1)))
+    assert np.array_equal(shown(ax), np.diag([*range(41, 1, -1), 99_960]))
     assert "40 of 100,000" in ax.get_ylabel()
 
 
@@ -93,7 +114,7 @@ SIX, NOISY = [0, 0, 0, 1, 1, 1], {"noise_pred": -1, "unassigned": "drop", "on_er
 def test_bars_state_the_coverage_where_it_differs():
     board = fcm.evaluate_many(SIX, {"all": SIX, "some": [0, 0, -1, 1, 1, -1]}, **NOISY)
     texts = [text.get_text() for text in plot.leaderboard(board).texts]
-    assert texts == ["1  (100% covered)", "1  (66.6% covered)"]
+    assert texts == ["1.0000  (100% covered)", "1.0000  (66.6% covered)"]
 
 
 def test_a_sweep_is_in_order_with_the_range_over_seeds():

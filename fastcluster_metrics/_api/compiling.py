@@ -13,9 +13,11 @@ from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import compiler
 
+from .changes import diff
 from .cuts import evaluate_cuts, evaluate_thresholds
 from .evaluate import evaluate
 from .groups import evaluate_groups
+from .instances import evaluate_instances
 from .internal import estimate_silhouette, evaluate_internal
 from .intervals import compare
 from .many import evaluate_many
@@ -77,6 +79,8 @@ def _pairs(true_type: str, pred_type: str) -> None:
         evaluate(true, runs[0], mode="stream", chunk_size=n_items // 4)
         evaluate_many(true, runs)
         stability(runs)
+        diff(true, runs[0])
+        evaluate_instances(true, runs[0], iou=0.001)
     stability(_labels(2**14, 3, 20).astype(pred_type) // 2)
     stability(np.tile(_labels(100, 10, 20).astype(pred_type), 100))
 
@@ -142,3 +146,5 @@ def _files() -> None:
                 rows = [f"item_{item},{label}\n" for item, label in enumerate(labels.tolist())]
                 path.write_text("".join(["id,label\n", *rows[::step]]))
             evaluate_many(paths[0], paths[1:])
+        paths[0].write_text("0\n0\n1\n")
+        evaluate_many(paths[0], paths[:1])

@@ -9,7 +9,7 @@ from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
 from fastcluster_metrics._inference.rank import MISSING, Missing, ranked
 from fastcluster_metrics._inference.ranking import Ranking
 from fastcluster_metrics._inference.regressions import Regressions, compared
-from fastcluster_metrics._inference.score_rows import ScoreRows
+from fastcluster_metrics._inference.score_rows import ScoreRows, as_known
 from fastcluster_metrics._inference.score_table import Roles
 from fastcluster_metrics._inference.units import checked_level
 from fastcluster_metrics._messages import Message, setting
@@ -17,6 +17,8 @@ from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._results.coverage import checked_min_coverage
 from fastcluster_metrics._results.order import direction_of
 from fastcluster_metrics._scoring.request import one_metric
+
+__all__ = ["MISSING", "rank", "regressions"]
 
 Keys: TypeAlias = Hashable | Sequence[Hashable]
 
@@ -49,7 +51,8 @@ def rank(
         The column to rank by.
     datasets, methods : str or list of str, optional
         The keys that name them. For a suite, by default the fields that pair its files, and the
-        runs' other keys. For a table, "dataset", and the other columns that are no measurements.
+        runs' other keys. For a table, "dataset", and "method" or "run"; without those two,
+        the other columns.
     best_of, mean_of : str or list of str, optional
         Keys over which a method's rows on one dataset become one score, such as "truth" or "seed".
         The mean is taken first. If any of those rows failed, the score is missing.
@@ -89,19 +92,22 @@ def rank(
         ]
     else:
         every = scores if isinstance(scores, list | tuple) else [scores]
-        sources = [ScoreRows.of(x, "the table of scores") for x in every]
-    if not sources:
+        sources = [
+            ScoreRows.of(x, f"scores[{n}]" if every[1:] else "scores") for n, x in enumerate(every)
+        ]
+    if not any(source.n_rows for source in sources):
         raise ValueError("There are no rows of scores to rank.")
+    metric = as_known(one_metric(metric))
     for source in sources:
-        source.check_has(one_metric(metric))
+        source.check_has(metric)
     if direction is not None:
         check_choice("direction", direction, ("max", "min"))
     elif metric not in REGISTRY:
         raise OptionError(
             f"The better end of {metric!r} is not known.", "direction", ("max", "min")
         )
-    keys = {"datasets": datasets, "methods": methods, "best_of": best_of, "mean_of": mean_of}
-    roles, least = Roles.of(sources, metric, **keys), checked_min_coverage(min_coverage)
+    roles = Roles.of(sources, metric, (datasets, methods, best_of, mean_of))
+    least = checked_min_coverage(min_coverage)
     return ranked(sources, metric, direction or direction_of(metric), roles, missing, level, least)
 
 
@@ -129,6 +135,7 @@ def regressions(scores: Any, baseline: Any, /, *, tolerance: float = 0.0) -> Reg
     >>> regressions(evaluate_many(truth, {"ours": [0, 0, 0, 1]}), before, tolerance=0.01)
     row   change  metric  before  after
     ours   worse     acc       1   0.75
+    Compared acc and coverage.
     """
     if not isinstance(tolerance, Real) or not 0 <= float(tolerance) < math.inf:
         raise ArgumentError(

@@ -10,7 +10,7 @@ from fastcluster_metrics._labels.ids import Align, check_align
 from fastcluster_metrics._metrics.information import AverageMethod
 from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
-from fastcluster_metrics._scoring.request import label_request
+from fastcluster_metrics._scoring.request import Request, label_request
 from fastcluster_metrics._scoring.runner import OnError
 from fastcluster_metrics._scoring.suite import score_suite
 from fastcluster_metrics._scoring.suite_plan import Plan
@@ -108,10 +108,23 @@ def evaluate_suite(
     three    lump    0.750000
     """
     request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
+    work = executor, n_threads, progress
+    settings, context = suite_settings(request, align, on_error, keep_tables, *work)
+    return score_suite(Plan.of(truths, runs), sample_weight, groups, settings, executor, context)
+
+
+def suite_settings(
+    request: Request,
+    align: Align,
+    on_error: OnError,
+    keeps_tables: bool,
+    executor: Any,
+    n_threads: int | None,
+    progress: bool,
+) -> tuple[Settings, Context]:
     check_align(align)
     check_choice("on_error", on_error, ("raise", "nan"))
     if executor is not None and not hasattr(executor, "submit"):
         raise ArgumentError(f"executor must be an Executor or a Dask Client, not {executor!r}.")
     context = Context(1 if executor and n_threads is None else n_threads, progress)
-    settings = Settings(request, align, on_error, keep_tables, context.n_threads)
-    return score_suite(Plan.of(truths, runs), sample_weight, groups, settings, executor, context)
+    return Settings(request, align, on_error, keeps_tables, context.n_threads), context

@@ -7,6 +7,7 @@ from typing import Any, NoReturn
 from fastcluster_metrics import __version__
 from fastcluster_metrics._api.reading import FORMAT_NAMES, SEPARATORS
 from fastcluster_metrics._display import printable
+from fastcluster_metrics._inference.rank import MISSING
 from fastcluster_metrics._registry import COVER_METRICS, DEFAULT_METRICS, INDICES
 
 COMMAND = "fastcluster-metrics"
@@ -28,6 +29,13 @@ def _count(text: str) -> int:
     if not text.isdecimal():
         raise argparse.ArgumentTypeError(f"expected a whole number from 0, not {text!r}")
     return int(text)
+
+
+def _numbers(text: str) -> list[float]:
+    try:
+        return list(map(float, text.split(",")))
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"expected numbers between commas, not {text!r}") from None
 
 
 def new_parser() -> argparse.ArgumentParser:
@@ -112,6 +120,7 @@ def new_parser() -> argparse.ArgumentParser:
         "LABEL",
         action="append",
     )
+    add("--no-noise-true", argparse.SUPPRESS, dest="noise_true", action="store_const", const=[])
     add("--noise-pred", "the same for predictions, such as -1", "LABEL", action="append")
     no_noise = "no predicted label means that, not even -1"
     add("--no-noise-pred", no_noise, dest="noise_pred", action="store_const", const=[])
@@ -122,6 +131,31 @@ def new_parser() -> argparse.ArgumentParser:
     add("--intervals", units, "UNIT", choices=("items", "clusters", "groups"))
     add("--level", f"of those, or of --rank (default: {DEFAULT_LEVEL})", type=float)
 
+    group = parser.add_argument_group("objects and changes")
+    add(
+        "--iou",
+        "count the objects found in masks at these thresholds, as in 0.5,0.75",
+        "SHARES",
+        type=_numbers,
+    )
+    add(
+        "--background",
+        "the label of no object (default: 0); may be repeated",
+        "LABEL",
+        action="append",
+    )
+    add(
+        "--no-background",
+        "every label is an object",
+        dest="background",
+        action="store_const",
+        const=[],
+    )
+    add("--ignore", "leave out the items with this true label; likewise", "LABEL", action="append")
+    add("--per-image", "rows for each image of a pattern, not for their total", action="store_true")
+    add("--diff", "write what became of the truth's clusters, as CSV, .tsv or .html", "FILE")
+    add("--moved", "write the items that moved, or were added or removed", "FILE")
+
     group = parser.add_argument_group("suites")
     add("--rank", "give the methods' ranking over the datasets, in place of the rows", "METRIC")
     for flag, text in {
@@ -131,8 +165,8 @@ def new_parser() -> argparse.ArgumentParser:
         "--methods": "names the methods (default: the runs' other keys)",
     }.items():
         add(flag, text, "KEY", action="extend", type=lambda keys: keys.split(","))
-    missing = "where a method has no score: raise, drop_datasets, drop_methods or worst"
-    add("--missing", missing, "HOW", type=lambda how: how.replace("-", "_"))
+    missing = f"where a method has no score: {', '.join(MISSING)}"
+    add("--missing", missing, "HOW", choices=MISSING, type=lambda how: how.replace("-", "_"))
     add("--with", "rank this earlier CSV or JSON too", "FILE", dest="earlier", action="append")
     add("--direction", "the better end of a metric from elsewhere", choices=("max", "min"))
     add("--baseline", "list the rows that got worse since this CSV or JSON", "FILE")

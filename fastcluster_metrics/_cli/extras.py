@@ -2,6 +2,7 @@
 
 import argparse
 import itertools
+import json
 import os
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -30,9 +31,33 @@ def _policy_of_scored(arguments: argparse.Namespace) -> dict[str, Any]:
     return {"noise_pred": None} | policy_options(arguments)
 
 
+def _style_of(path: str) -> str:
+    return "tsv" if path.lower().endswith(".tsv") else "csv"
+
+
+def write_changes(arguments: argparse.Namespace, found: fcm.Diff) -> None:
+    """A cell that lists clusters or sizes is JSON, so that any name stays whole."""
+    if arguments.draws_diff:
+        with drawing(arguments.diff) as (plot, _), writing(arguments.diff) as file:
+            file.write(plot.report(found))
+    elif arguments.diff:
+        events = found.events()
+        for name in "old", "new", "old_sizes", "new_sizes":
+            events[name] = [json.dumps(x, ensure_ascii=False, default=repr) for x in events[name]]
+        _write_columns(arguments.diff, events)
+    if arguments.moved:
+        _write_columns(arguments.moved, {x: y.tolist() for x, y in found.items().items()})
+
+
+def _write_columns(path: str, columns: dict[str, list[Any]]) -> None:
+    with writing(path) as file:
+        rows = zip(*columns.values(), strict=True)
+        write_rows(file, itertools.chain([columns], rows), _style_of(path))
+
+
 def write_clusters(arguments: argparse.Namespace, report: Report, scored: list[int]) -> None:
     path, board = arguments.per_cluster, report.board
-    style = "tsv" if path.lower().endswith(".tsv") else "csv"
+    style = _style_of(path)
     options = _policy_of_scored(arguments) | {
         "base": arguments.base,
         "n_threads": arguments.threads,

@@ -8,7 +8,15 @@ import pyarrow as pa
 from fastcluster_metrics import Leaderboard, Ranking, regressions
 from fastcluster_metrics._display import printable, unused_name
 
-from .extras import draw_ranking, draw_scores, drawing, save_table, write_clusters, write_page
+from .extras import (
+    draw_ranking,
+    draw_scores,
+    drawing,
+    save_table,
+    write_changes,
+    write_clusters,
+    write_page,
+)
 from .messages import Messages
 from .output import (
     records_of,
@@ -39,6 +47,17 @@ def run(arguments: argparse.Namespace) -> int:
 
 
 def _scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages) -> int:
+    if arguments.lists_changes:
+        write_changes(arguments, found := scoring.changes())
+        for sentence in found.summary:
+            messages.note(sentence)
+        if (len(found.added) or len(found.removed)) and not (
+            arguments.has_policy or _needs_scores(arguments)
+        ):
+            messages.note("For scores too, say with --unassigned how those items count.")
+            with standard_or_file(arguments) as file:
+                write_table(file, found._display())
+            return 0
     report = scoring.against_the_truth()
     board, order = report.board, list(range(len(report.board)))
     scored = [row for row in order if board.names[row] not in board.errors]
@@ -59,7 +78,9 @@ def _scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages)
     except ValueError as error:  # The rows come instead, so that no work is lost.
         refusal = error
     if arguments.writes_page:
-        stand_in = messages.spelled(refusal) if refusal else None
+        stand_in: Ranking | str | None = messages.spelled(refusal) if refusal else None
+        if board.dataset_keys is not None and not arguments.rank:
+            stand_in = _default_ranking(arguments, scoring, board, messages)
         write_page(arguments, report, stand_in if ranking is None else ranking)
     elif ranking is not None:
         _write_ranking(arguments, ranking, messages)
@@ -74,6 +95,23 @@ def _scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages)
     elif arguments.plot and scored:
         draw_scores(arguments, report, scored)
     return 3 if got_worse else 2 if refusal or not scored else int(len(scored) < len(board))
+
+
+def _needs_scores(arguments: argparse.Namespace) -> bool:
+    others = "target", "plot", "per_cluster", "save_table", "baseline", "rank"
+    return arguments.output != "table" or any(getattr(arguments, name) for name in others)
+
+
+def _default_ranking(
+    arguments: argparse.Namespace, scoring: Scoring, board: Leaderboard, messages: Messages
+) -> Ranking | str:
+    """For the report of a suite, or else why it has none."""
+    try:
+        return scoring.ranking(board)
+    except ValueError as error:
+        why = messages.spelled(error, f" Add --rank {arguments.leading or 'METRIC'} too.")
+        messages.note(f"The report has no ranking. {why}")
+        return why
 
 
 def _earlier_scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages) -> int:
@@ -102,7 +140,9 @@ def _list_regressions(
         messages.say(f"Worse than in {arguments.baseline}:")
         write_table(sys.stderr, found._display(most=None))
     else:
-        messages.note(f"No row is worse than in {arguments.baseline}.")
+        messages.note(
+            f"No row is worse than in {arguments.baseline}, by {', '.join(found.metrics)}."
+        )
     return bool(len(found))
 
 

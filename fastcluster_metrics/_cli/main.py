@@ -78,7 +78,11 @@ def _run(words: Sequence[str] | None) -> int:
         print("\n".join(f"{name:<{width}} {better}" for name, better in rows))
         return 0
     needs = {"pyarrow": "cli"}
-    needs |= {"matplotlib": "plot"} if arguments.plot or arguments.writes_page else {}
+    needs |= (
+        {"matplotlib": "plot"}
+        if arguments.plot or arguments.writes_page or arguments.draws_diff
+        else {}
+    )
     needs |= {"distributed": "dask"} if arguments.scheduler else {}
     for module, extra in needs.items():
         if not find_spec(module):

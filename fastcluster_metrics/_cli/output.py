@@ -45,7 +45,7 @@ def records_of(report: Report, order: Iterable[int], messages: Messages) -> list
         record |= {"n_items": int(board.n_items[row]), "coverage": float(board.coverage[row])}
         record |= {
             "options": dict(board.options),
-            "scores": {x: float(board[x][row]) for x in board},
+            "scores": {x: _as_number(board[x][row], x) for x in board},
         }
         record["n_unmatched"] = board.n_unmatched[row].tolist()
         if found is not None:
@@ -55,6 +55,10 @@ def records_of(report: Report, order: Iterable[int], messages: Messages) -> list
             record["to_best"] = verdict and dict(zip(_VERDICT, verdict, strict=True))
         record["error"] = None
     return records
+
+
+def _as_number(value: Any, metric: str) -> float:
+    return int(value) if metric in ("tp", "fp", "fn") else float(value)
 
 
 def keys_of(board: Leaderboard) -> tuple[str, ...]:
@@ -155,7 +159,7 @@ def _as_table(records: list[Record], report: Report) -> Display:
     padded = [row + [""] * (len(header) - len(row)) for row in rows]
     table = Display(header, padded, [*about_intervals, *(x for own in notes.values() for x in own)])
     table = table._replace(n_keys=len(keys)) if report.board.dataset_keys is not None else table
-    is_wide = 2 + len(metrics) > _MOST_ACROSS and len(header) > 1 + len(rows)
+    is_wide = 2 + len(metrics) > _MOST_ACROSS and len(header) > 1 + len(rows) and table.n_keys == 1
     return table.transposed() if is_wide else table
 
 

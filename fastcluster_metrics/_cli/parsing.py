@@ -20,6 +20,7 @@ from fastcluster_metrics._registry import (
     DEFAULT_METRICS,
     INDICES,
     METRICS,
+    OBJECT_METRICS,
     REGISTRY,
 )
 
@@ -39,6 +40,7 @@ _READING = [
 _READING += ["cluster_names", "two_tables", "verbatim"]
 # Endings that promise another format than plain text.
 _NOT_TEXT = "gz bz2 xz zst zip xls xlsx ods parquet feather h5 npy npz pkl html htm pdf png svg"
+_PAGES, _TABLES = ("html", "htm"), ("per_cluster", "moved", "diff")
 _COLUMNS = "label_column", "weight_column", "group_column"
 _NEED_LABELS = ["weight_column", "truth_weight_column", "group_column", "truth_group_column"]
 _NEED_LABELS += ["per_cluster", "save_table", "intervals"]
@@ -55,6 +57,7 @@ def parse(words: Sequence[str] | None) -> argparse.Namespace:
         try:
             _settle_files(arguments)
             _settle_outputs(arguments)
+            _check_objects_and_changes(arguments)
             _settle_metrics(arguments)
             _check_together(arguments)
             _check_suite(arguments)
@@ -138,7 +141,13 @@ def _settle_outputs(arguments: argparse.Namespace) -> None:
     inputs = [*arguments.lists, *arguments.tables, *(file.path for file in arguments.files)]
     inputs += filter(None, [*(arguments.earlier or ()), arguments.baseline])
     arguments.target = None if arguments.target == "-" else arguments.target
-    outputs = arguments.target, arguments.save_table, arguments.per_cluster, arguments.plot
+    outputs: tuple[Any, ...] = (
+        arguments.target,
+        arguments.save_table,
+        arguments.per_cluster,
+        arguments.plot,
+    )
+    outputs += arguments.diff, arguments.moved
     if arguments.is_suite and any(map(os.path.exists, filter(None, outputs))):
         inputs += [path for file in arguments.files for path in Pattern(file).paths()]
     taken = set(map(_identity, inputs))
@@ -149,16 +158,20 @@ def _settle_outputs(arguments: argparse.Namespace) -> None:
         if not os.path.isdir(os.path.dirname(path) or "."):
             raise ValueError(f"The folder of {path} does not exist. Create it.")
         taken.add(_identity(path))
-    style, of_clusters = (
-        Path(path or "").suffix.lower()[1:] for path in (arguments.target, arguments.per_cluster)
+    style, *of_tables = (
+        Path(getattr(arguments, name) or "").suffix.lower()[1:] for name in ("target", *_TABLES)
     )
-    arguments.writes_page = style in ("html", "htm")
+    arguments.draws_diff = of_tables[-1] in _PAGES
+    arguments.writes_page = style in _PAGES
     if arguments.writes_page and (arguments.output or arguments.stability or arguments.pairwise):
         raise ValueError("A report in HTML does not go with --output, --stability or --pairwise.")
     if style in _NOT_TEXT.split() and not arguments.writes_page:
         raise ValueError(f"-o does not write .{style}. Name it .csv, .tsv, .json or .html.")
-    if of_clusters in [*_NOT_TEXT.split(), "json"]:
-        raise ValueError(f"--per-cluster does not write .{of_clusters}. Name it .csv or .tsv.")
+    for name, ending in zip(_TABLES, of_tables, strict=True):
+        if ending in [*_NOT_TEXT.split(), "json"] and not (name == "diff" and ending in _PAGES):
+            raise ValueError(
+                f"--{name.replace('_', '-')} does not write .{ending}. Name it .csv or .tsv."
+            )
     arguments.output = arguments.output or (style if style in STYLES else "table")
 
 
@@ -173,6 +186,8 @@ def _identity(path: str) -> object:
 
 def known_metrics(arguments: argparse.Namespace) -> tuple[Collection[str], Sequence[str]]:
     """The metrics that can be asked for, and the default ones."""
+    if arguments.iou:
+        return OBJECT_METRICS, list(OBJECT_METRICS)
     if arguments.points:
         return INDICES, DEFAULT_INDICES
     if arguments.overlap == "keep":
@@ -190,7 +205,9 @@ def _settle_metrics(arguments: argparse.Namespace) -> None:
     arguments.metrics = list(
         dict.fromkeys([*names, *filter(None, [arguments.sort, arguments.rank])])
     )
-    arguments.leading = arguments.sort or next((x for x in names if x in _RANKED), None)
+    arguments.leading = (
+        arguments.sort or (arguments.iou and "f1") or next((x for x in names if x in _RANKED), None)
+    )
     if arguments.sort == "":
         arguments.sort = arguments.leading
         if not arguments.sort:
@@ -266,8 +283,6 @@ def _check_suite(arguments: argparse.Namespace) -> None:
         raise ValueError("--tolerance needs --baseline FILE.")
     if not 0 <= (arguments.tolerance or 0) < math.inf:
         raise ValueError("--tolerance must be 0 or more.")
-    if arguments.missing not in (None, "raise", "drop_datasets", "drop_methods", "worst"):
-        raise ValueError("--missing takes raise, drop_datasets, drop_methods or worst.")
     for path in filter(None, [*(arguments.earlier or ()), arguments.baseline]):
         if path != STANDARD_INPUT and not os.path.exists(path):
             raise ValueError(f"{path} does not exist. Check the path.")
@@ -284,3 +299,21 @@ def _check_suite(arguments: argparse.Namespace) -> None:
     if arguments.plot and not arguments.rank:
         raise ValueError("--plot of a suite needs --rank METRIC.")
     arguments.keep_failed = True  # A ranking of this output must see what failed.
+
+
+def _check_objects_and_changes(arguments: argparse.Namespace) -> None:
+    other_jobs = ["points", "tables", "stability", "pairwise", "intervals"]
+    other_jobs += ["overlap"] if arguments.overlap == "keep" else []
+    if arguments.iou:
+        unused = ["metrics", "unassigned", "sort", "per_cluster", "save_table", "diff", "moved"]
+        unused += [] if arguments.rank else ["plot"]
+        _refuse_any(arguments, [*other_jobs, *unused], "does not go with --iou")
+        _refuse_any(arguments, ["noise_true", "noise_pred"], "is --background with --iou")
+    else:
+        _refuse_any(arguments, ["background", "ignore", "per_image"], "needs --iou")
+    arguments.lists_changes = bool(arguments.diff or arguments.moved)
+    arguments.has_policy = arguments.unassigned is not None
+    if arguments.lists_changes:
+        _refuse_any(arguments, other_jobs, "does not go with --diff or --moved")
+        if arguments.is_suite or len(arguments.files) != 2:
+            raise ValueError("--diff and --moved take two files: the old clustering, and the new.")

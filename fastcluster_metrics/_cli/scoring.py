@@ -6,7 +6,15 @@ from contextlib import AbstractContextManager, ExitStack, nullcontext
 from typing import Any, NamedTuple
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics import Contenders, Contingency, Labels, Leaderboard, Ranking, Stability
+from fastcluster_metrics import (
+    Contenders,
+    Contingency,
+    Diff,
+    Labels,
+    Leaderboard,
+    Ranking,
+    Stability,
+)
 from fastcluster_metrics._api.reading import TypedLabels
 from fastcluster_metrics._display import unused_name
 from fastcluster_metrics._files import naming_file, rereadable
@@ -42,7 +50,9 @@ class Scoring:
         if arguments.tables:
             return self._of_tables()
         (first, *runs), asked = arguments.files, {"metrics": arguments.metrics, "on_error": "nan"}
-        if arguments.is_suite:
+        if arguments.iou:
+            report = Report(self._of_objects(first, runs))
+        elif arguments.is_suite:
             asked |= self._of_labels | {"keep_tables": bool(arguments.per_cluster)}
             with _cluster(arguments.scheduler) as executor:
                 board = fcm.evaluate_suite(first, runs, **asked, executor=executor)
@@ -85,6 +95,23 @@ class Scoring:
         assert found.board is not None
         return Report(found.board, tables, found, refusal)
 
+    def _of_objects(self, truth: Labels, runs: list[Labels]) -> Leaderboard:
+        arguments = self._arguments
+        typed = {"background": arguments.background, "ignore": arguments.ignore}
+        options: dict[str, Any] = {x: TypedLabels(y) for x, y in typed.items() if y is not None}
+        options |= {name: self._of_labels[name] for name in ("align", "n_threads", "progress")}
+        options["per_image"] = bool(arguments.per_image or arguments.rank)
+        with _cluster(arguments.scheduler) as executor:
+            return fcm.evaluate_instances_many(
+                truth, runs, arguments.iou, **options, executor=executor
+            )
+
+    def changes(self) -> Diff:
+        names = "noise_true", "noise_pred", "align", "n_threads"
+        options = {name: value for name, value in self._of_labels.items() if name in names}
+        old, new = self._arguments.files
+        return fcm.diff(old, new, **options)
+
     def _of_tables(self) -> Report:
         arguments, total = self._arguments, Contingency.from_counts([[0]])
         for path in arguments.tables:
@@ -108,7 +135,8 @@ class Scoring:
         names = "datasets", "methods", "best_of", "mean_of", "level", "direction", "min_coverage"
         options = {name: getattr(arguments, name) for name in names}
         scores = [*([] if board is None else [board]), *(arguments.earlier or ())]
-        return fcm.rank(scores, arguments.rank, missing=arguments.missing or "raise", **options)
+        metric = arguments.rank or arguments.leading
+        return fcm.rank(scores, metric, missing=arguments.missing or "raise", **options)
 
     def stability(self) -> Stability:
         (metric,) = self._arguments.metrics

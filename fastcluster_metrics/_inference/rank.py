@@ -7,8 +7,8 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 
 from fastcluster_metrics._arrays import Array
-from fastcluster_metrics._display import title_of
-from fastcluster_metrics._errors import OptionError, listed
+from fastcluster_metrics._display import MOST_ROWS, title_of
+from fastcluster_metrics._errors import OptionError, listed, shortened
 from fastcluster_metrics._messages import Message
 from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._results.coverage import check_winner
@@ -45,10 +45,10 @@ def ranked(
     if is_short[best]:
         cause = f"No method covers {min_coverage:g} of the items: the most is {coverage.max():.3g}."
         raise OptionError(cause, "min_coverage")
-    if min_coverage is None:  # Scores from elsewhere may have dropped the items that they lack.
-        policy = next((x.unassigned for x in sources if x.unassigned), "drop")
-        policy = policy if metric in REGISTRY else "drop"
-        check_winner(title_of(table.methods[best]), coverage[best], coverage.max(), metric, policy)
+    for policy in table.policies[table.methods[best]] if min_coverage is None else ():
+        rule = policy if metric in REGISTRY else "drop"
+        check_winner(title_of(table.methods[best]), coverage[best], coverage.max(), metric, rule)
+    notes += [note for source in sources for note in source.notes]
     if is_short.any():
         notes.append(f"Methods that cover under {min_coverage:g} of the items come last.")
     if roles.mean_of or roles.best_of:
@@ -85,19 +85,16 @@ def _without_missing(
 ) -> tuple[ScoreTable, dict[Hashable, str], list[str]]:
     """Also gives the reason for each name that was removed, and notes on what was done."""
     is_missing = np.isnan(table.scores)
-    if not is_missing.size:
-        raise ValueError("There are no rows of scores to rank.")
     if not is_missing.any():
         return table, {}, []
     counts, n_datasets = is_missing.sum(axis=0), len(table.datasets)
     first = _why(table, *(min(table.reasons) if table.reasons else np.argwhere(is_missing)[0]))
     lacking = [
-        f"{title_of(table.methods[x])} ({n_datasets - counts[x]:,} of {n_datasets:,})"
+        f"{shortened(title_of(table.methods[x]))} ({n_datasets - counts[x]:,} of {n_datasets:,})"
         for x in np.argsort(-counts, stable=True)[: np.count_nonzero(counts)]
     ]
-    cause = Message(
-        f"Some methods have not been scored on all datasets: {listed(lacking, 5)}. ", first
-    )
+    some = ", ".join(lacking[:5]) + f" and {len(lacking) - 5:,} more" * (len(lacking) > 5)
+    cause = Message(f"Some methods have not been scored on all datasets: {some}. ", first)
     can_drop = {"drop_datasets": ~is_missing.any(axis=1), "drop_methods": counts == 0}
     ways = [x for x, kept in can_drop.items() if kept.any()] + ["worst"] * (not is_missing.all())
     if missing not in ways:
@@ -105,18 +102,25 @@ def _without_missing(
     if missing == "worst":
         worst = min(0.0, np.nanmin(table.scores)) if sign > 0 else np.nanmax(table.scores)
         worst = 1.0 if sign < 0 and metric in REGISTRY and REGISTRY[metric].high == 1 else worst
-        note = f"A missing score counts as {worst:.6g}, for {listed(lacking, 5)}."
-        return table._replace(scores=np.where(is_missing, worst, table.scores)), {}, [note]
+        failures = [str(_why(table, *cell)) for cell in list(table.reasons)[:MOST_ROWS]]
+        note = f"A missing score counts as {worst:.6g}, for {some}."
+        return (
+            table._replace(scores=np.where(is_missing, worst, table.scores)),
+            {},
+            [note, *failures],
+        )
     kept = can_drop[missing]
     gone = np.flatnonzero(~kept).tolist()
     if missing == "drop_datasets":
         left_out = {table.datasets[x]: _why(table, x, int(is_missing[x].argmax())) for x in gone}
         datasets = _kept(table.datasets, kept)
-        table = ScoreTable(datasets, table.methods, table.scores[kept], table.coverage[kept], {})
+        table = table._replace(
+            datasets=datasets, scores=table.scores[kept], coverage=table.coverage[kept]
+        )
     else:
         left_out = {table.methods[x]: _why(table, int(is_missing[:, x].argmax()), x) for x in gone}
-        arrays = table.scores[:, kept], table.coverage[:, kept]
-        table = ScoreTable(table.datasets, _kept(table.methods, kept), *arrays, {})
+        methods, scores = _kept(table.methods, kept), table.scores[:, kept]
+        table = table._replace(methods=methods, scores=scores, coverage=table.coverage[:, kept])
     noun, names = missing.removeprefix("drop_"), listed(list(map(title_of, left_out)), 10)
     return table, left_out, [f"Left out {len(gone):,} of {len(kept):,} {noun}: {names}."]
 

@@ -11,7 +11,7 @@ from fastcluster_metrics._errors import listed
 from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._results.columns import ColumnResult
 
-from .score_rows import PLACES, ScoreRows, as_texts
+from .score_rows import PLACES, ScoreRows, as_texts, check_same_options
 
 if TYPE_CHECKING:
     from pandas import DataFrame
@@ -33,8 +33,10 @@ class Regressions(ColumnResult):
     ['gone']
     """
 
-    def __init__(self, _columns: Any = None, /) -> None:
+    def __init__(self, _columns: Any = None, _metrics: tuple[str, ...] = (), /) -> None:
         super().__init__(_columns)
+        #: The metrics that were compared.
+        self.metrics = _metrics
 
     def to_pandas(self) -> "DataFrame":
         """Copy the entries into pandas.
@@ -53,30 +55,40 @@ class Regressions(ColumnResult):
         return self._frame()
 
     def __reduce__(self) -> tuple[Any, ...]:
-        return Regressions, (self._columns,)
+        return Regressions, (self._columns, self.metrics)
 
     def _display(self, most: int | None = MOST_ROWS) -> Display:
         columns: dict[str, Any] = self._columns | {"row": list(map(title_of, self["row"]))}
         for name in "before", "after":
             columns[name] = ["" if math.isnan(x) else f"{x:.12g}" for x in self[name]]
-        return Display.of(columns, len(self), [] if len(self) else ["No row got worse."], most)
+        note = f"Compared {', '.join(self.metrics)} and coverage."
+        return Display.of(
+            columns, len(self), [note if len(self) else f"{note} No row got worse."], most
+        )
 
 
 def compared(now: ScoreRows, before: ScoreRows, tolerance: float) -> Regressions:
-    entries = list(_entries(now, before, tolerance))
-    columns = zip(*entries, strict=True) if entries else [()] * len(_COLUMNS)
-    pairs = zip(_COLUMNS.items(), columns, strict=True)
-    return Regressions({name: np.fromiter(own, kind, len(own)) for (name, kind), own in pairs})
-
-
-def _entries(now: ScoreRows, before: ScoreRows, tolerance: float) -> Iterator[tuple[Any, ...]]:
     metrics = [x for x in now.columns if x in before.columns and x in REGISTRY and REGISTRY[x].best]
     if not metrics:
         raise ValueError(
             f"{before.title} has none of the metrics that judge the new scores. Its columns are "
             f"{listed(list(before.columns))}."
         )
-    keys = list(dict.fromkeys([*now.keys, *(x for x in before.keys if x not in now.columns)]))
+    for metric in metrics:
+        check_same_options([now, before], metric)
+    entries = list(_entries(now, before, metrics, tolerance))
+    columns = zip(*entries, strict=True) if entries else [()] * len(_COLUMNS)
+    pairs = zip(_COLUMNS.items(), columns, strict=True)
+    arrays = {name: np.fromiter(own, kind, len(own)) for (name, kind), own in pairs}
+    return Regressions(arrays, tuple(metrics))
+
+
+def _entries(
+    now: ScoreRows, before: ScoreRows, metrics: list[str], tolerance: float
+) -> Iterator[tuple[Any, ...]]:
+    keys = list(dict.fromkeys([*now.naming_keys, *before.naming_keys]))
+    if any(len(set(rows.names(keys))) < rows.n_rows for rows in (now, before)):
+        keys = list(dict.fromkeys([*now.keys, *before.keys]))
     signs = {x: 1 if REGISTRY[x].best == "max" else -1 for x in metrics} | {"coverage": 1}
     new, old = (_by_name(rows, keys, list(signs)) for rows in (now, before))
     for text, (name, values) in (old | new).items():

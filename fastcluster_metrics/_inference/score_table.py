@@ -1,8 +1,8 @@
 """From rows of scores to one score for each dataset and method, or the reason why there is none."""
 
 import math
-from collections import defaultdict
-from collections.abc import Hashable, Sequence
+from collections import Counter, defaultdict
+from collections.abc import Hashable, Mapping, Sequence
 from typing import Any, NamedTuple
 
 import numpy as np
@@ -14,7 +14,7 @@ from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._results.coverage import check_noise_named
 from fastcluster_metrics._results.leaderboard import DETAILS
 
-from .score_rows import PLACES, ScoreRows, as_texts
+from .score_rows import PLACES, ScoreRows, as_known, as_texts, check_same_options
 
 Name = tuple[str, ...]
 
@@ -29,18 +29,21 @@ class Roles(NamedTuple):
     truths: tuple[Any, ...]  # A method needs a row for each value that these have in a dataset.
 
     @classmethod
-    def of(cls, sources: Sequence[ScoreRows], metric: str, **given: Any) -> "Roles":
+    def of(cls, sources: Sequence[ScoreRows], metric: str, given: Sequence[Any]) -> "Roles":
+        """`given` has the user's choice for each of the first four fields, or None."""
         datasets, methods, best_of, mean_of = (
-            None if x is None else tuple(x) if isinstance(x, list | tuple) else (x,)
-            for x in given.values()
+            None if x is None else tuple(map(as_known, x if isinstance(x, list | tuple) else [x]))
+            for x in given
         )
         best_of, mean_of = best_of or (), mean_of or ()
         named = [*(datasets or ()), *(methods or ()), *best_of, *mean_of]
         for key in named:
-            next((x for x in sources if key in x.columns), sources[0]).check_has(key)
+            if not any(key in x.columns for x in sources):
+                known = listed(list(dict.fromkeys(x for own in sources for x in own.keys)))
+                raise ValueError(f"No key is {key!r}. They are {known}.")
         if len(set(named)) < len(named):
             raise ValueError(f"A key can have one use only, but these are given: {listed(named)}.")
-        keys = list(dict.fromkeys(key for x in sources for key in x.keys if key != metric))
+        keys = list(dict.fromkeys(key for x in sources for key in x.naming_keys if key != metric))
         leading = max(sources, key=lambda x: x.is_suite)
         if datasets is None:
             if leading.dataset_keys is None:
@@ -57,7 +60,7 @@ class Roles(NamedTuple):
 
 
 def _varies(key: Any, datasets: Sequence[Any], sources: Sequence[ScoreRows]) -> bool:
-    """Whether it does within a dataset. A key such as its size would split every method."""
+    """Whether a key varies within a dataset. One that does not, as a size, names no method."""
     names = {as_texts(name) for x in sources for name in set(x.names([*datasets, key]))}
     return len(names) > len({name[:-1] for name in names})
 
@@ -76,6 +79,7 @@ class ScoreTable(NamedTuple):
     scores: Floats  # datasets by methods, with NaN where one is missing
     coverage: Floats
     reasons: dict[tuple[int, int], str]  # for the cells that have rows, but no score
+    policies: Mapping[Hashable, list[Any]]  # for each method, those of the sources that have it
 
     @classmethod
     def of(cls, sources: Sequence[ScoreRows], metric: str, roles: Roles, sign: int) -> "ScoreTable":
@@ -89,11 +93,12 @@ class ScoreTable(NamedTuple):
             every = zip(*map(source.names, roles), *numbers, strict=True)
             for place, (dataset, method, *parts, score, coverage, error) in enumerate(every):
                 cell, within = (datasets[dataset], methods[method]), tuple(map(as_texts, parts))
-                row = _Row(score, coverage, error, source, place)
+                row = _Row(math.nan if error else score, coverage, error, source, place)
                 if (first := cells[cell].setdefault(within, row)) is not row:
-                    _check_same(first, row, (*dataset, *method))
+                    _check_same(first, row, (*dataset, *method), roles.methods)
                 truths[cell[0]].add(within[-1])
         _check_truths_combined(roles, truths)
+        check_same_options(sources, metric)
         _check_same_items(sources, [*roles.datasets, *roles.truths])
         check_noise_named(
             (title_of(methods.names[cell[1]]), row.error)
@@ -101,7 +106,8 @@ class ScoreTable(NamedTuple):
             for row in rows.values()
         )
         scores, coverage = np.full((2, len(datasets.names), len(methods.names)), np.nan)
-        reasons = {}
+        reasons, policies = {}, defaultdict[Hashable, list[Any]](list)
+        n_averaged, most_averaged = _n_averaged(cells, roles)
         for cell, rows in cells.items():
             failed = [
                 x.error or f"Its {metric} is NaN." for x in rows.values() if math.isnan(x.score)
@@ -110,11 +116,18 @@ class ScoreTable(NamedTuple):
                 failed.append(
                     f"It has no row for {title_of(roles.truths)} {title_of(min(lacking))!r}."
                 )
+            if n_averaged.get(cell, 0) < most_averaged[cell[1]]:
+                counts = f"{n_averaged[cell]:,} rows to average, and {most_averaged[cell[1]]:,}"
+                failed.append(f"It has {counts} on another dataset.")
+            # A table that does not tell its policy may have dropped the items that it lacks.
+            known = policies[methods.names[cell[1]]]
+            own = (x.source.options.get("unassigned", "drop") for x in rows.values())
+            known.extend(policy for policy in own if policy not in known)
             if failed:
                 reasons[cell] = failed[0]
             else:
                 scores[cell], coverage[cell] = _combined(rows, sign)
-        return cls(datasets.names, methods.names, scores, coverage, reasons)
+        return cls(datasets.names, methods.names, scores, coverage, reasons, policies)
 
 
 class _Numbering(dict[tuple[Any, ...], int]):
@@ -130,6 +143,17 @@ class _Numbering(dict[tuple[Any, ...], int]):
         return number
 
 
+def _n_averaged(
+    cells: dict[tuple[int, int], dict[tuple[Name, ...], _Row]], roles: Roles
+) -> tuple[dict[tuple[int, int], int], Counter[int]]:
+    """Each cell's fewest repeats, such as seeds, and each method's most. A crash leaves no row."""
+    fewest, most = {}, Counter[int]()
+    for cell, rows in cells.items() if set(roles.mean_of) - set(roles.truths) else ():
+        counts = Counter((choice, truth) for choice, _, truth in rows).values()
+        fewest[cell], most[cell[1]] = min(counts), max(most[cell[1]], *counts)
+    return fewest, most
+
+
 def _combined(rows: dict[tuple[Name, ...], _Row], sign: int) -> tuple[float, float]:
     """The mean comes first, so that the best is not merely the luckiest seed."""
     choices = defaultdict[Name, list[_Row]](list)
@@ -142,11 +166,11 @@ def _combined(rows: dict[tuple[Name, ...], _Row], sign: int) -> tuple[float, flo
 
 
 def mean(values: Sequence[float]) -> float:
-    """No order changes it."""
+    """The same in any order of the values."""
     return math.fsum(values) / len(values) if math.isfinite(total := sum(values)) else total
 
 
-def _check_same(one: _Row, other: _Row, name: tuple[Any, ...]) -> None:
+def _check_same(one: _Row, other: _Row, name: tuple[Any, ...], methods: Sequence[Any]) -> None:
     """Two sources may both have a row, if they agree on it."""
     both = one.source, other.source
     if one.source is not other.source and str(round(one.score, PLACES)) == str(
@@ -163,7 +187,9 @@ def _check_same(one: _Row, other: _Row, name: tuple[Any, ...]) -> None:
     if key := next(
         (x for x in differing if columns[x][one.place] != columns[x][other.place]), None
     ):
-        raise _combine(key, f"{cause}, which differ in {key!r}.")
+        error = _combine(key, f"{cause}, which differ in {key!r}.")
+        apart = {"If each is another method": {"methods": (*methods, key)}}
+        raise AmbiguityError(error.cause, {**error.readings, **apart})
     raise ValueError(f"{cause} with the same keys in {one.source.title}. Remove all but one.")
 
 

@@ -27,7 +27,7 @@ from .source import Source
 
 _START = re.compile(rb"([ -~\t]+)\n(-?\d+(?:([,;\t])-?\d+)*+)\n")  # a first line and a second
 _N_FIRST = 64  # rows, among which each column must repeat a label
-_NO_MATTER = "argument", "memory_limit", "flatten"
+_WITHOUT_EFFECT = "argument", "memory_limit", "flatten"
 _LEFT_TO_LAYOUT = "header", "label_column", "by_position", "is_beside_no_ids"
 
 
@@ -79,7 +79,7 @@ def integer_file(source: Source, options: Options, context: Context) -> IntegerF
     if not (start := _START.match(text)) or not text.endswith(b"\n"):
         return None
     stated = {x: getattr(options, x) for x in _LEFT_TO_LAYOUT}
-    if options != Options(**stated, **{x: getattr(options, x) for x in _NO_MATTER}):
+    if options != Options(**stated, **{x: getattr(options, x) for x in _WITHOUT_EFFECT}):
         return None
     first, second, separator = start.groups(b",")
     width, is_data = 1 + second.count(separator), first.lstrip(b"-").isdigit()

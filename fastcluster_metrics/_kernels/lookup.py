@@ -43,3 +43,16 @@ def add_from_cells(
             length -= half
         if length and columns[unsigned(low)] == pred[item]:
             totals[item] += values[unsigned(low)]
+
+
+@kernel
+def find_changed(
+    codes: tuple[Array, Array], lows: tuple[int, int], events: tuple[Array, Array], items: Integers
+) -> int:
+    """Write the items whose two codes differ in their events. Returns how many."""
+    (old, new), n_changed = codes, 0
+    for item in range(len(old)):
+        items[unsigned(n_changed)] = item
+        before = events[0][_place(old[item], lows[0], len(events[0]) - 1)]
+        n_changed += before != events[1][_place(new[item], lows[1], len(events[1]) - 1)]
+    return n_changed

@@ -7,7 +7,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Indexes, Integers
 
-from .compiler import kernel, unsigned
+from .compiler import costly_kernel, kernel, unsigned
 from .memory import prefetch
 
 Cells = tuple[Indexes, Integers]  # the row and the count of each
@@ -235,3 +235,27 @@ def climb(children: Indexes, sizes: Integers, nodes: Integers, wanted: Integers)
             jump = jumps[node]
             node = jump if jump != root and sizes[jump] < wanted[place] else parents[node]
         nodes[place] = node
+
+
+@kernel
+def _root(parents: Indexes, node: int) -> int:
+    while parents[node] != node:
+        parents[node] = parents[parents[node]]
+        node = parents[node]
+    return node
+
+
+@costly_kernel(3)
+def number_parts(ones: Indexes, others: Indexes, parts: Indexes) -> int:
+    """Write the connected part of each node, numbered by their first nodes. Returns how many."""
+    for node in range(len(parts)):
+        parts[node] = node
+    for link in range(len(ones)):
+        one, other = _root(parts, ones[link]), _root(parts, others[link])
+        parts[max(one, other)] = min(one, other)
+    n_parts = 0
+    for node in range(len(parts)):  # A parent comes before its child, and so has its number.
+        is_root = parts[node] == node
+        parts[node] = n_parts if is_root else parts[parts[node]]
+        n_parts += is_root
+    return n_parts

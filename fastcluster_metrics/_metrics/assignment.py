@@ -42,7 +42,12 @@ def heaviest_matching(scored: ScoredTable, weights: Integers) -> Integers:
     """The cells of a matching with the largest total weight."""
     true, pred = scored.sides
     edges, shape = (true.clusters, pred.clusters, weights), (len(true.sizes), len(pred.sizes))
-    return pool.interruptibly(lambda: _match(edges, shape, scored.context), len(weights))
+    return match_cells(edges, shape, scored.context)
+
+
+def match_cells(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:
+    """As `heaviest_matching`, for any cells that are sorted by row."""
+    return pool.interruptibly(lambda: _match(edges, shape, context), len(edges[0]))
 
 
 def matching_by_share(scored: ScoredTable, share: Term) -> tuple[Integers, Floats]:

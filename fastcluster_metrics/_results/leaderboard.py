@@ -100,7 +100,8 @@ class Leaderboard(ColumnResult):
     (('lump', 'right'), [0.5, 1.0])
     """
 
-    _suite_keys: tuple[tuple[str, ...], tuple[str, ...]] | None = None
+    # For a suite: `dataset_keys`, `truth_keys` and `unscored`.
+    _of_suite: tuple[tuple[str, ...], tuple[str, ...], tuple[str, ...]] | None = None
 
     def __init__(
         self,
@@ -145,12 +146,17 @@ class Leaderboard(ColumnResult):
     @property
     def dataset_keys(self) -> tuple[str, ...] | None:
         """Of a suite's `key_names`, those that name a dataset. None for any other board."""
-        return self._suite_keys and self._suite_keys[0]
+        return self._of_suite and self._of_suite[0]
 
     @property
     def truth_keys(self) -> tuple[str, ...]:
         """Of a suite's `key_names`, those that tell one dataset's truths or groups apart."""
-        return self._suite_keys[1] if self._suite_keys else ()
+        return self._of_suite[1] if self._of_suite else ()
+
+    @property
+    def unscored(self) -> tuple[str, ...]:
+        """Sentences on the truths and the methods of a suite that have no row."""
+        return self._of_suite[2] if self._of_suite else ()
 
     @property
     def key_columns(self) -> tuple[Array, ...]:
@@ -229,7 +235,7 @@ class Leaderboard(ColumnResult):
     def _winner(self, metric: str, min_coverage: float | None) -> int:
         """The position of the best run."""
         is_scored = ~np.isnan(self[metric])
-        if self._suite_keys:
+        if self._of_suite:
             raise ValueError("The rows of a suite are of different truths. Use rank.")
         if self._directions[metric] is None:
             raise ranks_nothing(metric)
@@ -315,7 +321,7 @@ class Leaderboard(ColumnResult):
         import pandas as pd
 
         names = self._names.tolist() if self._names.dtype == object else self._names.copy()
-        if not details and not self._suite_keys:
+        if not details and not self._of_suite:
             return self._frame(names)
         errors = np.full(len(self), None)
         if self._errors:
@@ -337,11 +343,11 @@ class Leaderboard(ColumnResult):
     def __getstate__(self) -> tuple[Any, ...]:
         rows = self._names, self._columns, self._n_items, self._coverage, self._errors
         about = self._directions, self._options, self._key_names, self._shares_items
-        return *rows, *about, self._n_unmatched, self._tables, self._suite_keys
+        return *rows, *about, self._n_unmatched, self._tables, self._of_suite
 
     def __setstate__(self, state: tuple[Any, ...]) -> None:
         rows, about, later = state[:5], state[5:9], state[9:]
-        (n_unmatched, tables), self._suite_keys = later[:2] or ((0, 0), {}), (*later[2:], None)[0]
+        (n_unmatched, tables), self._of_suite = later[:2] or ((0, 0), {}), (*later[2:], None)[0]
         directions, options, key_names, shares_items = about
         self._fill(
             BoardRows._make([*rows, n_unmatched]),
@@ -354,19 +360,20 @@ class Leaderboard(ColumnResult):
 
     def _display(self) -> Display:
         coverage = self.coverage
-        rows = np.arange(len(self))[:MOST_ROWS] if self._suite_keys else self.order(most=MOST_ROWS)
+        rows = np.arange(len(self))[:MOST_ROWS] if self._of_suite else self.order(most=MOST_ROWS)
         columns: dict[str, Any] = {name: column[rows] for name, column in self._columns.items()}
         columns |= {"coverage": coverage[rows]} if (coverage < 1).any() else {}
         if self._n_unmatched.any():
             only_true, only_pred = self.n_unmatched[rows].T
             columns |= {"ids only in truth": only_true, "only in run": only_pred}
         errors = itertools.islice(self._errors.items(), MOST_ROWS)
-        if self._suite_keys:
+        if self._of_suite:
             keys = {
                 str(x): list(map(str, y[rows]))
                 for x, y in zip(self._key_names, self.key_columns, strict=True)
             }
             failures = [f"{as_text(title_of(x), 100)} failed: {as_text(y, 400)}" for x, y in errors]
+            failures += (as_text(note, 400) for note in self.unscored)
             return Display.of({**keys, **columns}, len(self), failures)._replace(n_keys=len(keys))
         noun = ", ".join(str(name) for name in self._key_names if name is not None)
         noun = "run" if noun in columns else noun or "run"

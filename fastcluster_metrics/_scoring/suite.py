@@ -5,7 +5,7 @@ from collections.abc import Hashable, Iterator, Mapping, Sequence
 from typing import Any
 
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import warn
+from fastcluster_metrics._errors import listed, warn
 from fastcluster_metrics._io.patterns import in_natural_order
 from fastcluster_metrics._messages import Message
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
@@ -33,8 +33,16 @@ def score_suite(
     ]
     found = zip(tasks, rows_of_tasks(tasks, executor, context), strict=True)
     scored = [(task.dataset, rows) for task, rows in found]
-    _check_all_truths_used(plan, scored)
-    return _board(plan, scored, settings)
+    if not any(rows for _, rows in scored):
+        raise ValueError(
+            "No run goes with any truth. Check the patterns, and that {n_clusters} is a truth's "
+            "number of clusters without its noise."
+        )
+    lacking, notes = _unused_truths(plan, scored, settings)
+    notes += _unused_methods(scored)
+    for note in notes:
+        warn(note)
+    return _board(plan, [*scored, *lacking], settings, tuple(notes))
 
 
 def _parts(dataset: Dataset, size: int) -> Iterator[Dataset]:
@@ -58,21 +66,29 @@ def _in_order(scored: Scored) -> Iterator[tuple[Dataset, Row]]:
         yield from sorted(own, key=lambda x: x[1].truth or 0)
 
 
-def _check_all_truths_used(plan: Plan, scored: Scored) -> None:
+def _unused_truths(plan: Plan, scored: Scored, settings: Settings) -> tuple[Scored, list[str]]:
+    """Failed rows for those whose dataset has runs, and a note on the others."""
     used = {(dataset.name, row.truth) for dataset, rows in scored for row in rows}
-    if not used:
-        raise ValueError(
-            "No run goes with any truth. Check the patterns, and that {n_clusters} is a truth's "
-            "number of clusters without its noise."
-        )
-    unused = [
-        truth.title
-        for dataset in plan.datasets
-        for place, truth in enumerate(dataset.truths)
-        if (dataset.name, place) not in used
-    ]
-    if unused:
-        warn(f"Truths with no run, which have no row: {len(unused):,}, such as {unused[0]}.")
+    failed, titles = [], []
+    for dataset in plan.datasets:
+        for place, truth in enumerate(dataset.truths):
+            if (dataset.name, place) in used:
+                continue
+            if not (dataset.runs or settings.needs_all):
+                titles.append(truth.title)
+                continue
+            cause = "no run has its number of clusters" if dataset.runs else "it has no run"
+            own = dataset._replace(runs=dataset.runs or scored[0][0].runs)
+            error = ValueError(f"{truth.title}: {cause}. Check that it is whole, or add one.")
+            failed.append((own, Task(own, None, None, settings).failed(place, error)))
+    return failed, [f"Truths with no run have no row: {listed(titles, 5)}."] if titles else []
+
+
+def _unused_methods(scored: Scored) -> list[str]:
+    used = {dataset.runs[row.entry].family for dataset, rows in scored for row in rows}
+    unused = {x.family: x.title for own, _ in scored for x in own.runs if x.family not in used}
+    note = "These runs and their like have no truth's number of clusters, and so no row"
+    return [f"{note}: {listed(list(unused.values()), 5)}."] if unused else []
 
 
 def _run_name(run: Hashable, entry: Entry, has_keys: bool) -> Hashable:
@@ -86,7 +102,7 @@ def _run_name(run: Hashable, entry: Entry, has_keys: bool) -> Hashable:
         return entry.keys.get(RUN, argument.name)
     if entry.pattern.has_wildcards:
         return column
-    return "" if has_keys else column or argument.path
+    return "" if has_keys else column or argument.title
 
 
 def _usual_names(scored: Scored, plan: Plan) -> dict[Hashable, tuple[Hashable, ...]]:
@@ -116,7 +132,7 @@ def _name_of(row: Row, dataset: Dataset, plan: Plan) -> Hashable:
     return name
 
 
-def _board(plan: Plan, scored: Scored, settings: Settings) -> Leaderboard:
+def _board(plan: Plan, scored: Scored, settings: Settings, notes: tuple[str, ...]) -> Leaderboard:
     usual, run_keys = _usual_names(scored, plan), [x for x in plan.run_keys if x != RUN]
     has_groups = any(row.group for _, rows in scored for row in rows)
     if has_groups and GROUP in (*plan.dataset_keys, *plan.truth_keys, *run_keys):
@@ -129,7 +145,7 @@ def _board(plan: Plan, scored: Scored, settings: Settings) -> Leaderboard:
         runs = None if _was_read(row) else usual.get(entry.family)
         for run in runs or [_name_of(row, dataset, plan)]:
             name = *keys, run, *((row.group or (None,)) if has_groups else ())
-            if name in by_name:
+            if name in by_name and (_was_read(row) or _was_read(by_name[name][0])):
                 raise same_key(by_name[name][1].title, entry.title)
             by_name[name] = row, entry
     key_names = [*plan.dataset_keys, *plan.truth_keys, *run_keys, RUN, *[GROUP] * has_groups]
@@ -143,7 +159,7 @@ def _board(plan: Plan, scored: Scored, settings: Settings) -> Leaderboard:
     tables: dict[Hashable, Any] = {x: row.table for x, (row, _) in by_name.items() if row.table}
     rows_ = BoardRows.of(outcomes, settings.request.metrics)
     board = settings.request.board(rows_, tuple(key_names), False, tables)
-    board._suite_keys = plan.dataset_keys, (*plan.truth_keys, *[GROUP] * has_groups)
+    board._of_suite = plan.dataset_keys, (*plan.truth_keys, *[GROUP] * has_groups), notes
     return board
 
 

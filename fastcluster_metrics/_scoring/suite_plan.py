@@ -108,7 +108,7 @@ class Plan(NamedTuple):
 
 
 def _patterns(source: Any, argument: str) -> list[Pattern]:
-    """A mapping has none."""
+    """An empty list if the source is a mapping."""
     if is_file(source) or (isinstance(source, list | tuple) and source):
         return list(map(Pattern, [source] if is_file(source) else source))
     if not isinstance(source, Mapping) or not source:

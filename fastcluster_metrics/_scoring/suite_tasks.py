@@ -37,6 +37,7 @@ class Settings(NamedTuple):
     on_error: OnError
     keeps_tables: bool
     n_threads: int | None
+    needs_all: bool = False  # A truth whose dataset has no run at all gets failed rows too.
 
 
 class Row(NamedTuple):
@@ -82,7 +83,7 @@ class Task:
     def _against(
         self, place: int, true: Any, source_of: Callable[[int], Any], groups: Any
     ) -> list[Row]:
-        request, align, on_error, keeps_tables, n_threads = self._settings
+        request, align, on_error, keeps_tables, n_threads, _ = self._settings
         entries, runner = self.dataset.runs, Runner(on_error, n_threads, False)
         if entries[0].pattern:
             n_clusters = None

@@ -9,6 +9,7 @@ except ModuleNotFoundError as error:
 
 from ._boards import leaderboard, sweep
 from ._error_bars import intervals
+from ._flows import diff
 from ._heat_maps import contingency, pairwise
 from ._rankings import ranking, ranking_pairs, ranking_table
 from ._report import report
@@ -16,6 +17,7 @@ from ._silhouettes import silhouette
 
 __all__ = [
     "contingency",
+    "diff",
     "intervals",
     "leaderboard",
     "pairwise",

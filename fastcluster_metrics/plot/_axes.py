@@ -1,14 +1,17 @@
 """What the pictures share: new figures, names on the axes and numbers in cells."""
 
+import itertools
+import math
 from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._display import as_text
 
-MOST_TICKS = 50
+MOST_TICKS, MOST_NAMES = 50, 150
 _MOST_NUMBERED = 16  # rows or columns whose cells still have room for a number
 
 
@@ -22,14 +25,39 @@ def tick(name: object, width: int = 24) -> str:
     return "unassigned" if name is None else as_text(str(name), width)
 
 
+def _shared_start(texts: list[str]) -> str:
+    pairs = zip(min(texts), max(texts), strict=False)
+    return "".join(x for x, _ in itertools.takewhile(lambda x: x[0] == x[1], pairs))
+
+
+def short_names(names: Sequence[Any], width: int) -> list[str]:
+    """Long paths lose the folders and the ending that they all share, and then their middle."""
+    texts = [x if x is None else str(x) for x in names]
+    paths = [text for text in texts if text is not None]
+    if len(paths) > 1 and max(map(len, paths)) > width:
+        start = _shared_start(paths).rfind("/") + 1
+        ending = _shared_start([path[start:][::-1] for path in paths])
+        end = max(ending.rfind("/"), ending.rfind(".")) + 1
+        texts = [x and (x[start : len(x) - end] or x) for x in texts]
+    ticks = [tick(text, width) for text in texts]
+    return ticks if len(set(ticks)) == len(set(texts)) else [tick(x, 3 * width) for x in texts]
+
+
 def name_ticks(ax: Axes, rows: Sequence[Any], columns: Sequence[Any]) -> None:
-    set_ticks(ax.yaxis, rows, rotates=False)
-    set_ticks(ax.xaxis, columns, rotates=True)
+    set_ticks(ax.yaxis, rows, rotates=False, most=MOST_NAMES)
+    set_ticks(ax.xaxis, columns, rotates=True, most=MOST_NAMES)
 
 
-def set_ticks(axis: Any, names: Sequence[Any], rotates: bool) -> None:
-    places = range(0, len(names), -(-len(names) // MOST_TICKS))
-    texts = [tick(names[place]) for place in places]
+def grid_axes(rows: Sequence[Any], columns: Sequence[Any]) -> Axes:
+    """A figure with room for each name."""
+    across, down = (max(5, 0.125 * min(len(x), MOST_NAMES)) for x in (columns, rows))
+    left, below = (0.065 * max(map(len, short_names(x, 32))) for x in (rows, columns))
+    return new_axes(across + left + 1.8, down + below + 0.6)
+
+
+def set_ticks(axis: Any, names: Sequence[Any], rotates: bool, most: int = MOST_TICKS) -> None:
+    places = range(0, len(names), -(-len(names) // most))
+    texts = short_names([names[place] for place in places], 32)
     crowded = rotates and len(texts) * (1 + max(map(len, texts))) > 55
     size = "x-small" if len(texts) > 20 else "medium"
     # A label with dollar signs is not a formula.
@@ -47,6 +75,15 @@ def number_cells(ax: Axes, image: Any, style: str, most: int = _MOST_NUMBERED) -
         ax.text(
             column, row, f"{value:{style}}", color=colour, size="small", ha="center", va="center"
         )
+
+
+def equal_digits(values: Array) -> list[str]:
+    """With four digits in the largest, and as many places in all."""
+    largest = float(abs(values[np.isfinite(values)]).max(initial=0)) or 1.0
+    if not 1e-3 <= largest < 1e7:
+        return [f"{value:.3e}" for value in values]
+    places = max(0, 3 - math.floor(math.log10(largest - (largest == 1) / 2)))
+    return [f"{value:z.{places}f}" for value in values]
 
 
 def percent(share: float) -> str:

@@ -17,7 +17,7 @@ from fastcluster_metrics._metrics.sums import ratio
 from fastcluster_metrics._registry import REGISTRY
 from fastcluster_metrics._results.leaderboard import Leaderboard
 
-from ._axes import MOST_TICKS, new_axes, percent, set_ticks, tick
+from ._axes import MOST_TICKS, equal_digits, new_axes, percent, set_ticks, short_names
 
 
 def leaderboard(
@@ -51,20 +51,28 @@ def leaderboard(
     check_positive_integer("max_runs", max_runs)
     metric = metric or leading_metric(board)
     values, order = board[metric], board.order(metric, most=max_runs)
-    ax = ax or new_axes(7, 1.2 + 0.28 * len(order))
-    bars = ax.barh(range(len(order)), np.nan_to_num(values[order], posinf=0))
-    texts, shows_coverage = [f"{value:.4g}" for value in values[order]], _coverage_differs(board)
+    keys = [column[order].tolist() for column in board.key_columns]
+    names = short_names([x if keys[1:] else x[0] for x in zip(*keys, strict=True)], 48)
+    ax = ax or new_axes(5.5 + 0.08 * max(map(len, names)), 1.2 + 0.28 * len(order))
+    lengths = np.nan_to_num(values[order], posinf=0, neginf=0)
+    ax.barh(range(len(order)), lengths)
+    texts, shows_coverage = equal_digits(values[order]), _coverage_differs(board)
     if shows_coverage:
         shares = zip(texts, board.coverage[order], strict=True)
         texts = [f"{text}  ({percent(share)} covered)" for text, share in shares]
-    ax.bar_label(bars, np.where(np.isnan(values[order]), "failed", texts), padding=3)
-    keys = [column[order].tolist() for column in board.key_columns]
-    names = [tick(x if keys[1:] else x[0], 60) for x in zip(*keys, strict=True)]
+    for row, text in enumerate(np.where(np.isnan(values[order]), "failed", texts)):
+        # Left of a negative bar, its number would run into the names.
+        end = max(0, lengths[row]), row
+        ax.annotate(text, end, (3, 0), textcoords="offset points", va="center")
     noun = ", ".join(str(name) for name in board.key_names if name is not None)
     ax.set_yticks(range(len(order)), names, parse_math=False)
     ax.set(xlabel=metric, ylim=(len(order) - 0.4, -0.6))
     ax.set_ylabel(as_text(noun), parse_math=False)
-    ax.margins(x=0.45 if shows_coverage else 0.15)
+    low, high = min(0, lengths.min()), max(0, lengths.max())
+    span = high - low or 1
+    ax.set_xlim(low - 0.02 * span * (low < 0), high + span * (0.55 if shows_coverage else 0.18))
+    if low < 0:
+        ax.axvline(0, color="black", linewidth=0.8)
     ax.spines[["top", "right"]].set_visible(False)
     if len(order) < len(board):
         ax.set_title(f"{len(order)} of {len(board):,} {'rows' if noun else 'runs'}")

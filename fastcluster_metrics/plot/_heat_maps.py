@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Sequence
-from typing import Any
+from typing import Any, Literal
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -14,7 +14,8 @@ from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._display import as_text
-from fastcluster_metrics._errors import check_positive_integer
+from fastcluster_metrics._errors import check_choice, check_positive_integer
+from fastcluster_metrics._metrics.exact import totals_by
 from fastcluster_metrics._metrics.per_cluster import matched_clusters, named_table
 from fastcluster_metrics._registry import METRICS
 from fastcluster_metrics._results.contingency import Contingency, unwrapped
@@ -22,7 +23,7 @@ from fastcluster_metrics._scoring.request import policies_of
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 from fastcluster_metrics._table.scored import ScoredTable
 
-from ._axes import name_ticks, new_axes, number_cells
+from ._axes import grid_axes, name_ticks, number_cells
 
 
 @takes_a_table
@@ -31,6 +32,7 @@ def contingency(
     /,
     *,
     max_clusters: int = 40,
+    clusters: Literal["largest", "worst"] = "largest",
     noise_true: Noise = None,
     noise_pred: RunNoise = UNSTATED,
     unassigned: Unassigned = "raise",
@@ -38,7 +40,8 @@ def contingency(
 ) -> Axes:
     """Draw a heat map of the largest true clusters, with their matched partners on the diagonal.
 
-    The largest other predicted clusters follow. The scale is logarithmic, and empty cells are
+    The predicted clusters that take most of their other items follow. All remaining clusters share
+    a last row and column, so every item is drawn. The scale is logarithmic, and empty cells are
     white.
 
     Parameters
@@ -46,7 +49,9 @@ def contingency(
     table : Contingency
         The result of `contingency`. It must have an item that is in a cluster on both sides.
     max_clusters : int, default=40
-        The most rows, and the most columns, to draw.
+        The most rows, and the most columns, to draw, beside those for the others.
+    clusters : {"largest", "worst"}, default="largest"
+        Which true clusters to draw. The worst have the most items outside their partner.
     noise_true, noise_pred : label or list of labels, optional
         What means "no cluster" on that side, such as -1 or [0, 255]. A null label always does.
         A run whose only negative label is -1 needs `noise_pred`: None makes -1 a cluster.
@@ -66,25 +71,35 @@ def contingency(
     >>> plot.contingency(table).figure.savefig("heat_map.png")
     """
     check_positive_integer("max_clusters", max_clusters)
+    check_choice("clusters", clusters, ("largest", "worst"))
     policies = policies_of(noise_true, noise_pred, unassigned)
     scored, names = named_table(unwrapped(table), policies, Context())
-    rows, columns, counts = _largest_clusters(scored, names, max_clusters)
-    if not counts.any():
+    shown = _chosen_clusters(scored, names, max_clusters, clusters == "worst")
+    counts = _with_others(scored, shown)
+    if not counts[:-1, :-1].any():
         raise ValueError("table has no item that is in a cluster on both sides: nothing to draw.")
-    ax = ax or new_axes(7.5, 6)
+    counts = counts[: None if counts[-1].any() else -1, : None if counts[:, -1].any() else -1]
+    ticks = [
+        [*own[chosen].tolist(), f"other ({side.n_clusters - len(chosen):,})"][:length]
+        for own, chosen, side, length in zip(names, shown, scored.sides, counts.shape, strict=True)
+    ]
+    ax = ax or grid_axes(*ticks)
     norm = LogNorm(0.7, max(10, counts.max()))  # From below 1, so that a single item is not white.
     image = ax.imshow(
         np.ma.masked_equal(counts, 0), "Blues", norm, aspect="auto", interpolation="nearest"
     )
     ax.figure.colorbar(image, ax=ax, label="items", format=StrMethodFormatter("{x:,.0f}"))
-    name_ticks(ax, names[TRUE][rows].tolist(), names[PRED][columns].tolist())
+    name_ticks(ax, *ticks)
+    for line, chosen, own in zip((ax.axhline, ax.axvline), shown, ticks, strict=True):
+        if len(own) > len(chosen):
+            line(len(chosen) - 0.5, color="black", linewidth=0.8)
     if counts.max() < 10**4:
         number_cells(ax, image, "d")
-    sides = zip(("true", "predicted"), counts.shape, map(len, names), strict=True)
+    sides = zip(("true", "predicted"), map(len, shown), map(len, names), strict=True)
     true, pred = (f"{side} cluster" + (f" ({n} of {m:,})" if n < m else "") for side, n, m in sides)
     ax.set(ylabel=true, xlabel=pred)
-    if counts.sum() < scored.n_items:
-        ax.set_title(f"{counts.sum():,} of {scored.n_items:,} items")
+    if len(shown[TRUE]) < len(names[TRUE]):
+        ax.set_title(f"The {clusters} true clusters", size="medium")
     return ax
 
 
@@ -135,7 +150,7 @@ def pairwise(
             f"matrix has {height} truths and {width} runs, but {len(rows)} and {len(columns)} "
             "names were given."
         )
-    ax = ax or new_axes(7, 6)
+    ax = ax or grid_axes(rows, columns)
     low, high = _scale(scores, metric)
     image = ax.imshow(scores, "Blues", vmin=low, vmax=high, aspect="auto", interpolation="nearest")
     image.set_cmap(image.cmap.with_extremes(bad="lightgrey"))
@@ -147,31 +162,41 @@ def pairwise(
     return ax
 
 
-def _largest_clusters(
-    scored: ScoredTable, names: list[Array], most: int
-) -> tuple[Integers, Integers, Integers]:
-    """The rows and columns to draw, with matched pairs first and in step, and their counts."""
-    by_size = [
-        np.argsort(-x.sizes[: len(named)], stable=True)
-        for x, named in zip(scored.sides, names, strict=True)
-    ]
-    partner = np.full(len(names[TRUE]), -1)
+def _items(scored: ScoredTable) -> Integers:
+    return scored.counts if scored.repeats is None else scored.counts * scored.repeats
+
+
+def _chosen_clusters(
+    scored: ScoredTable, names: list[Array], most: int, takes_worst: bool
+) -> tuple[Integers, Integers]:
+    """The rows and columns to draw, with the matched pairs that share items first and in step."""
+    (true, pred), (height, width) = scored.sides, map(len, names)
+    partner = np.full(len(true.sizes), -1)
     matched_rows, matched_columns = matched_clusters(scored, names)
     partner[matched_rows] = matched_columns
-
-    rows = by_size[TRUE][:most]
+    is_matched = partner[true.clusters] == pred.clusters
+    partner[np.isin(np.arange(len(partner)), true.clusters[is_matched], invert=True)] = -1
+    strays = true.sizes - totals_by(true.clusters, scored.counts * is_matched, len(partner))
+    rows = np.argsort(-(strays if takes_worst else true.sizes)[:height], stable=True)[:most]
     rows = rows[np.argsort(partner[rows] < 0, stable=True)]
     diagonal = partner[rows][partner[rows] >= 0]
-    others = by_size[PRED][np.isin(by_size[PRED], diagonal, invert=True)]
-    columns = np.concatenate([diagonal, others[: most - len(diagonal)]])
+    taken = totals_by(pred.clusters, _items(scored) * np.isin(true.clusters, rows), len(pred.sizes))
+    others = np.lexsort((-pred.sizes[:width], -taken[:width]))
+    others = others[np.isin(others, diagonal, invert=True)]
+    return rows, np.concatenate([diagonal, others[: most - len(diagonal)]])
 
-    places = [np.full(len(side.sizes), -1) for side in scored.sides]
-    places[TRUE][rows], places[PRED][columns] = np.arange(len(rows)), np.arange(len(columns))
-    at_row, at_column = (places[side][scored.sides[side].clusters] for side in (TRUE, PRED))
-    shown = (at_row >= 0) & (at_column >= 0)
-    counts = np.zeros((len(rows), len(columns)), np.int64)
-    counts[at_row[shown], at_column[shown]] = scored.counts[shown]
-    return rows, columns, counts
+
+def _with_others(scored: ScoredTable, shown: tuple[Integers, Integers]) -> Integers:
+    """The counts of these rows and columns, with a last one of each for all others."""
+    cells = []
+    for side, chosen in zip(scored.sides, shown, strict=True):
+        places = np.full(len(side.sizes), len(chosen))
+        places[chosen] = np.arange(len(chosen))
+        cells.append(places[side.clusters])
+    counts = np.zeros([len(chosen) + 1 for chosen in shown], np.int64)
+    np.add.at(counts, (cells[TRUE], cells[PRED]), _items(scored))
+    counts[-1, -1] += scored.n_isolated
+    return counts
 
 
 def _scale(scores: Array, metric: str | None) -> tuple[float, float]:

@@ -17,12 +17,12 @@ _HEAD = """<!DOCTYPE html>
   content="default-src 'none'; img-src data:; style-src 'unsafe-inline'">
 <style>
 body { font: 15px/1.45 system-ui, sans-serif; color: #1c1c1c; background: white;
-  max-width: 68rem; margin: 2rem auto; padding: 0 1rem; }
+  max-width: 84rem; margin: 2rem auto; padding: 0 1rem; }
 h1 { font-size: 1.6rem; }
 h2 { font-size: 1.2rem; margin-top: 2.2rem; }
 div { overflow-x: auto; }
 table { border-collapse: collapse; font-variant-numeric: tabular-nums; margin-bottom: .6rem; }
-th, td { padding: .2rem .7rem; text-align: right; border-bottom: 1px solid #e3e3e3; }
+th, td { padding: .2rem .5rem; text-align: right; border-bottom: 1px solid #e3e3e3; }
 th:first-child, th[scope], tbody th, .words th, .words td { text-align: left; }
 thead th { border-bottom: 2px solid #999; }
 tbody th { font-weight: normal; }

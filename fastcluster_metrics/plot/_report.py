@@ -5,15 +5,17 @@ from typing import Any
 
 import numpy as np
 
-from fastcluster_metrics import Contenders, Leaderboard, Ranking, __version__, rank
-from fastcluster_metrics._display import Display, printable, title_of
+from fastcluster_metrics import Contenders, Diff, Leaderboard, Ranking, __version__, rank
+from fastcluster_metrics._display import Display, as_text, printable, title_of
 
-from . import _boards, _error_bars, _rankings
+from . import _boards, _error_bars, _flows, _rankings
 from ._page import as_words, page, paragraph, picture
+
+_MOST_LISTED = 2000  # events, and items
 
 
 def report(
-    scores: Leaderboard | Contenders | None,
+    scores: Leaderboard | Contenders | Diff | None,
     /,
     ranking: Ranking | str | None = None,
     *,
@@ -26,8 +28,9 @@ def report(
 
     Parameters
     ----------
-    scores : Leaderboard, Contenders or None
-        Of runs or of a suite. None makes a page of the `ranking` alone.
+    scores : Leaderboard, Contenders, Diff or None
+        Of runs or of a suite. A `Diff` gives a page of its events and items. None makes
+        one of the `ranking` alone.
     ranking : Ranking or str, optional
         The result of `rank`, or a sentence to stand in its place. By default a suite is ranked
         without options, and the page gives the reason if it cannot be.
@@ -46,6 +49,8 @@ def report(
     >>> board = evaluate_many([0, 0, 1, 1], {"split": [0, 0, 1, 2], "right": [5, 5, 3, 3]})
     >>> _ = Path("report.html").write_text(plot.report(board))
     """
+    if isinstance(scores, Diff):
+        return page("What changed between two clusterings", _of_diff(scores))
     bounded = scores if isinstance(scores, Contenders) else None
     board = scores.board if isinstance(scores, Contenders) else scores
     if not isinstance(board, Leaderboard):
@@ -68,6 +73,7 @@ def report(
     options = [(name, printable(repr(value))) for name, value in board.options.items()]
     sections |= {
         "Failures": as_words(Display(["row", "reason"], failures).html()) if failures else "",
+        "Not scored": "".join(map(paragraph, map(printable, board.unscored))),
         "Options": as_words(
             Display(["option", "value"], [*options, ("version", __version__)]).html()
         ),
@@ -76,13 +82,42 @@ def report(
     return page("Clustering scores", sections)
 
 
+def _of_diff(found: Diff) -> dict[str, str]:
+    events, items = found._display(_MOST_LISTED, most_named=12), found.items()
+    columns = {
+        name: ["-" if x is None else str(x) for x in own[:_MOST_LISTED]]
+        for name, own in items.items()
+    }
+    listed = Display.of(columns, len(items["id"]), most=None)
+    how = (
+        "Each old cluster is linked to the new one that takes most of it, and each new cluster to "
+        "the old one that gives it most. What is linked is one event. An item has moved if its two "
+        "clusters are in different events."
+    )
+    return {
+        "Summary": "".join(map(paragraph, [*found.summary, how])),
+        "The largest events": picture(_flows.diff(found), "The flows from old to new clusters"),
+        "Events": events._replace(notes=events.notes[:-2]).html() if events.rows else "",
+        "Items": as_words(listed.html()) if listed.rows else "",
+    }
+
+
 def _of_ranking(found: Ranking) -> dict[str, str]:
     pictures = [picture(_rankings.ranking(found), "Each method's scores over the datasets")]
     pictures.append(picture(_rankings.ranking_table(found), "The scores by dataset and method"))
     if len(found) > 1:
         pictures.append(picture(_rankings.ranking_pairs(found), "The methods, pair by pair"))
     table = found._display(most=None).html()
-    return {f"Ranking by {printable(found.metric)}": table, "Pictures": "".join(pictures)}
+    rows = zip(map(title_of, found.datasets), found.scores.tolist(), strict=True)
+    scores = Display(
+        ["dataset", *(printable(title_of(name)) for name in found.methods)],
+        [[printable(name), *map(as_text, own)] for name, own in rows],
+    )
+    return {
+        f"Ranking by {printable(found.metric)}": table,
+        "Pictures": "".join(pictures),
+        "The scores that were ranked": scores.html(),
+    }
 
 
 def _of_runs(

@@ -87,7 +87,7 @@ GAPS = long({"a": [0.9, np.nan, 0.8], "b": [0.5, 0.5, 0.5], "c": [0.2, 0.3, 0.4]
     ],
 )
 def test_missing(missing, means, left_out):
-    with pytest.raises(ValueError, match=rf"a \(2 of 3\).*missing=.*{missing}"):
+    with pytest.raises(ValueError, match=rf"'a' \(2 of 3\).*missing=.*{missing}"):
         fcm.rank(GAPS, "ari")
     ranking = fcm.rank(GAPS, "ari", missing=missing)
     assert ranking.to_pandas()["mean"].to_dict() == pytest.approx(means)
@@ -107,10 +107,10 @@ def test_best_of_and_mean_of():
     ranking = fcm.rank(frame, "ari", best_of="truth", mean_of="seed")
     assert ranking.table.to_dict("records") == [{"a": 0.6, "b": 0.3}]
     assert fcm.rank(frame, "ari", best_of=["truth", "seed"])["mean"].tolist() == [0.9, 0.3]
-    assert fcm.rank(frame, "ari", mean_of="truth").methods[0] == ("a", 1)
+    assert fcm.rank(frame, "ari", methods=["run", "seed"], mean_of="truth").methods[0] == ("a", 1)
     assert fcm.rank(frame, "ari", datasets="truth", mean_of="seed").datasets == ("x", "y")
     with pytest.raises(ValueError, match="best_of='truth'"):
-        fcm.rank(frame, "ari")
+        fcm.rank(frame, "ari", mean_of="seed")
     with pytest.raises(ValueError, match="mean_of='seed'"):
         fcm.rank(frame, "ari", methods="run", best_of="truth")
     for lacking in keyed([np.nan] + [0.5] * 7), frame[2:]:
@@ -162,7 +162,9 @@ def test_scores_under_two_policies_are_not_mixed():
     truths, run = {"d": [0, 0, 1, 1, 2, 2]}, [0, 0, 0, 1, 1, 1]
     dropped = fcm.evaluate_suite(truths, {"d": {"a": run}}, noise_true=0, unassigned="drop")
     with pytest.raises(ValueError, match="one policy"):
-        fcm.rank([dropped, fcm.evaluate_suite(truths, {"d": {"b": run}})], "ari")
+        fcm.rank(
+            [dropped.to_pandas(details=True), fcm.evaluate_suite(truths, {"d": {"b": run}})], "ari"
+        )
 
 
 def test_regressions():
@@ -200,3 +202,41 @@ def test_pictures(n_methods):
         assert axes[2].images[0].get_array()[0, 1] == ranking.pairs["difference"].iloc[0] > 0
     for ax in axes:
         ax.figure.draw_without_rendering()
+
+
+def test_the_winner_is_judged_under_its_own_policy():
+    truths = dict.fromkeys("ab", (0, 0, 0, 1, 1, 1))
+    lazy = fcm.evaluate_suite(
+        truths, {x: {"lazy": [0, 0, None, 1, 1, None]} for x in truths}, unassigned="drop"
+    )
+    full = fcm.evaluate_suite(truths, {x: {"full": [0, 0, 0, 1, 1, 0]} for x in truths})
+    for scores in lazy, lazy.to_pandas(details=True):
+        with pytest.raises(ValueError, match="leaving hard items out"):
+            fcm.rank([full, scores], "ari")
+
+
+def test_a_crashed_seed_or_an_error_leaves_no_score():
+    frame = pd.concat([long({"a": [0.1, 0.2], "b": [0.5, 0.5]}).assign(seed=x) for x in range(3)])
+    with pytest.raises(ValueError, match="2 rows to average, and 3"):
+        fcm.rank(frame[1:], "ari", mean_of="seed")
+    with pytest.raises(ValueError, match=r"methods=\('method', 'seed'\)"):
+        fcm.rank(frame, "ari")
+    failed = frame[:4].assign(error=["timeout", None, None, None])
+    assert "timeout" in repr(fcm.rank(failed, "ari", missing="worst"))
+
+
+def test_other_columns_and_capitals_do_not_matter():
+    frame = long({"a": [0.1, 0.2], "b": [0.5, 0.5]}).rename(columns=str.upper)
+    assert fcm.rank(frame.assign(seconds=range(4)), "ARI").methods == ("b", "a")
+    assert not fcm.regressions(frame.assign(seconds=range(4)), frame.assign(seconds=9))
+
+
+def test_other_conventions_are_not_compared():
+    one, other = (
+        fcm.evaluate_suite({"d": [0, 0, 1]}, {"d": {x: [0, 1, 2]}}, average_method=x)
+        for x in ("min", "max")
+    )
+    assert len(fcm.rank([one, other], "ari")) == 2
+    for judge in lambda: fcm.rank([one, other], "nmi"), lambda: fcm.regressions(one, other):
+        with pytest.raises(ValueError, match="average_method is min"):
+            judge()

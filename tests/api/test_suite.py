@@ -109,7 +109,17 @@ def test_bad_files_are_rows_under_their_methods_names(expected):
 def test_a_truth_with_no_run_is_told_of():
     write("truths/x/alone.labels0.gz", A)
     with pytest.warns(UserWarning, match=r"no run.*alone\.labels0"):
-        assert len(fcm.evaluate_suite(*PATTERNS, **POLICY)) == 27
+        board = fcm.evaluate_suite(*PATTERNS, **POLICY)
+    assert len(board) == 27
+    assert "alone.labels0" in repr(fcm.rank(board, "ari", best_of="truth"))
+
+
+def test_a_number_of_clusters_that_fits_nothing_is_told_of():
+    write("truths/x/set2.labels0.gz", [1, 1])
+    write("out/third/y/set2.k9.gz", A)
+    with pytest.warns(UserWarning, match=r"no truth's number of clusters.*out/third"):
+        board = fcm.evaluate_suite(*PATTERNS, **POLICY)
+    assert list(board.errors) == [("x", "set2", "0", name) for name in "cab"]
 
 
 class Broken:

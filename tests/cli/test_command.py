@@ -300,7 +300,9 @@ def test_an_interrupt_leaves_no_temporary_file(tmp_path, name):
     assert (child.returncode, os.listdir("temporary")) == (130, [])
 
 
-@pytest.mark.parametrize("page", ["README.md", "docs/command-line.md"])
+@pytest.mark.parametrize(
+    "page", ["README.md", "docs/command-line.md", "docs/objects-and-changes.md"]
+)
 def test_the_commands_in_the_docs(run, page):
     os.symlink(ROOT / "examples", "examples")
     text = (ROOT / page).read_text(encoding="utf-8")

@@ -106,7 +106,7 @@ class Page(HTMLParser):
     ("words", "n_pictures", "text"),
     [
         ([*PATTERNS, *RANK.split(), "--missing", "worst"], 3, "Ranking by ari"),
-        (["t/{dataset}.a", PATTERNS[1]], 0, "good (6 of 7)"),
+        (["t/{dataset}.a", PATTERNS[1]], 0, "'good' (6 of 7)"),
         (["t/03.a", f"{ODD[1:]}=r/good/03", "r/good/05"], 1, "The best is <img"),
         (
             ["t/03.a", f"{ODD[1:]}=r/good/03", "t/03.b", "r/good/05", "--intervals", "items"],
