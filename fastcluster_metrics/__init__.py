@@ -41,6 +41,7 @@ from ._api.evaluate import best_match, contingency, evaluate
 from ._api.groups import evaluate_groups
 from ._api.instances import evaluate_instances, evaluate_instances_many
 from ._api.internal import (
+    dbcv_score,
     estimate_silhouette,
     evaluate_internal,
     evaluate_internal_many,
@@ -105,6 +106,7 @@ __all__ = [
     "contingency",
     "contingency_matrix",
     "davies_bouldin_score",
+    "dbcv_score",
     "diff",
     "estimate_silhouette",
     "evaluate",

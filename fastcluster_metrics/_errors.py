@@ -61,6 +61,10 @@ class LayoutError(ValueError):
         )
 
 
+class StackError(LayoutError):
+    """The slices look like images that each number their objects anew."""
+
+
 class NothingToScoreError(ValueError):
     """Good labels that have no score: all items were dropped, or an index lacks clusters."""
 

@@ -13,7 +13,7 @@ from ._covers import scores as covers
 from ._errors import ArgumentError
 from ._metrics import information, iou, objects, pairs, reduced, set_matching
 from ._metrics.sums import Number
-from ._validity import indices
+from ._validity import density, indices
 
 DEFAULT_METRICS = ("ari", "ami", "nmi", "acc")
 DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
@@ -46,6 +46,9 @@ class Metric(NamedTuple):
     events: Literal["pairs", "clusters"] | None = None
     favours_singletons: bool = False  # The score hardly suffers if items become singletons.
     compares_clusters: bool = True  # An internal index that does so needs two clusters.
+    counts_noise: bool = False  # An internal index that lets noise lower it needs no policy.
+    # For an internal index that suits only some input: it raises for points, distance and labels.
+    check: Callable[..., None] | None = None
 
     def score(self, sums: Any, average_method: str, base: float) -> Number:
         if self.averaged:
@@ -121,6 +124,9 @@ INDICES = {
     "calinski_harabasz": _of_centres(indices.calinski_harabasz),
     "davies_bouldin": _of_centres(indices.davies_bouldin, best="min"),
     "inertia": _of_centres(indices.inertia, best="min", compares_clusters=False),
+    "dbcv": Metric(
+        indices.dbcv, low=-1.0, needs="coordinates", counts_noise=True, check=density.check
+    ),
 }
 
 COVER_METRICS = {
@@ -185,5 +191,6 @@ def _suggest(name: str, known: Collection[str]) -> str:
     close = difflib.get_close_matches(name, alike, 1, 0.82 if len(name) > 4 else 1)
     close = close or [metric for metric in known if name in metric.split("_")]
     if close:
-        return f"Did you mean {' or '.join(repr(_KNOWN_AS.get(x, x)) for x in close)}?"
+        masks = " For objects in masks, use evaluate_instances." * (name in OBJECT_METRICS)
+        return f"Did you mean {' or '.join(repr(_KNOWN_AS.get(x, x)) for x in close)}?{masks}"
     return f"Choose from {', '.join(map(repr, known))}."

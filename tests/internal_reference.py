@@ -70,3 +70,40 @@ def davies_bouldin(X, labels):
         gaps = [(np.sqrt(((member - m + (shift - s)) ** 2).sum()), r) for m, s, r in clusters]
         worst.append(max((spread + other) / gap for gap, other in gaps if gap))
     return float(np.mean(worst))
+
+
+def dbcv(X, labels, is_sorted=True):
+    """Noise is -1. Every distance is held, and the powers are taken in logarithms."""
+    X, labels, clusters = np.asarray(X, float), np.asarray(labels), []
+
+    def reaches(one, its_cores, other, their_cores):
+        squares = ((one[:, None] - other) ** 2).sum(axis=2)
+        return np.maximum(squares, np.maximum(its_cores[:, None], their_cores))
+
+    for label in set(labels.tolist()) - {-1}:
+        own = X[labels == label].tolist()
+        own = np.array(sorted(own) if is_sorted else own)
+        if (size := len(own)) == 1:
+            continue
+        cores = np.zeros(size)
+        for place, squares in enumerate(reaches(own, cores, own, cores)):
+            if len(squares := np.sort(squares[squares > 0])):
+                total = np.exp(-X.shape[1] * np.log(squares / squares[0])).sum()
+                cores[place] = squares[0] * (total / (size - 1)) ** (-1 / X.shape[1])
+        reach, outside, edges = reaches(own, cores, own, cores), list(range(1, size)), []
+        parents = dict.fromkeys(outside, 0)
+        while outside:
+            newest = min(outside, key=lambda x: reach[x, parents[x]])
+            outside.remove(newest)
+            edges.append((newest, parents[newest]))
+            parents |= {x: newest for x in outside if reach[x, newest] < reach[x, parents[x]]}
+        is_inner = np.bincount(np.ravel(edges)) > 1
+        is_inner |= not is_inner.any()
+        between = [edge for edge in edges if is_inner[list(edge)].all()] or edges
+        clusters.append((size, max(reach[x] for x in between), own[is_inner], cores[is_inner]))
+    total = 0
+    for place, (size, sparseness, *inner) in enumerate(clusters):
+        others = clusters[:place] + clusters[place + 1 :]
+        separation = min(reaches(*inner, *other[2:]).min() for other in others)
+        total += size * (separation - sparseness) / (max(separation, sparseness) or 1)
+    return total / len(X)

@@ -32,7 +32,7 @@ def test_scattered_items_are_drawn_and_the_worst_can_be_chosen():
     pred = np.where((np.arange(1000) % 2) & (true > 5), 50 + np.arange(1000), true)
     ax = plot.contingency(table := fcm.contingency(true, pred))
     assert shown(ax).sum(axis=1).tolist() == [20] * 40 + [200]
-    assert (shown(ax)[6:40, -1].tolist(), ticks(ax.xaxis)[-1]) == ([10] * 34, "other (450)")
+    assert (shown(ax)[6:40, -1].tolist(), ticks(ax.xaxis)[-1]) == ([10] * 34, "other")
     assert ticks(plot.contingency(table, max_clusters=2, clusters="worst").yaxis)[:2] == ["6", "7"]
     noisy = fcm.contingency([0, 0, 0, None, None], [5, None, None, 5, None])
     assert shown(plot.contingency(noisy, unassigned="singletons")).tolist() == [[1, 2], [1, 1]]

@@ -18,7 +18,7 @@ from .cuts import evaluate_cuts, evaluate_thresholds
 from .evaluate import evaluate
 from .groups import evaluate_groups
 from .instances import evaluate_instances
-from .internal import estimate_silhouette, evaluate_internal
+from .internal import dbcv_score, estimate_silhouette, evaluate_internal
 from .intervals import compare
 from .many import evaluate_many
 from .overlapping import evaluate_overlapping
@@ -131,6 +131,8 @@ def _points(dtype: str) -> None:
         noise = np.random.default_rng(0).normal(size=(len(labels), n_features))
         points = (noise + spread * labels[:, None]).astype(dtype)
         estimate_silhouette(points, labels, tolerance=0.05, random_state=0)
+        evaluate_internal(points, labels, metrics="dbcv")
+        dbcv_score(np.tile(points, (2, 1)), np.arange(6000) < 9)
         for distance in "euclidean", "cosine", "manhattan":
             evaluate_internal(points, labels, distance=distance)
             evaluate_internal(csr_array(points[:200]), labels[:200], distance=distance)

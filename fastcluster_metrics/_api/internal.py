@@ -1,12 +1,13 @@
 """Judging clusterings that have no truth."""
 
 from collections.abc import Callable, Iterable
-from typing import Any, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
+from fastcluster_metrics._errors import check_choice
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._registry import DEFAULT_INDICES
 from fastcluster_metrics._results.leaderboard import Leaderboard
@@ -15,8 +16,9 @@ from fastcluster_metrics._scoring.points import read_partition, score_partitions
 from fastcluster_metrics._scoring.request import Request, standard_error_of
 from fastcluster_metrics._scoring.runner import OnError, Runner
 from fastcluster_metrics._scoring.runs import as_labels, with_labels
-from fastcluster_metrics._table.policy import UNSTATED, Rule, RunNoise
-from fastcluster_metrics._validity import silhouette
+from fastcluster_metrics._table.policy import UNSTATED, Noise, Rule, RunNoise
+from fastcluster_metrics._table.typed import TypedLabels
+from fastcluster_metrics._validity import density, silhouette
 from fastcluster_metrics._validity.estimate import SilhouetteEstimate, sampled_mean
 
 DistanceArgument: TypeAlias = str | Callable[..., float]
@@ -45,9 +47,9 @@ def evaluate_internal(
     labels : array-like, mapping or file
         The cluster of each point. There must be at least 2 clusters, and fewer than points.
     metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
-        Some of those and "inertia", or "all". All but the silhouette are Euclidean, and need
-        coordinates. So with precomputed distances, the default and "all" give the silhouette alone,
-        and any other request for them is refused.
+        Some of those, "inertia" and "dbcv", or "all". All but the silhouette are Euclidean, and
+        need coordinates. So with precomputed distances, the default and "all" give the silhouette
+        alone, and any other request for them is refused. "all" leaves out an unsuited dbcv.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
@@ -76,7 +78,7 @@ def evaluate_internal(
         The ``silhouette``, from -1 to 1, and ``calinski_harabasz``, from 0, where higher is better;
         and ``davies_bouldin``, from 0, where lower is better. The ``inertia`` is the sum of the
         squared distances to the clusters' means. Lower is better, and alone it takes any number of
-        clusters.
+        clusters. ``dbcv`` is as from `dbcv_score`, and alone it needs no `unassigned`.
 
     Raises
     ------
@@ -127,9 +129,9 @@ def evaluate_internal_many(
         An array with a run in each row, a sequence, a mapping by name, a DataFrame with a run in
         each column, or a generator, which may refill one buffer.
     metrics : str or iterable of str, default=("silhouette", "calinski_harabasz", "davies_bouldin")
-        Some of those and "inertia", or "all". All but the silhouette are Euclidean, and need
-        coordinates. So with precomputed distances, the default and "all" give the silhouette alone,
-        and any other request for them is refused.
+        Some of those, "inertia" and "dbcv", or "all". All but the silhouette are Euclidean, and
+        need coordinates. So with precomputed distances, the default and "all" give the silhouette
+        alone, and any other request for them is refused. "all" leaves out an unsuited dbcv.
     distance : str or callable, default="euclidean"
         "euclidean", "sqeuclidean", "cosine", "manhattan", "precomputed", the name of another
         distance in SciPy, or a function of two dense rows. Rows of int64 stay so. Other integers
@@ -304,3 +306,57 @@ def estimate_silhouette(
     rng, context = np.random.default_rng(random_state), Context(n_threads, progress)
     points, partition = read_partition(X, labels, request, align, context)
     return sampled_mean(points, request.distance, partition, tolerance, rng, context)
+
+
+def dbcv_score(
+    X: Any,
+    labels: Any,
+    noise: Noise = -1,
+    ties: Literal["sorted", "input"] = "sorted",
+    *,
+    n_threads: int | None = None,
+    progress: bool = False,
+) -> float:
+    """Compute DBCV, which judges clusters of any shape by their density.
+
+    Each cluster's sparsest place is set against its least separation from another, under the
+    squared Euclidean distance. Noise and singletons are in no cluster, and pull the score to 0.
+
+    Parameters
+    ----------
+    X : array-like or file, of shape (n_points, n_features)
+        Dense points.
+    labels : array-like, mapping or file
+        The cluster of each point. At least two clusters must have several points.
+    noise : label, list of labels or None, default=-1
+        What means "no cluster". A null label always does.
+    ties : {"sorted", "input"}, default="sorted"
+        Which of several spanning trees to take. "sorted" goes by the points' coordinates, so that
+        their order does not matter. "input" goes by their order, as the authors' code does.
+    n_threads : int, optional
+        By default, the CPUs that the process may use. No score depends on it.
+    progress : bool, default=False
+        Whether to show a progress bar.
+
+    Returns
+    -------
+    float
+        From -1 to 1, where higher is better.
+
+    References
+    ----------
+    D. Moulavi, P. A. Jaskowiak, R. J. G. B. Campello, A. Zimek and J. Sander (2014), "Density-based
+    clustering validation", SIAM International Conference on Data Mining.
+
+    Examples
+    --------
+    >>> round(dbcv_score([[0], [1], [11], [12], [50]], [0, 0, 1, 1, -1]), 6)
+    0.792
+    """
+    check_choice("ties", ties, get_args(density.Ties))
+    given = TypedLabels(["-1"]) if type(noise) is int and noise == -1 else noise  # or its text
+    request, context = (
+        Request.internal("dbcv", "euclidean", given, "raise"),
+        Context(n_threads, progress),
+    )
+    return density.dbcv(*read_partition(X, labels, request, None, context), context, ties)

@@ -3,10 +3,10 @@
 import math
 from collections.abc import Hashable, Mapping, Sequence
 from numbers import Real
-from typing import Any, Literal, TypeAlias
+from typing import Any, Literal, TypeAlias, get_args
 
 from fastcluster_metrics._errors import ArgumentError, OptionError, check_choice
-from fastcluster_metrics._inference.rank import MISSING, Missing, ranked
+from fastcluster_metrics._inference.rank import Missing, ranked
 from fastcluster_metrics._inference.ranking import Ranking
 from fastcluster_metrics._inference.regressions import Regressions, compared
 from fastcluster_metrics._inference.score_rows import ScoreRows, as_known
@@ -18,8 +18,7 @@ from fastcluster_metrics._results.coverage import checked_min_coverage
 from fastcluster_metrics._results.order import direction_of
 from fastcluster_metrics._scoring.request import one_metric
 
-__all__ = ["MISSING", "rank", "regressions"]
-
+MISSING = get_args(Missing)
 Keys: TypeAlias = Hashable | Sequence[Hashable]
 
 

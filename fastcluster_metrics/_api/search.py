@@ -80,7 +80,7 @@ def scorer(
     min_coverage : float, optional
         A clustering with less coverage gets NaN. It must be given if a run would gain by calling
         items noise: under "drop", or under "singletons" with an internal index other than the
-        silhouette. With such an index and no `noise`, it is 0.99.
+        silhouette and dbcv. With such an index and no `noise`, it is 0.99.
     n_threads : int, optional
         By default, the CPUs that the process may use, within ``OMP_NUM_THREADS``,
         ``NUMBA_NUM_THREADS`` and a container's quota. No score depends on it.
@@ -127,7 +127,9 @@ class _Scorer:
             self._request = Request.internal(metric, options["distance"], noise, rule)
         if REGISTRY[metric].needs != "distances" and options["distance"] != "euclidean":
             raise ArgumentError(f"Only the silhouette has a distance, and {metric} does not.")
-        if any(policy.noise is not None and policy.rule == "raise" for policy in policies):
+        if any(
+            policy.noise is not None and policy.rule == "raise" for policy in self._request.policies
+        ):
             raise OptionError("Scores depend on how the noise counts.", "unassigned", RULES[1:])
         if self._min_coverage is None and self._gains_by_noise(policies[-1]):
             raise AmbiguityError(

@@ -5,9 +5,9 @@ import math
 from typing import Any, NoReturn
 
 from fastcluster_metrics import __version__
+from fastcluster_metrics._api.ranks import MISSING
 from fastcluster_metrics._api.reading import FORMAT_NAMES, SEPARATORS
 from fastcluster_metrics._display import printable
-from fastcluster_metrics._inference.rank import MISSING
 from fastcluster_metrics._registry import COVER_METRICS, DEFAULT_METRICS, INDICES
 
 COMMAND = "fastcluster-metrics"
@@ -120,7 +120,13 @@ def new_parser() -> argparse.ArgumentParser:
         "LABEL",
         action="append",
     )
-    add("--no-noise-true", argparse.SUPPRESS, dest="noise_true", action="store_const", const=[])
+    add(
+        "--no-noise-true",
+        "with --diff: the old -1 is a cluster",
+        dest="noise_true",
+        action="store_const",
+        const=[],
+    )
     add("--noise-pred", "the same for predictions, such as -1", "LABEL", action="append")
     no_noise = "no predicted label means that, not even -1"
     add("--no-noise-pred", no_noise, dest="noise_pred", action="store_const", const=[])

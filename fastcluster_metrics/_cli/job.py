@@ -49,15 +49,14 @@ def run(arguments: argparse.Namespace) -> int:
 def _scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages) -> int:
     if arguments.lists_changes:
         write_changes(arguments, found := scoring.changes())
+        if found.n_unassigned and not (arguments.has_policy or _needs_scores(arguments)):
+            messages.note(
+                "For scores too, say with --unassigned how items without a cluster count."
+            )
+            write_table(sys.stdout, found._display())
+            return 0
         for sentence in found.summary:
             messages.note(sentence)
-        if (len(found.added) or len(found.removed)) and not (
-            arguments.has_policy or _needs_scores(arguments)
-        ):
-            messages.note("For scores too, say with --unassigned how those items count.")
-            with standard_or_file(arguments) as file:
-                write_table(file, found._display())
-            return 0
     report = scoring.against_the_truth()
     board, order = report.board, list(range(len(report.board)))
     scored = [row for row in order if board.names[row] not in board.errors]
@@ -79,7 +78,7 @@ def _scores(arguments: argparse.Namespace, scoring: Scoring, messages: Messages)
         refusal = error
     if arguments.writes_page:
         stand_in: Ranking | str | None = messages.spelled(refusal) if refusal else None
-        if board.dataset_keys is not None and not arguments.rank:
+        if board.dataset_keys and not arguments.rank:
             stand_in = _default_ranking(arguments, scoring, board, messages)
         write_page(arguments, report, stand_in if ranking is None else ranking)
     elif ranking is not None:

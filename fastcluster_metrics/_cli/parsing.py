@@ -161,7 +161,7 @@ def _settle_outputs(arguments: argparse.Namespace) -> None:
     style, *of_tables = (
         Path(getattr(arguments, name) or "").suffix.lower()[1:] for name in ("target", *_TABLES)
     )
-    arguments.draws_diff = of_tables[-1] in _PAGES
+    arguments.draws_diff = of_tables[_TABLES.index("diff")] in _PAGES
     arguments.writes_page = style in _PAGES
     if arguments.writes_page and (arguments.output or arguments.stability or arguments.pairwise):
         raise ValueError("A report in HTML does not go with --output, --stability or --pairwise.")
@@ -306,11 +306,21 @@ def _check_objects_and_changes(arguments: argparse.Namespace) -> None:
     other_jobs += ["overlap"] if arguments.overlap == "keep" else []
     if arguments.iou:
         unused = ["metrics", "unassigned", "sort", "per_cluster", "save_table", "diff", "moved"]
-        unused += [] if arguments.rank else ["plot"]
+        if not arguments.rank:
+            _refuse_any(arguments, ["plot"], "with --iou needs --rank METRIC")
+        elif arguments.baseline and not arguments.per_image:
+            raise ValueError("--rank scores each image, so --baseline needs --per-image here.")
+        if any(
+            os.path.isdir(x.path) and any(Path(x.path).glob("*.[tp][in][fg]*"))
+            for x in arguments.files
+        ):
+            raise ValueError("For folders of masks, give patterns, as in 'masks/{image}.tif'.")
         _refuse_any(arguments, [*other_jobs, *unused], "does not go with --iou")
         _refuse_any(arguments, ["noise_true", "noise_pred"], "is --background with --iou")
     else:
         _refuse_any(arguments, ["background", "ignore", "per_image"], "needs --iou")
+    if "-" in (arguments.diff, arguments.moved):
+        raise ValueError("--diff and --moved take a file. For standard output, give /dev/stdout.")
     arguments.lists_changes = bool(arguments.diff or arguments.moved)
     arguments.has_policy = arguments.unassigned is not None
     if arguments.lists_changes:

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Hashable, Sequence
-from typing import Literal, TypeAlias, get_args
+from typing import Literal, TypeAlias
 
 import numpy as np
 
@@ -19,7 +19,6 @@ from .score_table import Roles, ScoreTable, mean
 from .signed_ranks import ranks_of, rounded
 
 Missing: TypeAlias = Literal["raise", "drop_datasets", "drop_methods", "worst"]
-MISSING = get_args(Missing)
 
 
 def ranked(

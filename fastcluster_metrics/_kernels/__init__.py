@@ -15,7 +15,7 @@ from fastcluster_metrics._arrays import Array
 
 __all__ = ["assignment", "bipartite", "centres", "cluster_sums", "covers", "csr", "dense", "emi"]
 __all__ += ["euclidean", "hashing", "lookup", "small_tables", "sorting", "sums", "text", "trees"]
-__all__ += ["urn"]
+__all__ += ["density", "urn"]
 
 if TYPE_CHECKING:
     from . import (
@@ -26,6 +26,7 @@ if TYPE_CHECKING:
         covers,
         csr,
         dense,
+        density,
         emi,
         euclidean,
         hashing,

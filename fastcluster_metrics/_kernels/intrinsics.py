@@ -29,13 +29,36 @@ def _prefetch(_: Any, array: Any, index: Any) -> Any:
     return numba.void(array, index), emit
 
 
-def _add_atomically(_: Any, array: Any, index: Any, value: Any) -> Any:
-    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        builder.atomic_rmw("add", builder.gep(data, [arguments[1]]), arguments[2], "monotonic")
-        return context.get_dummy_value()
+def _place_of(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+    data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
+    return builder.gep(data, [arguments[1]])
 
-    return numba.void(array, numba.int64, array.dtype), emit
+
+def _atomic_change(operation: str) -> Any:
+    def typed(_: Any, array: Any, index: Any, value: Any) -> Any:
+        def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+            place = _place_of(context, builder, signature, arguments)
+            return builder.atomic_rmw(operation, place, arguments[2], "acq_rel")
+
+        return array.dtype(array, numba.int64, array.dtype), emit
+
+    return intrinsic(typed)
+
+
+def _read_atomically(_: Any, array: Any, index: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        return builder.load_atomic(_place_of(context, builder, signature, arguments), "acquire", 8)
+
+    return array.dtype(array, numba.int64), emit
+
+
+def _borrowed(_: Any, array: Any) -> Any:
+    def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
+        view = context.make_array(array)(context, builder, arguments[0])
+        view.meminfo = cgutils.get_null_value(view.meminfo.type)
+        return view._getvalue()
+
+    return array(array), emit
 
 
 def _emit_prefetch(builder: Any, address: Any) -> Any:
@@ -88,7 +111,8 @@ def _reader(n_bytes: int) -> Any:
     return _of_one(emit)
 
 
-prefetch, add_atomically = intrinsic(_prefetch), intrinsic(_add_atomically)
+prefetch, read_atomically, borrowed = map(intrinsic, (_prefetch, _read_atomically, _borrowed))
+add_atomically, write_atomically = map(_atomic_change, ("add", "xchg"))
 read_byte, read_half, read_word = map(_reader, (1, 4, 8))
 prefetch_address = _of_one(_emit_prefetch)
 folded_product = _of_two(_emit_folded_product, numba.uint64)

@@ -23,10 +23,31 @@ def prefetch_address(address: int) -> None:
 
 
 @has_twin
-def add_atomically(array: Any, index: int, value: int) -> None:
-    """`array[index] += value`, where other threads may add to the same place."""
+def add_atomically(array: Any, index: int, value: int) -> Any:
+    """`array[index] += value`, while other threads may add there too. Returns the old value."""
     with _LOCK:
         array[index] += value
+        return array[index] - value
+
+
+@has_twin
+def read_atomically(array: Any, index: int) -> Any:
+    """This thread then sees all that another wrote before it wrote this value."""
+    return array[index]
+
+
+@has_twin
+def write_atomically(array: Any, index: int, value: int) -> None:
+    array[index] = value
+
+
+@has_twin
+def borrowed(array: Any) -> Any:
+    """The array without its count of references, for which threads would queue at every slice.
+
+    Its owner must outlast it.
+    """
+    return array
 
 
 def _read(address: int, n_bytes: int) -> Any:

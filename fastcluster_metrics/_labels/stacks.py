@@ -7,7 +7,7 @@ import numpy as np
 
 from fastcluster_metrics._arrays import Array, Integers
 from fastcluster_metrics._context import Context
-from fastcluster_metrics._errors import LayoutError
+from fastcluster_metrics._errors import StackError
 
 from .arrays import encode_array
 from .samples import FEW_PLACES, MANY_PLACES, Sample, spread_shares, stack_axes
@@ -113,7 +113,7 @@ def _check_slices(true: _Slices, pred: _Slices, names: Sequence[str], axis: int)
     if pred.is_volume() or not _agree_only_one_by_one(true, pred):
         return
     moved = f", with axis {axis} moved first" if axis else ""
-    raise LayoutError(
+    raise StackError(
         f"{' and '.join(names)} look like stacks of unrelated images that each number their "
         "objects anew: they agree image by image, but a label does not mean one cluster in all.",
         f"To score each image by itself, use evaluate_groups{moved}.",

@@ -28,7 +28,7 @@ class Events(NamedTuple):
 
 
 def find_events(cells: Cells, is_cluster: Sequence[Array]) -> Events:
-    """Ties in the order of the events keep that of their first clusters."""
+    """Events of equal change go by their kind, then their sizes, and only then their labels."""
     rows, columns, counts, *sizes = cells[:5]
     height, is_node = len(sizes[0]), np.concatenate(is_cluster)
     if not is_node.all():
@@ -53,6 +53,9 @@ def find_events(cells: Cells, is_cluster: Sequence[Array]) -> Events:
     kinds = np.select([n_old == 0, n_new == 0], [_NEW, _GONE], (n_new > 1) + 2 * (n_old > 1))
 
     real = np.flatnonzero(n_old + n_new)
+    # Sizes past 2**29 are not told apart here.
+    lesser = [2**29 - np.minimum(x.take(real), 2**29) for x in (old_sizes, new_sizes)]
+    real = real.take((kinds.take(real) << 60 | lesser[0] << 30 | lesser[1]).argsort(stable=True))
     order = real.take(_descending(n_changed.take(real)))
     numbers = np.full(n_parts, NO_EVENT, np.int32)
     numbers[order] = np.arange(len(order), dtype=np.int32)

@@ -47,7 +47,7 @@ def threat_score(found: Found) -> float:
 
 
 def sq(found: Found) -> float:
-    """The segmentation quality of Kirillov and others (2019). With no match, it is as f1."""
+    """The segmentation quality of Kirillov and others (2019). With no match, it equals f1."""
     return float(ratio(found.total_iou, found.tp * UNIT, f1(found)))
 
 

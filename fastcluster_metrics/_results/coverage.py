@@ -22,6 +22,8 @@ def checked_min_coverage(value: Any) -> float | None:
 def rewards_leaving_out(metric: str, unassigned: Any) -> bool:
     """`unassigned` is one rule, or those of the truth and of the run."""
     rule = unassigned if isinstance(unassigned, str) else unassigned[-1]
+    if metric in REGISTRY and REGISTRY[metric].counts_noise:
+        return False
     return rule == "drop" or (rule == "singletons" and REGISTRY[metric].favours_singletons)
 
 

@@ -26,7 +26,7 @@ class Diff(Displayed):
     --------
     >>> found = diff({"a": 0, "b": 0, "c": 1, "d": 1}, {"a": 5, "b": 6, "c": 7, "d": 7, "e": 7})
     >>> found.to_pandas()["kind"].tolist(), found.added.tolist()
-    (['split', 'kept'], ['e'])
+    (['kept', 'split'], ['e'])
     """
 
     def __init__(self, _state: Any = None, /) -> None:
@@ -63,6 +63,19 @@ class Diff(Displayed):
     def removed(self) -> Array:
         """The items that only the old clustering assigns, likewise."""
         return np.asarray(self._state["ids"][self._changes == 2])
+
+    @property
+    def names(self) -> tuple[str, str]:
+        """The paths of the two files, or else "old" and "new"."""
+        old, new = self._state["names"]
+        return old or "old", new or "new"
+
+    @property
+    def n_unassigned(self) -> int:
+        """The number of items that one side, or both, leave without a cluster."""
+        rows, columns, counts = self._state["cells"]
+        old, new = map(np.take, self._state["of_clusters"], (rows, columns))
+        return int(counts[(old == NO_EVENT) | (new == NO_EVENT)].sum())
 
     @property
     def n_events(self) -> dict[str, int]:

@@ -236,7 +236,9 @@ class Leaderboard(ColumnResult):
         """The position of the best run."""
         is_scored = ~np.isnan(self[metric])
         if self._of_suite:
-            raise ValueError("The rows of a suite are of different truths. Use rank.")
+            raise ValueError(
+                "These rows have several keys, so no single one is the best. Use rank."
+            )
         if self._directions[metric] is None:
             raise ranks_nothing(metric)
         check_noise_named(self._errors.items())

@@ -21,7 +21,7 @@ from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.labelling import Labelling, Paired
 from fastcluster_metrics._metrics.events import NO_EVENT, find_events
 from fastcluster_metrics._results.diff import Diff
-from fastcluster_metrics._table.policy import Policy
+from fastcluster_metrics._table.policy import Policy, clusters_among
 
 from .pairs import loaded
 from .runs import as_labels, uses_of
@@ -43,10 +43,7 @@ def find_changes(
     # The clusters are put in the order of their labels, so that no hash decides a tie.
     ranks = [in_order(axis)[1] for axis in axes]
     cells, *axes = Table(cells, axes[0], axes[1]).ordered(context)
-    is_cluster = [np.ones(len(axis), bool) for axis in axes]
-    for flags, policy, axis in zip(is_cluster, policies, axes, strict=True):
-        policy.check(axis, cells.n_items, items.findings)
-        flags[policy.positions(axis)] = False
+    is_cluster = clusters_among(axes, policies, cells.n_items, items.findings)
     events = pool.interruptibly(lambda: find_events(cells, is_cluster), len(cells.counts))
 
     lows, positions = zip(*map(_positions_by_code, codes, ranks), strict=True)
@@ -70,6 +67,7 @@ def find_changes(
     ]
     return Diff(
         {
+            "names": (items.true.name, items.pred.name),
             "labels": [axis.labels for axis in axes],
             "has_nulls": [axis.has_nulls for axis in axes],
             "sizes": [cells.row_sizes, cells.column_sizes],

@@ -8,12 +8,14 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
+from fastcluster_metrics._arrays import Array
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._counting.table import Table
 from fastcluster_metrics._display import title_of
-from fastcluster_metrics._errors import AmbiguityError, ArgumentError, LayoutError
+from fastcluster_metrics._errors import AmbiguityError, ArgumentError, LayoutError, StackError
 from fastcluster_metrics._io.labels import is_file
+from fastcluster_metrics._labels.axis import Axis
 from fastcluster_metrics._labels.ids import Align
 from fastcluster_metrics._labels.ragged import is_listed
 from fastcluster_metrics._messages import Message, setting
@@ -23,12 +25,13 @@ from fastcluster_metrics._results.contingency import Contingency, unwrapped
 from fastcluster_metrics._results.leaderboard import BoardRows, Leaderboard
 from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._table.doubts import likely_noise
-from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE, Policy
+from fastcluster_metrics._table.policy import LOOKS_LIKE_NOISE, Policy, clusters_among
 
 from .pairs import count_labels
 from .runs import names_a_file
 
 IOU, IMAGE = "iou", "image"
+_FEWEST_ROWS = 8  # of a nested list that looks like an image
 
 
 class Image(NamedTuple):
@@ -51,6 +54,7 @@ class ObjectRequest(NamedTuple):
     @classmethod
     def of(cls, iou: Any, background: Any, ignore: Any) -> "ObjectRequest":
         given = list(iou) if np.iterable(iou) and not isinstance(iou, str) else [iou]
+        given = list(map(_as_meant, given)) if isinstance(iou, np.ndarray) else given
         if not given or not all(isinstance(x, Real) and 0 < float(x) <= 1 for x in given):
             raise ArgumentError(
                 Message(f"{setting(iou=[])} must be above 0 and at most 1, not {iou!r}.")
@@ -61,23 +65,25 @@ class ObjectRequest(NamedTuple):
 
     def image(self, table: Table, context: Context) -> Image:
         cells, *axes = table.parts
-        is_object = [np.ones(len(axis), bool) for axis in axes]
-        for flags, policy, axis in zip(is_object, self.background, axes, strict=True):
-            policy.check(axis, cells.n_items, table.findings)
-            flags[policy.positions(axis)] = False
-        noise, labels = likely_noise(axes[PRED]), self.background[PRED].noise_labels
-        if labels and noise is not None and is_object[PRED][axes[PRED].position(noise)]:
+        is_object = clusters_among(axes, self.background, cells.n_items, table.findings)
+        is_ignored = np.zeros(len(axes[TRUE]), bool)
+        is_ignored[self.ignore.positions(axes[TRUE])[axes[TRUE].has_nulls :]] = True
+        self._check_noise_named(axes[PRED], is_object[PRED], "pred")
+        if is_object[TRUE].all():  # Beside a background, a true -1 may be an object.
+            self._check_noise_named(axes[TRUE], ~is_ignored, "true")
+        found = find_objects(cells, is_object, is_ignored, self.thresholds, context)
+        return Image(found, int(cells.row_sizes[~is_ignored].sum()))
+
+    def _check_noise_named(self, axis: Axis, is_object: Array, name: str) -> None:
+        noise, labels = likely_noise(axis), self.background[TRUE].noise_labels
+        if labels and noise is not None and is_object[axis.position(noise)]:
             raise AmbiguityError(
-                f"pred has the label {noise!r} {LOOKS_LIKE_NOISE}",
+                f"{name} has the label {noise!r} {LOOKS_LIKE_NOISE}",
                 {
                     "If it is the background": {"background": noise},
                     f"If {labels[0]!r} is too": {"background": (*labels, noise)},
                 },
             )
-        is_ignored = np.zeros(len(axes[TRUE]), bool)
-        is_ignored[self.ignore.positions(axes[TRUE])[axes[TRUE].has_nulls :]] = True
-        found = find_objects(cells, is_object, is_ignored, self.thresholds, context)
-        return Image(found, int(cells.row_sizes[~is_ignored].sum()))
 
     def board(
         self,
@@ -101,6 +107,12 @@ class ObjectRequest(NamedTuple):
         return board
 
 
+def _as_meant(threshold: float) -> float:
+    """np.arange gives 0.8000000000000003, which an IoU of exactly 0.8 would not reach."""
+    short = round(float(threshold), 6)
+    return short if abs(short - threshold) < 1e-14 * short else threshold
+
+
 def _scores(image: Image | str, place: int) -> Scores | str:
     if isinstance(image, str):
         return image
@@ -122,6 +134,12 @@ def images_of(
     if not is_batch(true):
         yield request.image(_table(true, pred, request, align, context), context)
         return
+    is_image = isinstance(true[0], list) and np.ndim(true[0]) == 1 and len(true) >= _FEWEST_ROWS
+    if is_image and len(set(map(len, true))) == 1:
+        raise ArgumentError(
+            "true is a list of lists of one length. If that is one image, pass np.array of it. If "
+            "it is a batch, pass a list of arrays."
+        )
     preds = [None] * len(true) if pred is None else pred
     if not hasattr(preds, "__len__") or is_file(preds) or len(preds) != len(true):
         raise ArgumentError(
@@ -143,11 +161,19 @@ def _table(true: Any, pred: Any, request: ObjectRequest, align: Align, context: 
         return table
     if pred is None and not isinstance(true, Iterator):
         raise ArgumentError("Pass the true and the predicted masks, or their Contingency.")
+    if is_batch(pred) or (isinstance(true, dict) and is_batch(list(true.values()))):
+        raise ArgumentError(
+            "For a batch, pass two lists of masks. For several methods or named images, use "
+            "evaluate_instances_many({image: true}, {image: {method: pred}})."
+        )
+    if any(str(getattr(x, "dtype", "")).endswith("bool") for x in (true, pred)):
+        raise ArgumentError(
+            "A mask is boolean, so all its objects would count as one. Number them, as with "
+            "scipy.ndimage.label. If it is one object, pass .astype(int)."
+        )
     try:
         table = count_labels(true, pred, None, align, context, policies=request.background)
-    except LayoutError as error:
-        if "evaluate_groups" not in error.remedy:
-            raise
+    except StackError as error:
         raise LayoutError(error.cause, "For a batch, pass a list of the images.") from None
     table.findings.warn()
     return table

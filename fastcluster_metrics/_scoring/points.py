@@ -75,7 +75,9 @@ class PointSet:
                 [("X", self._rows.ids), (labelling.name, ids)], how, _BY_POSITION
             ).warn()
         policy, compares = self._request.policies[0], self._request.compares_clusters
-        return partition_of(labelling, self.points.n_points, policy, self._context, compares)
+        partition = partition_of(labelling, self.points.n_points, policy, self._context, compares)
+        self._request.suited(self.points, partition)
+        return partition
 
     def _joined(self, labelling: Labelling) -> Labelling:
         """The label of each point, in their order. A point that the run lacks has a null."""

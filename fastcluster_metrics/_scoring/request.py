@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
+from contextlib import suppress
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
@@ -122,6 +123,8 @@ class Request(NamedTuple):
                     "Ask for metrics='silhouette'."
                 )
             names = usable
+        if unassigned == "raise" and all(INDICES[name].counts_noise for name in names):
+            unassigned = "singletons"
         return cls(
             names,
             [Policy.of("labels", "noise", noise, unassigned)],
@@ -223,12 +226,23 @@ class Request(NamedTuple):
                 advance(1)
         return dict(zip(names, values, strict=True))
 
+    def suited(self, points: Points, partition: Partition) -> list[str]:
+        """An index that does not suit the input is an error, unless all were asked for."""
+        names = []
+        for name in self.metrics:
+            with suppress(*[ValueError] * (len(self.metrics) == len(INDICES))):
+                if check := INDICES[name].check:
+                    check(points, self.distance, partition)
+                names.append(name)
+        return names
+
     def score_points(self, points: Points, runs: list[Partition], context: Context) -> list[Scores]:
         """The runs come together, so that they share each distance."""
         scores = []
         with context.bar(len(runs), "runs") as advance:
             for run in geometries(points, self.distance, runs, self.estimate, context):
-                values, partition = self.formulas(self.metrics, run), run.partition
+                partition = run.partition
+                values = self.formulas(self.suited(points, partition), run)
                 about = partition.n_items, partition.coverage, self.options, partition.n_unmatched
                 scores.append(Scores(values, *about))
                 advance(1)

@@ -113,7 +113,8 @@ def _patterns(source: Any, argument: str) -> list[Pattern]:
         return list(map(Pattern, [source] if is_file(source) else source))
     if not isinstance(source, Mapping) or not source:
         raise ArgumentError(
-            f"{argument} must be a pattern, a list of patterns or a mapping by dataset, not empty."
+            f"{argument} must be a pattern, a list of patterns, or a mapping by dataset, "
+            "such as {'iris': ...}."
         )
     return []
 
@@ -191,6 +192,6 @@ def _check_distinct(truths: Sequence[Entry]) -> None:
 
 def same_key(one: str, other: str) -> ValueError:
     return ValueError(
-        f"{one} and {other} would give rows with the same key. Put a field, such as {{method}}, "
-        "where their paths differ: a * is no key."
+        f"{one} and {other} would give rows with the same key. Put a field where their paths "
+        "differ, such as {method}, {dataset} or {image}: a * is no key."
     )

@@ -175,3 +175,14 @@ def check_rules(
             "unassigned",
             RULES[1:],
         )
+
+
+def clusters_among(
+    axes: Sequence[Axis], policies: Sequence[Policy], n_items: int, findings: Findings
+) -> list[Array]:
+    """Check each side's labels, and flag the positions that are not of unassigned items."""
+    flags = [np.ones(len(axis), bool) for axis in axes]
+    for is_cluster, policy, axis in zip(flags, policies, axes, strict=True):
+        policy.check(axis, n_items, findings)
+        is_cluster[policy.positions(axis)] = False
+    return flags

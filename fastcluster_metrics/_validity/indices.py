@@ -10,6 +10,7 @@ from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._kernels import pool
 
+from . import density
 from .centres import Centres, find_centres
 from .distances import Distance
 from .estimate import sampled_mean
@@ -73,6 +74,10 @@ def geometries(
 def silhouette(run: Geometry) -> float:
     """Rousseeuw (1987)."""
     return run.mean_silhouette()
+
+
+def dbcv(run: Geometry) -> float:
+    return density.dbcv(run.points, run.partition, run.context)
 
 
 def inertia(run: Geometry) -> float:

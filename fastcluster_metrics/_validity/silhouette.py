@@ -1,18 +1,16 @@
 """The exact silhouette (Rousseeuw, 1987), by the cheapest way that the distance allows."""
 
-import threading
-import time
 from collections.abc import Iterator, Sequence
 
 import numpy as np
 
 from fastcluster_metrics._arrays import Floats, Indexes
-from fastcluster_metrics._context import Advance, Context
-from fastcluster_metrics._errors import warn
+from fastcluster_metrics._context import Context
 from fastcluster_metrics._messages import setting
 
 from .bounds import ByBounds
 from .distances import Distance
+from .forecast import Forecast
 from .linear import ByCentres, by_sweeps
 from .partition import Partition
 from .points import Points
@@ -22,40 +20,10 @@ from .tiles import Tiles
 BY_CENTRES = "cosine", "sqeuclidean"
 WORTH_BOUNDS = 0.8  # of the work of all pairs, as scattered pairs cost more each
 PLANNING = 2**25  # the fixed cost of bounds, in differences of coordinates
-SLOW = 120.0  # seconds in all, past which the caller is warned
-TRIAL = 0.5  # seconds of work from which the rest is forecast
-
-
-class _Forecast:
-    """Passes the progress on to a bar, and warns once if the whole will take long."""
-
-    def __init__(self, n_pairs: int, show: Advance) -> None:
-        self._left, self._show, self._done = n_pairs, show, 0
-        self._started: float | None = None
-        self._caller: int | None = threading.get_ident()  # None once the forecast is made
-        self._lock = threading.Lock()
-
-    def advance(self, n_pairs: int) -> None:
-        with self._lock:
-            self._show(min(n_pairs, self._left))
-            self._left = max(0, self._left - n_pairs)
-            if self._started is None:  # The first step includes compiling.
-                self._started = time.monotonic()
-                return
-            self._done += n_pairs
-        elapsed = time.monotonic() - self._started
-        if elapsed >= TRIAL and threading.get_ident() == self._caller:
-            self._caller = None
-            if (seconds := elapsed * self._left / self._done) > SLOW:
-                warn(
-                    f"This exact silhouette will take about {seconds / 60:,.0f} minutes. "
-                    f"An estimate is far faster: score with {setting(estimate=0.005)}, or call "
-                    "estimate_silhouette."
-                )
-
-    def finish(self) -> None:
-        """Bounds may rule out more pairs than was forecast."""
-        self._show(self._left)
+_LONG = (
+    "This exact silhouette will take about {} minutes. An estimate is far faster: score with "
+    f"{setting(estimate=0.005)}, or call estimate_silhouette."
+)
 
 
 def is_quadratic(points: Points, distance: Distance, partitions: Sequence[Partition]) -> bool:
@@ -116,7 +84,7 @@ def silhouettes(
         ways = plan(points, distance, partitions, context)
         n_pairs, every = sum(way.n_pairs for way, _ in ways), []
         with context.bar(n_pairs, "pairs") as show:
-            forecast = _Forecast(n_pairs, show)
+            forecast = Forecast(n_pairs, show, _LONG)
             for way, served in ways:
                 queries = scored_points(served)
                 for partition, means in zip(
@@ -130,7 +98,7 @@ def silhouettes(
     n_steps = points.n_points * sum(partition.n_clusters for partition in partitions)
     n_steps *= 1 if by_centres else points.n_features
     with context.bar(n_steps, "steps") as show:
-        advance = _Forecast(n_steps, show).advance
+        advance = Forecast(n_steps, show, _LONG).advance
         for partition in partitions:
             if by_centres:
                 centres = ByCentres(points, partition, distance.name == "cosine", context)

@@ -21,7 +21,7 @@ _LEAST_SHARE = 2**22  # Less work is not worth a thread.
 _LEAST_WIDTH = 16  # A tile with fewer columns takes about as long.
 
 
-class _WithSerialBlas(Context):
+class WithSerialBlas(Context):
     def map(
         self,
         work: Callable[[pool.Task], pool.Result],
@@ -42,7 +42,7 @@ class Tiles:
     def __init__(self, points: Points, context: Context) -> None:
         self.X, n_features = points.rows(slice(None)), points.n_features
         self._blas = True if n_features >= WIDE else None
-        self.context = _WithSerialBlas(context.n_threads) if self._blas else context
+        self.context = WithSerialBlas(context.n_threads) if self._blas else context
         self.pair_cost = 16 + (n_features // 2 if self._blas else n_features)  # in differences
         side = max(32, min(512, 2**18 // n_features * 8))
         self.shape = (side, side) if n_features >= 256 else (256 if self._blas else 64, 256)

@@ -82,7 +82,7 @@ def equal_digits(values: Array) -> list[str]:
     largest = float(abs(values[np.isfinite(values)]).max(initial=0)) or 1.0
     if not 1e-3 <= largest < 1e7:
         return [f"{value:.3e}" for value in values]
-    places = max(0, 3 - math.floor(math.log10(largest - (largest == 1) / 2)))
+    places = max(0, 4 - math.ceil(math.log10(largest)))
     return [f"{value:z.{places}f}" for value in values]
 
 

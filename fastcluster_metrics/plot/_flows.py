@@ -91,7 +91,7 @@ def _ribbons(flows: list[Any], old: list[Any], new: list[Any]) -> Counter[tuple[
 
     left, right, ribbons = nodes_of(old), nodes_of(new), Counter[tuple[Node, Node, str]]()
     for before, after, n_items, how in flows:
-        outside = _MOST_NODES + how.endswith("ed"), how
+        outside = _MOST_NODES + (how in ("added", "removed")), how
         ribbons[left.get(before, outside), right.get(after, outside), how] += n_items
     return ribbons
 

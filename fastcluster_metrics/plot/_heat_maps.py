@@ -80,8 +80,8 @@ def contingency(
         raise ValueError("table has no item that is in a cluster on both sides: nothing to draw.")
     counts = counts[: None if counts[-1].any() else -1, : None if counts[:, -1].any() else -1]
     ticks = [
-        [*own[chosen].tolist(), f"other ({side.n_clusters - len(chosen):,})"][:length]
-        for own, chosen, side, length in zip(names, shown, scored.sides, counts.shape, strict=True)
+        [*own[chosen].tolist(), "other"][:length]
+        for own, chosen, length in zip(names, shown, counts.shape, strict=True)
     ]
     ax = ax or grid_axes(*ticks)
     norm = LogNorm(0.7, max(10, counts.max()))  # From below 1, so that a single item is not white.

@@ -58,7 +58,7 @@ def report(
             raise TypeError(f"Pass a Leaderboard, not a {type(board).__name__}.")
         return page("Clustering scores", _of_ranking(ranking))
     metric = metric or (bounded.metric if bounded else None) or _boards.leading_metric(board)
-    if ranking is None and board.dataset_keys is not None:
+    if ranking is None and board.dataset_keys:
         try:
             ranking = rank(board, metric, min_coverage=min_coverage)
         except ValueError as error:
@@ -67,6 +67,8 @@ def report(
         sections = _of_ranking(ranking)
     elif ranking:
         sections = {"Ranking": paragraph(printable(f"There is none. {ranking}"))}
+    elif board.dataset_keys is not None or board.key_names == ("iou",):
+        sections = {"All scores": ""}  # They come first where there is nothing to rank.
     else:
         sections = _of_runs(board, bounded, metric, min_coverage)
     failures = [(printable(title_of(x)), printable(why)) for x, why in board.errors.items()]
@@ -89,13 +91,15 @@ def _of_diff(found: Diff) -> dict[str, str]:
         for name, own in items.items()
     }
     listed = Display.of(columns, len(items["id"]), most=None)
+    sides = printable("Old: {}. New: {}.".format(*found.names))
     how = (
         "Each old cluster is linked to the new one that takes most of it, and each new cluster to "
         "the old one that gives it most. What is linked is one event. An item has moved if its two "
-        "clusters are in different events."
+        "clusters are in different events. The items that an event has changed are those of its "
+        "clusters, but for the largest overlap of an old and a new one."
     )
     return {
-        "Summary": "".join(map(paragraph, [*found.summary, how])),
+        "Summary": "".join(map(paragraph, [sides, *found.summary, how])),
         "The largest events": picture(_flows.diff(found), "The flows from old to new clusters"),
         "Events": events._replace(notes=events.notes[:-2]).html() if events.rows else "",
         "Items": as_words(listed.html()) if listed.rows else "",

@@ -121,3 +121,8 @@ def test_the_picture_has_every_item_of_its_events():
         "removed (1)",
     }
     assert texts <= {text.get_text() for text in ax.texts}
+
+
+def test_names_do_not_order_events_that_differ():
+    one, other = (fcm.diff([x, x, 1, 2], [0, 1, 2, 2]).events()["kind"] for x in (0, 9))
+    assert one == other == ["split", "merged"]

@@ -126,6 +126,10 @@ def test_a_batch_and_folders(tmp_path, monkeypatch):
         (([1], [1]), {"iou": 0}, "above 0"),
         (([1], [1]), {"iou": [0.5, 50]}, "at most 1"),
         (([0, 1, 2], [-1, 0, 1]), {}, r"background=\(0, -1\)"),
+        (([-1, 1, 2], [0, 0, 1]), {}, "true has the label -1"),
+        ((np.eye(9, dtype=int).tolist(), np.eye(9)), {}, "one image"),
+        ((np.ones(3, bool), [1, 1, 1]), {}, "boolean"),
+        ((np.ones(2), [np.ones(2)] * 2), {}, "two lists"),
         ((["a"], ["b"]), {}, "Check background"),
         (([[1], [2]], [[1]]), {}, "batch of 2"),
         (([[1], [2]], [[1], [2, 2]]), {}, "In image 1"),
@@ -134,3 +138,8 @@ def test_a_batch_and_folders(tmp_path, monkeypatch):
 def test_refusals(arguments, options, cause):
     with pytest.raises(ValueError, match=cause):
         fcm.evaluate_instances(*arguments, **options)
+
+
+def test_thresholds_from_arange_are_the_decimals_that_were_meant():
+    board = fcm.evaluate_instances([1] * 5, [1, 1, 1, 1, 0], np.arange(0.5, 1.05, 0.05))
+    assert board.to_pandas()["tp"][[0.8, 0.85, 1]].tolist() == [1, 0, 0]

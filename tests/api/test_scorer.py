@@ -239,5 +239,5 @@ def test_the_inertia_of_any_number_of_clusters(scale, held_as):
         for run in runs
     ]
     assert board["inertia"] / scale**2 == pytest.approx(expected, rel=1e-13)
-    assert list(fcm.evaluate_internal(X, TRUE, metrics="all"))[3:] == ["inertia"]
+    assert list(fcm.evaluate_internal(X, TRUE, metrics="all"))[3:] == ["inertia", "dbcv"]
     assert "inertia" not in fcm.evaluate_internal(X, TRUE)

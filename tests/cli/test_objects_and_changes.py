@@ -67,6 +67,7 @@ def test_changes(run):
         ("kept", ["x"], "[1]"),
     ]
     assert Path("moved.tsv").read_text() == "id\tchange\told\tnew\nc\tmoved\tx\t2\nf\tadded\t\t2\n"
+    assert run("new new --diff same.csv --noise-true 1 --noise-pred 1")[0] == 0
     status, out, _ = run("old new --diff page.html --unassigned drop")
     assert (status, "ari" in out, "data:image/png" in Path("page.html").read_text()) == (
         0,

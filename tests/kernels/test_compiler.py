@@ -108,7 +108,7 @@ def test_compiling_leaves_nothing_for_the_usual_calls():
 
 def test_no_kernel_leaves_its_arrays(tmp_path):
     names = "batch", "chance", "assignment", "many_runs", "indices", "text", "bounds", "sorting"
-    names += ("blocks",)
+    names += "blocks", "dbcv", "diff", "integers"
     # A cached kernel would run without the checks.
     environment = {"NUMBA_BOUNDSCHECK": "1", "NUMBA_CACHE_DIR": str(tmp_path)}
     assert "passed" in run_tests(names, "-k", "not two_standard_errors", **environment)

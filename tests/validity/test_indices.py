@@ -10,7 +10,7 @@ import pytest
 from scipy import sparse
 
 import fastcluster_metrics as fcm
-from fastcluster_metrics._validity import points, quadratic, silhouette, tiles
+from fastcluster_metrics._validity import forecast, points, quadratic, tiles
 
 TUNED = ["euclidean", "sqeuclidean", "cosine", "manhattan"]
 LINE, HALVES = np.array([[0.0], [1], [10], [11]]), [0, 0, 1, 1]
@@ -153,8 +153,8 @@ def test_no_array_of_points_by_clusters_is_held(distance):
 
 
 def test_a_long_silhouette_names_the_estimate(monkeypatch):
-    monkeypatch.setattr(silhouette, "TRIAL", 0)
-    monkeypatch.setattr(silhouette, "SLOW", 0)
+    monkeypatch.setattr(forecast, "TRIAL", 0)
+    monkeypatch.setattr(forecast, "SLOW", 0)
     with pytest.warns(UserWarning, match=r"minutes.*estimate_silhouette") as caught:
         fcm.evaluate_internal(*blobs(2000), n_threads=1)
     assert [warning.filename for warning in caught] == [__file__]

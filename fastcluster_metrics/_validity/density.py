@@ -1,0 +1,209 @@
+"""Density-based clustering validation (Moulavi and others, 2014), in linear memory."""
+
+import itertools
+import math
+from collections.abc import Iterator
+from typing import Literal, TypeAlias
+
+import numpy as np
+
+from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._context import Advance, Context
+from fastcluster_metrics._errors import ArgumentError, NothingToScoreError
+from fastcluster_metrics._kernels import pool
+
+from .distances import Distance
+from .forecast import Forecast
+from .partition import Partition, sort_order
+from .points import Points, check_finite
+from .tiles import WIDE, WithSerialBlas
+
+Ties: TypeAlias = Literal["sorted", "input"]
+Clusters: TypeAlias = tuple[Floats, Integers, int]  # as the kernels have them
+
+CALL = 2**28  # The work of one kernel call, in differences of coordinates, so that Ctrl-C is heard.
+SHARED_STEP = 2**15  # The work of a tree's step, from which threads may share it.
+_LEAST_TASK, _PAIR_COST = 2**20, 6  # The second is that of a pair beside its differences.
+_LONG = "DBCV will take about {} minutes, as it is quadratic. A sample of the points is far faster."
+
+
+def check(points: Points, distance: Distance, partition: Partition) -> None:
+    if points.is_sparse:
+        raise ArgumentError("dbcv needs dense points. Reduce X first, or pass X.toarray().")
+    if distance.name not in ("euclidean", "sqeuclidean"):
+        raise ArgumentError(
+            f"dbcv is defined by the squared Euclidean distance, not {distance.given!r}. Leave the "
+            "distance out; for the cosine, scale each point to length 1."
+        )
+    if (n_clusters := np.count_nonzero(partition.sizes > 1)) < 2:
+        raise NothingToScoreError(
+            f"dbcv needs at least 2 clusters of several points, and these labels have {n_clusters}."
+        )
+
+
+def dbcv(points: Points, partition: Partition, context: Context, ties: Ties = "sorted") -> float:
+    points.check(context)
+    X, is_real = points.rows(slice(None)), np.append(partition.sizes > 1, False)
+    rows = np.flatnonzero(is_real[partition.clusters])
+    rows = rows[sort_order(partition.clusters[rows])]
+    sizes = partition.sizes[is_real[:-1]]
+    labels = np.repeat(np.arange(len(sizes)), sizes)
+    rows = _in_lexicographic_order(X, rows, labels) if ties == "sorted" else rows
+
+    cores, edges, parents = _trees(_as_clusters(X, rows, sizes, context), context)
+    children, starts = np.flatnonzero(parents >= 0), sizes.cumsum() - sizes
+    check_finite(edges[children])
+    is_inner = np.bincount(parents[children], minlength=len(rows)) + (parents >= 0) > 1
+    is_inner |= ~np.logical_or.reduceat(is_inner, starts)[labels]
+    longest, longest_inner = (
+        np.maximum.reduceat(np.where(chosen & (parents >= 0), edges, -1), starts)
+        for chosen in (True, is_inner & is_inner[parents])
+    )
+    sparseness = np.where(longest_inner >= 0, longest_inner, longest)
+
+    inner = _as_clusters(X, rows[is_inner], np.bincount(labels[is_inner]), context)
+    separation = _separation(inner, cores[is_inner], context)
+    check_finite(separation)
+    larger = np.maximum(separation, sparseness)
+    validity = np.divide(
+        separation - sparseness, larger, out=np.zeros(len(sizes)), where=larger > 0
+    )
+    return math.fsum((sizes * validity).tolist()) / len(X)
+
+
+def _in_lexicographic_order(X: Array, rows: Integers, labels: Integers) -> Integers:
+    """Within each cluster. Only the points that tie in the first feature need the others."""
+    rows = rows[np.lexsort((X[rows, 0], labels))]
+    is_same = (X[rows[1:], 0] == X[rows[:-1], 0]) & (labels[1:] == labels[:-1])
+    tied = np.flatnonzero(np.append(is_same, False) | np.append(False, is_same))
+    if len(tied):
+        rows[tied] = rows[tied][np.lexsort((*X[rows[tied]].T[::-1], labels[tied]))]
+    return rows
+
+
+def _spans(sizes: Integers, longest: Integers | int) -> Integers:
+    """Each cluster in equal ranges of points, as rows of the cluster and the two ends."""
+    n_parts = -(-sizes // longest)
+    clusters = np.repeat(np.arange(len(sizes)), n_parts)
+    parts = np.arange(len(clusters)) - (n_parts.cumsum() - n_parts)[clusters]
+    ends = (sizes[clusters] * (parts + end) // n_parts[clusters] for end in (0, 1))
+    return np.stack([clusters, *ends], axis=1)
+
+
+def _shares(work: Array, context: Context) -> list[slice]:
+    """Consecutive jobs, in tasks of like work."""
+    is_first = np.diff((work.cumsum() - work) // _task_work(work.sum(), context), prepend=-1) != 0
+    cuts = [*np.flatnonzero(is_first).tolist(), len(work)]
+    return list(map(slice, cuts, cuts[1:]))
+
+
+def _task_work(total: float, context: Context) -> int:
+    return int(max(_LEAST_TASK, min(CALL, total / (8 * context.n_threads))))
+
+
+def _as_clusters(X: Array, rows: Integers, sizes: Integers, context: Context) -> Clusters:
+    clusters = np.empty(len(rows) * X.shape[1]), np.append(0, sizes.cumsum()), X.shape[1]
+    spans = _spans(sizes, 2**12)
+    tasks = _shares(16 * X.shape[1] * (spans[:, 2] - spans[:, 1]), context)
+    context.map(lambda task: _kernels.density.fill(X, rows, clusters, spans[task]), tasks)
+    return clusters
+
+
+def _trees(clusters: Clusters, context: Context) -> tuple[Floats, Floats, Integers]:
+    """Each point's core, the length of the edge to its parent, and that parent or -1."""
+    sizes, n_points, cost = np.diff(clusters[1]), clusters[1][-1], clusters[2] + _PAIR_COST
+    trees = (
+        np.empty(n_points),
+        np.full(n_points, np.inf),
+        np.arange(n_points),
+        np.full(n_points, -1),
+    )
+    n_pairs = int(sizes @ sizes)
+    spans = _spans(sizes, np.maximum(1, _task_work(n_pairs * cost, context) // (sizes * cost)))
+    pairs = (spans[:, 2] - spans[:, 1]) * sizes[spans[:, 0]]
+
+    def find_cores(task: slice) -> None:
+        _kernels.density.find_cores(clusters, spans[task], trees[0])
+        forecast.advance(int(pairs[task].sum()))
+
+    with context.bar(n_pairs * 3 // 2, "pairs") as show:
+        forecast = Forecast(n_pairs * 3 // 2, show, _LONG)
+        context.map(find_cores, _shares(pairs * float(cost), context))
+        _grow_all(clusters, trees, context, forecast.advance)
+        forecast.finish()
+    places = np.empty_like(trees[2])
+    places[trees[2]] = np.arange(n_points)  # Prim's algorithm has moved the points.
+    return trees[0][places], trees[1][places], trees[3][places]
+
+
+def _grow_all(
+    clusters: Clusters,
+    trees: tuple[Floats, Floats, Integers, Integers],
+    context: Context,
+    advance: Advance,
+) -> None:
+    """Threads take a cluster each, but share the steps of one that would leave them idle."""
+    kernels, sizes, cost = _kernels.density, np.diff(clusters[1]), clusters[2] + _PAIR_COST
+    work = sizes * (sizes * (cost / 2))
+    is_shared = (work * context.n_threads > 1.2 * work.sum()) & (sizes * cost >= SHARED_STEP)
+    is_long = (work > CALL) & ~is_shared
+
+    def grow_in_steps(cluster: int, team: Context) -> None:
+        n_threads = min(team.n_threads, 1 + 2 * int(sizes[cluster]) * cost // SHARED_STEP)
+        control, found = np.zeros(kernels.N_DONE + 1, np.int64), np.empty((n_threads, 8), np.int64)
+        for n_left, until in pool.while_wanted(_stretches(int(sizes[cluster]), cost)):
+            control[kernels.TURN], arguments = n_left << 32, (cluster, until, control, found)
+            team.map(lambda x: kernels.grow(clusters, trees, *x), [arguments] * n_threads)
+            advance((n_left**2 - until**2) // 2)
+
+    def grow(task: Integers) -> None:
+        if is_long[task[0]]:
+            grow_in_steps(int(task[0]), Context(1))
+        else:
+            kernels.grow_whole(clusters, trees, task)
+            advance(int(sizes[task] @ sizes[task]) // 2)
+
+    for cluster in np.flatnonzero(is_shared).tolist():
+        grow_in_steps(cluster, context)
+    order = np.argsort(-work)
+    short = order[~(is_shared | is_long)[order]]
+    tasks = [*order[is_long[order], None], *(short[x] for x in _shares(work[short], context))]
+    context.map(grow, tasks)
+
+
+def _stretches(n_left: int, cost: int) -> Iterator[tuple[int, int]]:
+    """The points outside the tree before and after each kernel call."""
+    while n_left:
+        until = max(0, n_left - 1 - CALL // (n_left * cost))
+        yield n_left, until
+        n_left = until
+
+
+def _separation(clusters: Clusters, cores: Floats, context: Context) -> Floats:
+    """Each cluster's least reach to another. Bounds skip pairs, but change no value."""
+    kernels, (_, starts, n_features), sizes = _kernels.density, clusters, np.diff(clusters[1])
+    balls = np.empty((len(sizes), n_features)), np.empty(len(sizes))
+    kernels.find_balls(clusters, *balls)
+    spans, blas = _spans(sizes, 2 * kernels.BLOCK), True if n_features >= WIDE else None
+    least, hints = np.full(len(spans), np.inf), np.full(len(sizes), np.inf)
+    cost, lengths = n_features / (4 if blas else 1) + _PAIR_COST, spans[:, 2] - spans[:, 1]
+    # A call must be short even if the bounds skip nothing.
+    n_in_call = 16 * CALL // (lengths.max() * cost)
+    cuts = [
+        *np.flatnonzero(np.diff(starts[:-1] // max(1, n_in_call), prepend=-1)).tolist(),
+        len(sizes),
+    ]
+
+    def separate(task: slice) -> None:
+        for others in pool.while_wanted(itertools.pairwise(cuts)):
+            kernels.separate(
+                clusters, cores, balls, spans[task], others, (least[task], hints), blas
+            )
+        forecast.advance(task.stop - task.start)
+
+    with context.bar(len(spans), "steps") as show:
+        forecast = Forecast(len(spans), show, _LONG)
+        tasks = _shares(lengths * (starts[-1] * cost / 16), context)
+        (WithSerialBlas(context.n_threads) if blas else context).map(separate, tasks)
+    return np.minimum.reduceat(least, np.flatnonzero(spans[:, 1] == 0))
