@@ -1,4 +1,4 @@
-"""The largest matching of rows and columns, by push-relabel (Goldberg and Kennedy, 1995).
+"""The largest matching of rows and columns, by push-relabel.
 
 A column's label is a lower bound on the number of rows that must move to free it.
 """
