@@ -58,7 +58,9 @@ class Context:
 def _bar(total: int | None, unit: str) -> Iterator[Advance]:
     from tqdm.auto import tqdm
 
-    with tqdm(total=total, unit=f" {unit}", unit_scale=total is None or total > 9999) as bar:
+    is_large = total is None or total > 9999
+    # With leave=None, only the outermost bar stays once it is full.
+    with tqdm(total=total, unit=f" {unit}", unit_scale=is_large, leave=None) as bar:
         yield bar.update
 
 

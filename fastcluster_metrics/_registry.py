@@ -14,6 +14,9 @@ from ._errors import ArgumentError
 from ._metrics import information, iou, objects, pairs, reduced, set_matching
 from ._metrics.sums import Number
 from ._validity import density, indices
+from ._validity.distances import Distance
+from ._validity.partition import Partition
+from ._validity.points import Points
 
 DEFAULT_METRICS = ("ari", "ami", "nmi", "acc")
 DEFAULT_INDICES = ("silhouette", "calinski_harabasz", "davies_bouldin")
@@ -47,8 +50,9 @@ class Metric(NamedTuple):
     favours_singletons: bool = False  # The score hardly suffers if items become singletons.
     compares_clusters: bool = True  # An internal index that does so needs two clusters.
     counts_noise: bool = False  # An internal index that lets noise lower it needs no policy.
-    # For an internal index that suits only some input: it raises for points, distance and labels.
-    check: Callable[..., None] | None = None
+    # An internal index that suits only some input raises in these.
+    check_points: Callable[[Points, Distance], None] = lambda *_: None
+    check_labels: Callable[[Partition], None] = lambda _: None
 
     def score(self, sums: Any, average_method: str, base: float) -> Number:
         if self.averaged:
@@ -125,7 +129,12 @@ INDICES = {
     "davies_bouldin": _of_centres(indices.davies_bouldin, best="min"),
     "inertia": _of_centres(indices.inertia, best="min", compares_clusters=False),
     "dbcv": Metric(
-        indices.dbcv, low=-1.0, needs="coordinates", counts_noise=True, check=density.check
+        indices.dbcv,
+        low=-1.0,
+        needs="coordinates",
+        counts_noise=True,
+        check_points=density.check_points,
+        check_labels=density.check_labels,
     ),
 }
 

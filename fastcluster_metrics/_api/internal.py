@@ -9,10 +9,11 @@ from fastcluster_metrics._arrays import Floats
 from fastcluster_metrics._context import Context
 from fastcluster_metrics._errors import check_choice
 from fastcluster_metrics._labels.ids import Align
+from fastcluster_metrics._labels.values import NOISE_TEXTS
 from fastcluster_metrics._registry import DEFAULT_INDICES
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._results.scores import Scores
-from fastcluster_metrics._scoring.points import read_partition, score_partitions
+from fastcluster_metrics._scoring.points import read_partition, score_partition, score_partitions
 from fastcluster_metrics._scoring.request import Request, standard_error_of
 from fastcluster_metrics._scoring.runner import OnError, Runner
 from fastcluster_metrics._scoring.runs import as_labels, with_labels
@@ -96,12 +97,8 @@ def evaluate_internal(
     >>> evaluate_internal([[0], [1], [10], [11]], [0, 0, 1, 1])["calinski_harabasz"]
     200.0
     """
-    request, context = (
-        Request.internal(metrics, distance, noise, unassigned, estimate),
-        Context(n_threads, progress),
-    )
-    points, partition = read_partition(X, labels, request, align, context)
-    return request.score_points(points, [partition], context)[0]
+    request = Request.internal(metrics, distance, noise, unassigned, estimate)
+    return score_partition(X, labels, request, align, Context(n_threads, progress))
 
 
 def evaluate_internal_many(
@@ -163,8 +160,9 @@ def evaluate_internal_many(
 
     Notes
     -----
-    To choose among runs that have noise, use the silhouette and ``unassigned="singletons"``.
-    Otherwise a run gains by discarding points, and `Leaderboard.best` refuses such a winner.
+    To choose among runs that have noise, use dbcv, or the silhouette with singletons. Otherwise a
+    run gains by discarding points, and `Leaderboard.best` refuses such a winner. Under "all", dbcv
+    is NaN for a run that lacks two clusters of several points.
 
     Examples
     --------
@@ -314,6 +312,7 @@ def dbcv_score(
     noise: Noise = -1,
     ties: Literal["sorted", "input"] = "sorted",
     *,
+    align: Align = None,
     n_threads: int | None = None,
     progress: bool = False,
 ) -> float:
@@ -333,6 +332,9 @@ def dbcv_score(
     ties : {"sorted", "input"}, default="sorted"
         Which of several spanning trees to take. "sorted" goes by the points' coordinates, so that
         their order does not matter. "input" goes by their order, as the authors' code does.
+    align : {"id", "position"}, optional
+        "id" joins a Series with the index of X, and a point that it lacks is unassigned. "position"
+        pairs them in order. By default mappings and files join by id, and indexes must be equal.
     n_threads : int, optional
         By default, the CPUs that the process may use. No score depends on it.
     progress : bool, default=False
@@ -354,9 +356,10 @@ def dbcv_score(
     0.792
     """
     check_choice("ties", ties, get_args(density.Ties))
-    given = TypedLabels(["-1"]) if type(noise) is int and noise == -1 else noise  # or its text
+    is_default = type(noise) is int and noise == -1  # It then stands for its text too.
+    given = TypedLabels(NOISE_TEXTS) if is_default else noise
     request, context = (
         Request.internal("dbcv", "euclidean", given, "raise"),
         Context(n_threads, progress),
     )
-    return density.dbcv(*read_partition(X, labels, request, None, context), context, ties)
+    return density.dbcv(*read_partition(X, labels, request, align, context), context, ties)

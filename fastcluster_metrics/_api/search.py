@@ -221,4 +221,4 @@ def _by_points(request: Request, clustered: Clustered, X: Any, context: Context)
     labelling = encode(clustered.labels, "labels", context)
     # Even the inertia must compare clusters here, or singletons would have the best.
     partition = partition_of(labelling, points.n_points, request.policies[0], context)
-    return request.score_points(points, [partition], context)[0]
+    return request.for_points(points).score_points(points, [partition], context)[0]

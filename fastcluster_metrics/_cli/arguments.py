@@ -8,7 +8,7 @@ from fastcluster_metrics import __version__
 from fastcluster_metrics._api.ranks import MISSING
 from fastcluster_metrics._api.reading import FORMAT_NAMES, SEPARATORS
 from fastcluster_metrics._display import printable
-from fastcluster_metrics._registry import COVER_METRICS, DEFAULT_METRICS, INDICES
+from fastcluster_metrics._registry import COVER_METRICS, DEFAULT_INDICES, DEFAULT_METRICS
 
 COMMAND = "fastcluster-metrics"
 STYLES = "table", "json", "csv", "tsv"
@@ -94,7 +94,7 @@ def new_parser() -> argparse.ArgumentParser:
     add("--align", by_position, choices=("id", "position"))
     add("--flatten", "every entry of an array is an item, whatever it is like", action="store_true")
     add("--tables", "sum and score tables from --save-table", "FILE", nargs="+")
-    add("--points", f"in place of a truth: gives {', '.join(INDICES)}", "FILE")
+    add("--points", f"in place of a truth: gives {', '.join(DEFAULT_INDICES)} by default", "FILE")
     add("--stability", "with no truth: how much the runs agree", action="store_true")
     add("--pairwise", "with no truth: score each run against every other", action="store_true")
     covers = f"for ids with several labels: keep gives {', '.join(COVER_METRICS)}; drop omits them"

@@ -199,7 +199,8 @@ def _settle_metrics(arguments: argparse.Namespace) -> None:
     known, default = known_metrics(arguments)
     typed = " ".join(default) if arguments.metrics is None else arguments.metrics
     names = typed.replace(",", " ").split()
-    names = list(known) if names == ["all"] else names
+    arguments.asks_for_all = names == ["all"]
+    names = list(known) if arguments.asks_for_all else names
     if arguments.sort and arguments.sort not in _RANKED:
         raise ValueError(f"--sort takes a metric that has a better end, not {arguments.sort!r}.")
     arguments.metrics = list(

@@ -58,11 +58,7 @@ class Scoring:
                 board = fcm.evaluate_suite(first, runs, **asked, executor=executor)
             report = Report(board, board.tables)
         elif arguments.points:
-            asked |= {"distance": arguments.distance or "euclidean", "align": arguments.align}
-            asked |= {"estimate": arguments.estimate}
-            report = Report(
-                fcm.evaluate_internal_many(first, runs, **asked, **_one_noise(self._options))
-            )
+            report = Report(self._of_points(first, runs))
         elif arguments.overlap == "keep":
             asked |= {"n_items": arguments.n_items}
             report = Report(fcm.evaluate_overlapping_many(first, runs, **asked, **self._options))
@@ -94,6 +90,25 @@ class Scoring:
             tables |= fcm.evaluate_many(truth, runs, **options).tables
         assert found.board is not None
         return Report(found.board, tables, found, refusal)
+
+    def _of_points(self, points: Labels, runs: list[Labels]) -> Leaderboard:
+        arguments = self._arguments
+        board = fcm.evaluate_internal_many(
+            points,
+            runs,
+            metrics="all" if arguments.asks_for_all else arguments.metrics,
+            distance=arguments.distance or "euclidean",
+            estimate=arguments.estimate,
+            align=arguments.align,
+            on_error="nan",
+            **_one_noise(self._options),
+        )
+        if (name := arguments.sort or arguments.rank) and name not in list(board):
+            raise ValueError(
+                f"{name} does not suit these points or this distance, so it cannot order the runs. "
+                f"--metrics {name} gives the cause."
+            )
+        return board
 
     def _of_objects(self, truth: Labels, runs: list[Labels]) -> Leaderboard:
         arguments = self._arguments

@@ -6,6 +6,7 @@ Every squared distance that counts is summed in the order of the features, so th
 """
 
 import math
+from typing import TypeAlias
 
 import numpy as np
 
@@ -16,13 +17,16 @@ from .memory import add_atomically, borrowed, read_atomically, write_atomically
 
 BLOCK = 256  # points
 _N_QUERIES, _N_FEATURES = 8, 8  # that meet a block of points while it is in the cache
-_WIDE = 32  # features
+_WORTH_SKIPPING = 32  # features, from which it pays to look for distances that cannot matter
+_LOW_HALF = 2**32 - 1
+_PATIENCE = 2**20  # looks at a counter, which take less than the system's slice of time
 _NEGLIGIBLE = 2.0**-100
 _LAST = 2**63 - 1
 TURN, N_DONE = 0, 8  # in the control of `grow`, each on a cache line of its own
 
-Clusters = tuple[Floats, Integers, int]  # `flat`, `starts`, and the number of features
-Tree = tuple[Floats, Floats, Integers, Integers]  # each point's core, edge, number and parent
+Clusters: TypeAlias = tuple[Floats, Integers, int]  # `flat`, `starts`, and the number of features
+Tree: TypeAlias = tuple[Floats, Floats, Integers, Integers]  # cores, edges, numbers and parents
+Side: TypeAlias = tuple[Floats, Floats, Integers]  # some points as columns, their cores and labels
 
 
 @compiled_kernel
@@ -34,8 +38,9 @@ def _matrix(clusters: Clusters, cluster: int) -> Floats:
 
 
 @compiled_kernel
-def fill(X: Array, rows: Integers, clusters: Clusters, spans: Integers) -> None:
-    """Here and below, a span is a cluster, and a range of its points."""
+def fill(X: Array, rows: Integers, clusters: Clusters, spans: Integers) -> float:
+    """Returns the largest magnitude. A span is always a cluster and a range of its points."""
+    largest = 0.0
     for cluster, first, last in spans:
         matrix, start = _matrix(clusters, cluster), clusters[1][cluster]
         for top in range(0, X.shape[1], 16):
@@ -43,6 +48,8 @@ def fill(X: Array, rows: Integers, clusters: Clusters, spans: Integers) -> None:
                 row = X[rows[start + point]]
                 for feature in range(top, min(top + 16, len(row))):
                     matrix[feature, point] = row[feature]
+                    largest = _larger(largest, abs(row[feature]))
+    return largest
 
 
 @compiled_kernel
@@ -166,12 +173,8 @@ def _swap(matrix: Floats, tree: Tree, one: int, other: int) -> None:
     for row in matrix:
         row[one], row[other] = row[other], row[one]
     cores, edges, numbers, parents = tree
-    cores[one], cores[other], edges[one], edges[other] = (
-        cores[other],
-        cores[one],
-        edges[other],
-        edges[one],
-    )
+    cores[one], cores[other] = cores[other], cores[one]
+    edges[one], edges[other] = edges[other], edges[one]
     numbers[one], numbers[other] = numbers[other], numbers[one]
     parents[one], parents[other] = parents[other], parents[one]
 
@@ -202,18 +205,14 @@ def _relax(
 
     Returns the bits of their shortest edge, and the number and place of the first that has it.
     """
-    (query, buffer), core, number = scratch, tree[0][newest], tree[2][newest]
+    (query, buffer), (all_cores, _, all_numbers, _) = scratch, tree
+    core, number = all_cores[newest], all_numbers[newest]
     _load(matrix, newest, query)
     shortest = first = _LAST
     for start in range(span[0], span[1], BLOCK):
         squares = buffer[: min(BLOCK, span[1] - start)]
-        cores, edges, numbers, parents = (
-            tree[0][start:],
-            tree[1][start:],
-            tree[2][start:],
-            tree[3][start:],
-        )
-        if len(query) < _WIDE or not _few_squares(
+        cores, edges, numbers, parents = _own(tree, start, span[1])
+        if len(query) < _WORTH_SKIPPING or not _few_squares(
             matrix, start, query, (core, cores, edges), squares
         ):
             _squares(matrix, start, query, squares)
@@ -227,9 +226,8 @@ def _relax(
         if least <= shortest:
             shortest, first = least, first if least == shortest else _LAST
             for point in range(len(squares)):
-                first = min(
-                    first, numbers[point] << 32 | start + point if bits[point] == least else _LAST
-                )
+                both = (numbers[point] << 32) | (start + point)
+                first = min(first, both if bits[point] == least else _LAST)
     return shortest, first
 
 
@@ -247,21 +245,23 @@ def grow(
 
     Any number of threads may run this at once. Each step has a part for each row of `found`, and
     whoever ends the last part opens the next step. `control[TURN]` has the number of points outside
-    the tree above that of the parts taken. A thread that holds no part keeps no other waiting.
+    the tree in its high half, and that of the parts taken in its low one. A thread that waits long
+    leaves, as the one that it waits for probably lacks a core.
     """
-    matrix, n_parts = _matrix(clusters, cluster), len(found)
+    matrix, n_parts, n_looks = _matrix(clusters, cluster), len(found), 0
     tree = _own(trees, clusters[1][cluster], clusters[1][cluster + 1])
     scratch = np.empty(len(matrix)), np.empty(BLOCK)
-    while True:
-        turn = read_atomically(control, TURN)
+    while n_looks < _PATIENCE + matrix.size // n_parts:
+        turn, n_looks = read_atomically(control, TURN), n_looks + 1
         if turn >> 32 <= until:
             return
-        if turn & 2**32 - 1 >= n_parts:
+        if (turn & _LOW_HALF) >= n_parts:
             continue
         turn = add_atomically(control, TURN, 1)
-        n_left, part = turn >> 32, turn & 2**32 - 1
+        n_left, part = turn >> 32, turn & _LOW_HALF
         if part >= n_parts or n_left <= until:
             continue
+        n_looks = 0
         if n_left == matrix.shape[1]:  # The tree starts from the first point.
             found[part, 0] = found[part, 1] = 0
         else:
@@ -270,34 +270,32 @@ def grow(
         if add_atomically(control, N_DONE, 1) == n_parts - 1:
             best = found[0, 0], found[0, 1]
             for other in range(1, n_parts):
-                best = (
-                    (found[other, 0], found[other, 1])
-                    if (found[other, 0], found[other, 1]) < best
-                    else best
-                )
-            _swap(matrix, tree, best[1] & 2**32 - 1, n_left - 1)
+                offer = found[other, 0], found[other, 1]
+                best = offer if offer < best else best
+            _swap(matrix, tree, best[1] & _LOW_HALF, n_left - 1)
             control[N_DONE] = 0
-            write_atomically(control, TURN, n_left - 1 << 32)
+            write_atomically(control, TURN, (n_left - 1) << 32)
 
 
 @compiled_kernel
 def grow_whole(clusters: Clusters, trees: Tree, chosen: Integers) -> None:
     control, found = np.zeros(N_DONE + 1, np.int64), np.empty((1, 2), np.int64)
     for cluster in chosen:
-        control[TURN] = clusters[1][cluster + 1] - clusters[1][cluster] << 32
+        control[TURN] = (clusters[1][cluster + 1] - clusters[1][cluster]) << 32
         grow(clusters, trees, cluster, widened(0), control, found)
 
 
 @compiled_kernel
 def find_balls(clusters: Clusters, centres: Floats, radii: Floats) -> None:
-    buffer = np.empty(BLOCK)
+    """The centres are columns."""
+    buffer, centre = np.empty(BLOCK), np.empty(len(centres))
     for cluster in range(len(radii)):
         matrix, largest = _matrix(clusters, cluster), 0.0
         for feature in range(len(matrix)):
-            centres[cluster, feature] = _total(matrix[feature]) / matrix.shape[1]
+            centres[feature, cluster] = centre[feature] = _total(matrix[feature]) / matrix.shape[1]
         for start in range(0, matrix.shape[1], BLOCK):
             squares = buffer[: min(BLOCK, matrix.shape[1] - start)]
-            _squares(matrix, start, centres[cluster], squares)
+            _squares(matrix, start, centre, squares)
             for square in squares:
                 largest = _larger(largest, square)
         radii[cluster] = math.sqrt(largest)
@@ -323,12 +321,13 @@ def _candidates(heights: Floats, low: float, high: float, cores: Floats, best: f
 
 
 @compiled_kernel
-def _gathered(matrix: Floats, points: Integers) -> Floats:
+def _gathered(side: Side, points: Integers) -> Side:
+    matrix, cores, labels = side
     chosen = np.empty((len(matrix), len(points)))
     for feature in range(len(matrix)):
         for place in range(len(points)):
             chosen[feature, place] = matrix[feature, unsigned(points[place])]
-    return chosen
+    return chosen, cores[points], labels[points]
 
 
 @compiled_kernel
@@ -345,98 +344,105 @@ def _centred(points: Floats, origin: Floats) -> tuple[Floats, Floats]:
 
 
 @compiled_kernel
-def _least_reach(
-    ours: tuple[Floats, Floats], theirs: tuple[Floats, Floats], best: float, centre: Floats | None
-) -> float:
-    """Each side has its points and their cores. With a centre, BLAS first rules out most points."""
-    (points, cores), (others, other_cores) = ours, theirs
+def _measure(
+    ours: Side, theirs: Side, bounds: Floats, least: Floats, centre: Floats | None
+) -> None:
+    """Lower the `least` reach of each of our points, where it beats the bound of its cluster.
+
+    With a centre, BLAS first rules out most points.
+    """
+    (points, cores, labels), (others, other_cores, other_labels) = ours, theirs
     query, squares = np.empty(len(points)), np.empty(len(other_cores))
     if centre is not None:
         (left, norms), (right, other_norms) = _centred(points, centre), _centred(others, centre)
         products = np.dot(left.T, right)
     for point in range(len(cores)):
-        is_hopeful = cores[point] < best
+        label, bound = labels[point], bounds[labels[point]]
+        is_hopeful = cores[point] < bound
         if centre is not None:
             n_near, row = 0, products[point]
             for other in range(len(squares)):
-                n_near += norms[point] + other_norms[other] - 2 * row[other] < best
+                is_near = norms[point] + other_norms[other] - 2 * row[other] < bound
+                n_near += is_near & (other_labels[other] != label)
             is_hopeful &= n_near > 0
         if is_hopeful:
             _load(points, point, query)
             _squares(others, 0, query, squares)
-            bits, least = squares.view(np.int64), _LAST
+            bits, lowest = squares.view(np.int64), _LAST
             for other in range(len(squares)):
-                squares[other] = _larger(squares[other], other_cores[other])
+                reach = _larger(squares[other], other_cores[other])
+                squares[other] = np.inf if other_labels[other] == label else reach
             for other in range(len(squares)):
-                least = min(least, bits[other])
-            best = min(best, _larger(cores[point], np.int64(least).view(np.float64)))
-    return best
+                lowest = min(lowest, bits[other])
+            reach = _larger(cores[point], np.int64(lowest).view(np.float64))
+            if reach < bound:
+                least[point], bounds[label] = min(least[point], reach), reach
 
 
 @compiled_kernel
-def _gap(centres: Floats, one: int, other: int) -> float:
-    square = 0.0
-    for feature in range(centres.shape[1]):
-        square += (centres[one, feature] - centres[other, feature]) ** 2
-    return math.sqrt(square)
+def _loosest(bounds: Floats, labels: Integers) -> float:
+    largest = 0.0
+    for label in labels:
+        largest = _larger(largest, bounds[unsigned(label)])
+    return largest
 
 
 @compiled_kernel
 def separate(
-    clusters: Clusters,
-    cores: Floats,
+    bundles: Clusters,
+    points: tuple[Floats, Integers, Floats],
     balls: tuple[Floats, Floats],
+    bounds: Floats,
     spans: Integers,
     others: tuple[int, int],
-    least: tuple[Floats, Floats],
     blas: bool | None,
 ) -> None:
-    """Lower each span's least reach by the points of a range of clusters, the nearest ball first.
+    """Measure each span against a range of bundles, the nearest first.
 
-    `least` has that of each span, and a hint for each cluster, which threads may overwrite.
-    Two points are at least as far apart as their balls, and as they are along the line between
-    the balls' centres.
+    A bundle is a cluster, or several small ones. `points` has the core, the label and the least
+    reach of each. `bounds` has a reach that was found for each cluster, which threads may
+    overwrite. Two points are at least as far apart as their balls, and as they are along the line
+    between the balls' centres. `blas` is None or True, so that Numba compiles only one branch.
     """
-    (centres, radii), starts, axis = balls, clusters[1], np.empty(clusters[2])
-    gaps = np.empty(others[1] - others[0])
-    for place in range(len(spans)):
-        cluster, first, last = spans[place]
-        matrix, own_cores = _matrix(clusters, cluster), cores[starts[cluster] + first :]
-        best, nearest, heights = min(least[0][place], least[1][cluster]), 0, np.empty(last - first)
-        for offset in range(len(gaps)):
-            gaps[offset] = (
-                np.inf
-                if others[0] + offset == cluster
-                else _gap(centres, cluster, others[0] + offset)
-            )
-            nearest = offset if gaps[offset] < gaps[nearest] else nearest
-        for turn in range(len(gaps)):
+    (cores, labels, least), (centres, radii), starts = points, balls, bundles[1]
+    centre, axis = np.empty(len(centres)), np.empty(len(centres))
+    squares, other_radii = np.empty(others[1] - others[0]), radii[others[0] :]
+    for bundle, first, last in spans:
+        start, heights = starts[bundle], np.empty(last - first)
+        ours = _matrix(bundles, bundle), cores[start:], labels[start:]
+        own_cores, own_labels = cores[start + first :], labels[start + first : start + last]
+        _load(centres, bundle, centre)
+        _squares(centres, others[0], centre, squares)
+        if others[0] <= bundle < others[1] and labels[start] == labels[starts[bundle + 1] - 1]:
+            squares[bundle - others[0]] = np.inf  # A single cluster does not meet itself.
+        best, nearest = _loosest(bounds, own_labels), int(squares.view(np.int64).argmin())
+        radius = radii[bundle] + math.sqrt(best)
+        for turn in range(len(squares)):
             offset = nearest if turn == 0 else turn - (turn <= nearest)
-            other, gap = others[0] + offset, gaps[offset]
-            width = radii[cluster] + radii[other]
-            reach = math.sqrt(best) + 1e-9 * (gap + width)  # The second is for rounding.
-            if other == cluster or gap - width > reach:
+            if squares[offset] >= (radius + other_radii[offset]) ** 2 * (1 + 1e-8) + 1e-300:
                 continue
+            other, gap = others[0] + offset, math.sqrt(squares[offset])
+            # The second term allows for rounding.
+            reach = math.sqrt(best) + 1e-9 * (gap + radii[bundle] + radii[other])
             for feature in range(len(axis)):
-                axis[feature] = (
-                    (centres[other, feature] - centres[cluster, feature]) / gap
-                    if gap > 1e-150
-                    else 0.0
-                )
-            theirs, their_cores = _matrix(clusters, other), cores[starts[other] :]
-            their_heights = np.empty(theirs.shape[1])
-            _project(matrix, first, centres[cluster], axis, heights)
-            _project(theirs, 0, centres[cluster], axis, their_heights)
-            ours = _candidates(heights, their_heights.min() - reach, np.inf, own_cores, best)
-            near = _candidates(their_heights, -np.inf, heights.max() + reach, their_cores, best)
-            if not (len(ours) and len(near)):
+                step = centres[feature, other] - centre[feature]
+                axis[feature] = step / gap if gap > 1e-150 else 0.0
+            theirs = _matrix(bundles, other), cores[starts[other] :], labels[starts[other] :]
+            their_heights = np.empty(theirs[0].shape[1])
+            _project(ours[0], first, centre, axis, heights)
+            _project(theirs[0], 0, centre, axis, their_heights)
+            own = _candidates(heights, their_heights.min() - reach, np.inf, own_cores, best) + first
+            near = _candidates(their_heights, -np.inf, heights.max() + reach, theirs[1], best)
+            if not (len(own) and len(near)):
                 continue
-            left = _gathered(matrix, ours + first), own_cores[ours]
-            for start in range(0, len(near), BLOCK):
-                some = near[start : start + BLOCK]
-                right = _gathered(theirs, some), their_cores[some]
+            left, found = _gathered(ours, own), np.full(len(own), np.inf)
+            for top in range(0, len(near), BLOCK):
+                right = _gathered(theirs, near[top : top + BLOCK])
                 if blas is None:
-                    best = _least_reach(left, right, best, None)
+                    _measure(left, right, bounds, found, None)
                 else:
-                    best = _least_reach(left, right, best, centres[cluster])
-        least[0][place], least[1][cluster] = best, min(best, least[1][cluster])
+                    _measure(left, right, bounds, found, centre)
+            for place in range(len(own)):
+                least[start + own[place]] = min(least[start + own[place]], found[place])
+            best = _loosest(bounds, own_labels)
+            radius = radii[bundle] + math.sqrt(best)

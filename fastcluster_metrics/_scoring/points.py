@@ -17,6 +17,7 @@ from fastcluster_metrics._labels.ids import Align, asks_for_join, check_align, c
 from fastcluster_metrics._labels.labelling import Labelling
 from fastcluster_metrics._messages import Message, setting
 from fastcluster_metrics._results.leaderboard import Leaderboard
+from fastcluster_metrics._results.scores import Scores
 from fastcluster_metrics._validity.partition import Partition, partition_of
 from fastcluster_metrics._validity.points import Points
 from fastcluster_metrics._validity.reading import read_points
@@ -35,17 +36,19 @@ class PointSet:
         self, X: Any, runs: Collection[Any], request: Request, how: Align, context: Context
     ) -> None:
         check_align(how)
-        X, self._request, self._context = as_labels(X), request, context
+        X, self._context = as_labels(X), context
         (self.use,) = uses_of([X, *runs], (), request.policies, how, context)
         handle, self._file = handle_of(X), None
-        if not handle:
+        if handle:
+            self._file = file = handle.file(self.use._replace(holds_points=True))
+            with naming_file(file.path):
+                self.points = read_points(file.points, request.distance)
+            name, ids = file.path, file.ids()
+        else:
             self.points = read_points(X, request.distance)
-            self._rows = Labelling(np.arange(self.points.n_points), name="X", ids=self.points.ids)
-            return
-        self._file = file = handle.file(self.use._replace(holds_points=True))
-        with naming_file(file.path):
-            self.points = read_points(file.points, request.distance)
-        self._rows = Labelling(np.arange(self.points.n_points), name=file.path, ids=file.ids())
+            name, ids = "X", self.points.ids
+        self._rows = Labelling(np.arange(self.points.n_points), name=name, ids=ids)
+        self.request = request.for_points(self.points)
 
     @property
     def has_ids(self) -> bool:
@@ -74,9 +77,9 @@ class PointSet:
             check_same_order(
                 [("X", self._rows.ids), (labelling.name, ids)], how, _BY_POSITION
             ).warn()
-        policy, compares = self._request.policies[0], self._request.compares_clusters
-        partition = partition_of(labelling, self.points.n_points, policy, self._context, compares)
-        self._request.suited(self.points, partition)
+        n_points, (policy,) = self.points.n_points, self.request.policies
+        partition = partition_of(labelling, n_points, policy, self._context, compares=False)
+        self.request.indices_of(partition)
         return partition
 
     def _joined(self, labelling: Labelling) -> Labelling:
@@ -111,11 +114,17 @@ def read_partition(
     return points.points, points.partition(points.labelling(labels, "labels"))
 
 
+def score_partition(X: Any, labels: Any, request: Request, how: Align, context: Context) -> Scores:
+    points, partition = read_partition(X, labels, request, how, context)
+    return request.for_points(points).score_points(points, [partition], context)[0]
+
+
 def score_partitions(
     request: Request, X: Any, runs: Any, how: Align, runner: Runner
 ) -> Leaderboard:
     """The runs that did not fail are scored together, so that they share each distance."""
     points = PointSet(X, visible_entries(runs), request, how, runner.context)
+    request = points.request
 
     def prepare(labels: Any, title: str) -> Partition:
         labelling = runner.encode(points.labelling(labels, title), title)

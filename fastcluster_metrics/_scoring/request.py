@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Callable, Collection, Hashable, Mapping, Sequence
-from contextlib import suppress
 from functools import lru_cache
 from numbers import Real
 from typing import Any, NamedTuple
@@ -34,6 +33,7 @@ from fastcluster_metrics._registry import (
     DEFAULT_METRICS,
     INDICES,
     REGISTRY,
+    Metric,
     metric_names,
 )
 from fastcluster_metrics._results.contingency import Contingency
@@ -99,6 +99,7 @@ class Request(NamedTuple):
     distance: Distance = Distance("euclidean")
     n_items: int | None = None  # of two covers, with the items that are in neither
     estimate: float | None = None  # the largest standard error of a silhouette that is sampled
+    asks_for_all: bool = False  # An internal index that does not suit is then left out.
 
     @classmethod
     def of(cls, metrics: Any, policies: Sequence[Policy], method: Any, base: Any) -> "Request":
@@ -114,9 +115,10 @@ class Request(NamedTuple):
         if estimate is not None:
             estimate = standard_error_of("estimate", estimate)
         names, distance = metric_names(metrics, INDICES), Distance.of(distance, "distance")
+        asks_for_all = isinstance(metrics, str) and metrics == "all"
         if distance.name == "precomputed":
             usable = tuple(name for name in names if INDICES[name].needs == "distances")
-            if usable != names and not set(names) >= set(DEFAULT_INDICES):
+            if usable != names and not (asks_for_all or set(names) == set(DEFAULT_INDICES)):
                 others = " and ".join(name for name in names if name not in usable)
                 raise ValueError(
                     f"X holds precomputed distances, but some indices need coordinates: {others}. "
@@ -130,6 +132,7 @@ class Request(NamedTuple):
             [Policy.of("labels", "noise", noise, unassigned)],
             distance=distance,
             estimate=estimate,
+            asks_for_all=asks_for_all,
         )
 
     @classmethod
@@ -162,11 +165,6 @@ class Request(NamedTuple):
             "unassigned": rules,
             **({"estimate": self.estimate} if self.estimate else {}),
         }
-
-    @property
-    def compares_clusters(self) -> bool:
-        """Whether an internal index is asked for that needs two clusters."""
-        return any(INDICES[name].compares_clusters for name in self.metrics)
 
     @property
     def directions(self) -> dict[str, str | None]:
@@ -226,23 +224,35 @@ class Request(NamedTuple):
                 advance(1)
         return dict(zip(names, values, strict=True))
 
-    def suited(self, points: Points, partition: Partition) -> list[str]:
-        """An index that does not suit the input is an error, unless all were asked for."""
+    def _suited(self, check: Callable[[Metric], None]) -> tuple[str, ...]:
+        """The indices that pass. One that does not is an error, unless all were asked for."""
         names = []
         for name in self.metrics:
-            with suppress(*[ValueError] * (len(self.metrics) == len(INDICES))):
-                if check := INDICES[name].check:
-                    check(points, self.distance, partition)
+            try:
+                check(INDICES[name])
                 names.append(name)
+            except ValueError:
+                if not self.asks_for_all:
+                    raise
+        return tuple(names)
+
+    def for_points(self, points: Points) -> "Request":
+        return self._replace(metrics=self._suited(lambda x: x.check_points(points, self.distance)))
+
+    def indices_of(self, partition: Partition) -> tuple[str, ...]:
+        """The indices that this run gets. It raises if the run is to be refused."""
+        names = self._suited(lambda index: index.check_labels(partition))
+        if any(INDICES[name].compares_clusters for name in names):
+            partition.check_comparable()
         return names
 
     def score_points(self, points: Points, runs: list[Partition], context: Context) -> list[Scores]:
         """The runs come together, so that they share each distance."""
         scores = []
-        with context.bar(len(runs), "runs") as advance:
+        with (context if runs[1:] else Context()).bar(len(runs), "runs") as advance:
             for run in geometries(points, self.distance, runs, self.estimate, context):
                 partition = run.partition
-                values = self.formulas(self.suited(points, partition), run)
+                values = self.formulas(self.indices_of(partition), run)
                 about = partition.n_items, partition.coverage, self.options, partition.n_unmatched
                 scores.append(Scores(values, *about))
                 advance(1)

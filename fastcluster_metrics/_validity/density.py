@@ -12,6 +12,7 @@ from fastcluster_metrics._arrays import Array, Floats, Integers
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import ArgumentError, NothingToScoreError
 from fastcluster_metrics._kernels import pool
+from fastcluster_metrics._kernels.density import Clusters, Tree
 
 from .distances import Distance
 from .forecast import Forecast
@@ -20,15 +21,16 @@ from .points import Points, check_finite
 from .tiles import WIDE, WithSerialBlas
 
 Ties: TypeAlias = Literal["sorted", "input"]
-Clusters: TypeAlias = tuple[Floats, Integers, int]  # as the kernels have them
 
 CALL = 2**28  # The work of one kernel call, in differences of coordinates, so that Ctrl-C is heard.
 SHARED_STEP = 2**15  # The work of a tree's step, from which threads may share it.
 _LEAST_TASK, _PAIR_COST = 2**20, 6  # The second is that of a pair beside its differences.
+_HOPE = 8  # The separation counts on its bounds to leave one pair in so many.
+FEW = 12  # inner points, below which a cluster is not worth bounds of its own
 _LONG = "DBCV will take about {} minutes, as it is quadratic. A sample of the points is far faster."
 
 
-def check(points: Points, distance: Distance, partition: Partition) -> None:
+def check_points(points: Points, distance: Distance) -> None:
     if points.is_sparse:
         raise ArgumentError("dbcv needs dense points. Reduce X first, or pass X.toarray().")
     if distance.name not in ("euclidean", "sqeuclidean"):
@@ -36,9 +38,13 @@ def check(points: Points, distance: Distance, partition: Partition) -> None:
             f"dbcv is defined by the squared Euclidean distance, not {distance.given!r}. Leave the "
             "distance out; for the cosine, scale each point to length 1."
         )
+
+
+def check_labels(partition: Partition) -> None:
     if (n_clusters := np.count_nonzero(partition.sizes > 1)) < 2:
         raise NothingToScoreError(
-            f"dbcv needs at least 2 clusters of several points, and these labels have {n_clusters}."
+            f"dbcv needs at least 2 clusters of several points, and these labels have {n_clusters}"
+            + (". All points are noise." if not partition.coverage else ".")
         )
 
 
@@ -53,7 +59,6 @@ def dbcv(points: Points, partition: Partition, context: Context, ties: Ties = "s
 
     cores, edges, parents = _trees(_as_clusters(X, rows, sizes, context), context)
     children, starts = np.flatnonzero(parents >= 0), sizes.cumsum() - sizes
-    check_finite(edges[children])
     is_inner = np.bincount(parents[children], minlength=len(rows)) + (parents >= 0) > 1
     is_inner |= ~np.logical_or.reduceat(is_inner, starts)[labels]
     longest, longest_inner = (
@@ -62,9 +67,7 @@ def dbcv(points: Points, partition: Partition, context: Context, ties: Ties = "s
     )
     sparseness = np.where(longest_inner >= 0, longest_inner, longest)
 
-    inner = _as_clusters(X, rows[is_inner], np.bincount(labels[is_inner]), context)
-    separation = _separation(inner, cores[is_inner], context)
-    check_finite(separation)
+    separation = _separation(X, rows[is_inner], cores[is_inner], labels[is_inner], context)
     larger = np.maximum(separation, sparseness)
     validity = np.divide(
         separation - sparseness, larger, out=np.zeros(len(sizes)), where=larger > 0
@@ -91,11 +94,15 @@ def _spans(sizes: Integers, longest: Integers | int) -> Integers:
     return np.stack([clusters, *ends], axis=1)
 
 
-def _shares(work: Array, context: Context) -> list[slice]:
-    """Consecutive jobs, in tasks of like work."""
-    is_first = np.diff((work.cumsum() - work) // _task_work(work.sum(), context), prepend=-1) != 0
+def _cut(work: Array, each: int) -> list[slice]:
+    """Consecutive jobs, in tasks of about this much work each."""
+    is_first = np.diff((work.cumsum() - work) // each, prepend=-1) != 0
     cuts = [*np.flatnonzero(is_first).tolist(), len(work)]
     return list(map(slice, cuts, cuts[1:]))
+
+
+def _shares(work: Array, context: Context) -> list[slice]:
+    return _cut(work, _task_work(work.sum(), context))
 
 
 def _task_work(total: float, context: Context) -> int:
@@ -106,40 +113,37 @@ def _as_clusters(X: Array, rows: Integers, sizes: Integers, context: Context) ->
     clusters = np.empty(len(rows) * X.shape[1]), np.append(0, sizes.cumsum()), X.shape[1]
     spans = _spans(sizes, 2**12)
     tasks = _shares(16 * X.shape[1] * (spans[:, 2] - spans[:, 1]), context)
-    context.map(lambda task: _kernels.density.fill(X, rows, clusters, spans[task]), tasks)
+    largest = max(context.map(lambda x: _kernels.density.fill(X, rows, clusters, spans[x]), tasks))
+    check_finite(np.array(4 * largest * largest * X.size))  # No square, sum or core is above it.
     return clusters
 
 
 def _trees(clusters: Clusters, context: Context) -> tuple[Floats, Floats, Integers]:
     """Each point's core, the length of the edge to its parent, and that parent or -1."""
     sizes, n_points, cost = np.diff(clusters[1]), clusters[1][-1], clusters[2] + _PAIR_COST
-    trees = (
-        np.empty(n_points),
-        np.full(n_points, np.inf),
-        np.arange(n_points),
-        np.full(n_points, -1),
-    )
+    cores, edges = np.empty(n_points), np.full(n_points, np.inf)
+    numbers, parents = np.arange(n_points), np.full(n_points, -1)
     n_pairs = int(sizes @ sizes)
     spans = _spans(sizes, np.maximum(1, _task_work(n_pairs * cost, context) // (sizes * cost)))
     pairs = (spans[:, 2] - spans[:, 1]) * sizes[spans[:, 0]]
 
     def find_cores(task: slice) -> None:
-        _kernels.density.find_cores(clusters, spans[task], trees[0])
+        _kernels.density.find_cores(clusters, spans[task], cores)
         forecast.advance(int(pairs[task].sum()))
 
     with context.bar(n_pairs * 3 // 2, "pairs") as show:
         forecast = Forecast(n_pairs * 3 // 2, show, _LONG)
         context.map(find_cores, _shares(pairs * float(cost), context))
-        _grow_all(clusters, trees, context, forecast.advance)
+        _grow_all(clusters, (cores, edges, numbers, parents), context, forecast.advance)
         forecast.finish()
-    places = np.empty_like(trees[2])
-    places[trees[2]] = np.arange(n_points)  # Prim's algorithm has moved the points.
-    return trees[0][places], trees[1][places], trees[3][places]
+    places = np.empty_like(numbers)
+    places[numbers] = np.arange(n_points)  # Prim's algorithm has moved the points.
+    return cores[places], edges[places], parents[places]
 
 
 def _grow_all(
     clusters: Clusters,
-    trees: tuple[Floats, Floats, Integers, Integers],
+    trees: Tree,
     context: Context,
     advance: Advance,
 ) -> None:
@@ -180,30 +184,48 @@ def _stretches(n_left: int, cost: int) -> Iterator[tuple[int, int]]:
         n_left = until
 
 
-def _separation(clusters: Clusters, cores: Floats, context: Context) -> Floats:
+def _bundles(X: Array, rows: Integers, sizes: Integers) -> Integers:
+    """Each cluster's bundle, given a row of each. Small clusters that lie close share one."""
+    bundles, pending = np.cumsum(sizes >= FEW) - 1, [np.flatnonzero(sizes < FEW)]
+    numbers = itertools.count(bundles[-1] + 1)
+    while pending:
+        group = pending.pop()
+        if sizes[group].sum() > _kernels.density.BLOCK:
+            points = X[rows[group]]
+            widest = np.ptp(points, axis=0).argmax()
+            pending += np.array_split(group[points[:, widest].argsort()], 2)
+        elif len(group):
+            bundles[group] = next(numbers)
+    return bundles
+
+
+def _separation(
+    X: Array, rows: Integers, cores: Floats, labels: Integers, context: Context
+) -> Floats:
     """Each cluster's least reach to another. Bounds skip pairs, but change no value."""
-    kernels, (_, starts, n_features), sizes = _kernels.density, clusters, np.diff(clusters[1])
-    balls = np.empty((len(sizes), n_features)), np.empty(len(sizes))
-    kernels.find_balls(clusters, *balls)
-    spans, blas = _spans(sizes, 2 * kernels.BLOCK), True if n_features >= WIDE else None
-    least, hints = np.full(len(spans), np.inf), np.full(len(sizes), np.inf)
-    cost, lengths = n_features / (4 if blas else 1) + _PAIR_COST, spans[:, 2] - spans[:, 1]
-    # A call must be short even if the bounds skip nothing.
-    n_in_call = 16 * CALL // (lengths.max() * cost)
-    cuts = [
-        *np.flatnonzero(np.diff(starts[:-1] // max(1, n_in_call), prepend=-1)).tolist(),
-        len(sizes),
-    ]
+    kernels, n_features, sizes = _kernels.density, X.shape[1], np.bincount(labels)
+    firsts = sizes.cumsum() - sizes
+    of_points = _bundles(X, rows[firsts], sizes)[labels]
+    order, lengths = sort_order(of_points), np.bincount(of_points)
+    bundles = _as_clusters(X, rows[order], lengths, context)
+    balls = np.empty((n_features, len(lengths))), np.empty(len(lengths))
+    kernels.find_balls(bundles, *balls)
+
+    least, bounds = np.full(len(rows), np.inf), np.full(len(sizes), np.inf)
+    points, spans = (cores[order], labels[order], least), _spans(lengths, 2 * kernels.BLOCK)
+    blas = True if n_features >= WIDE else None
+    cost = (n_features / (4 if blas else 1) + _PAIR_COST) / _HOPE
+    work = (spans[:, 2] - spans[:, 1]) * cost  # against one other point
+    ranges = _cut(lengths * work.max(), CALL)
 
     def separate(task: slice) -> None:
-        for others in pool.while_wanted(itertools.pairwise(cuts)):
-            kernels.separate(
-                clusters, cores, balls, spans[task], others, (least[task], hints), blas
-            )
+        for others in pool.while_wanted(ranges):
+            ends = others.start, others.stop
+            kernels.separate(bundles, points, balls, bounds, spans[task], ends, blas)
         forecast.advance(task.stop - task.start)
 
     with context.bar(len(spans), "steps") as show:
-        forecast = Forecast(len(spans), show, _LONG)
-        tasks = _shares(lengths * (starts[-1] * cost / 16), context)
+        forecast, tasks = Forecast(len(spans), show, _LONG), _shares(work * len(rows), context)
         (WithSerialBlas(context.n_threads) if blas else context).map(separate, tasks)
-    return np.minimum.reduceat(least, np.flatnonzero(spans[:, 1] == 0))
+    least[order] = least.copy()
+    return np.minimum.reduceat(least, firsts)

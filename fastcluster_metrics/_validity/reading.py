@@ -137,7 +137,8 @@ def _if_distances(points: Points) -> str:
         return ""
     return (
         "X is square, with zeros on its diagonal, and looks like distances, not points. Pass "
-        "distance='precomputed'. If its rows are points, pass np.fliplr(X)."
+        "the points, or for the silhouette distance='precomputed'. If its rows are points, pass "
+        "np.fliplr(X)."
     )
 
 

@@ -48,9 +48,7 @@ OF_A_RUN = {
     "best_match": lambda x, **k: len(fcm.best_match(table(x), **k)),
     "per_cluster": lambda x, **k: fcm.per_cluster(table(x), **k)["f1"].sum(),
     "relabel": lambda x, **k: np.mean(fcm.relabel(TRUE, x, **k) == TRUE),
-    "plot.contingency": lambda x, **k: (
-        len(plot.contingency(table(x), **k).lines)
-    ),
+    "plot.contingency": lambda x, **k: len(plot.contingency(table(x), **k).lines),
 }
 OF_ONE_LABELLING = {
     "stability": lambda x, **k: fcm.stability([TRUE + 5, x], **k).value,

@@ -79,6 +79,12 @@ LONG_JOBS = {
         print(flush=True)
         fcm.evaluate(table, metrics="acc")
     """,
+    "dbcv": """
+        points, labels = rng.normal(size=(500_000, 64)), np.arange(500_000) // 5
+        fcm.dbcv_score(points[:50], labels[:50])
+        print(flush=True)
+        fcm.dbcv_score(points, labels, n_threads=2)
+    """,
     "omega": """
         fcm.evaluate_overlapping(*[[[0, 1], [0, 1]]] * 2)
         cover = [np.flatnonzero(x) for x in rng.random((30, 200_000)) < 0.3]

@@ -39,7 +39,8 @@ def test_unrelated_labels_need_no_long_search(per_cluster, monkeypatch):
     monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
     items = np.arange(300_000)
     true, pred = items // per_cluster, np.random.default_rng(0).permutation(items) // 3
-    ones = coo_array((np.ones(len(items), int), (true, pred))).tocsr()
+    # The oldest SciPy matches only by 32-bit indices.
+    ones = coo_array((np.ones(len(items), int), np.int32([true, pred]))).tocsr()
     ones.data[:] = 1
     n_matched = np.sum(maximum_bipartite_matching(ones) >= 0)
     assert fcm.evaluate(fcm.Contingency.from_counts(ones))["acc"] == n_matched / ones.nnz

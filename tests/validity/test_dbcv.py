@@ -50,6 +50,37 @@ def test_no_order_name_or_thread_changes_a_bit(n_features, is_grid, monkeypatch)
     assert fcm.dbcv_score(X * 2.0**600, labels) == fcm.dbcv_score(X * 2.0**-600, labels) == right
 
 
+@pytest.mark.parametrize("n_features", [1, 2, 20])
+@pytest.mark.parametrize("spread", [0, 3, 100])
+def test_many_small_clusters_beside_large_ones(n_features, spread, monkeypatch):
+    rng = np.random.default_rng([n_features, spread])
+    labels = np.arange(150).repeat(rng.choice([2, 3, 5, 12, 40], 150))
+    X = spread * rng.normal(size=(150, n_features))[labels]
+    X = (X + rng.normal(size=X.shape)).round(1 + spread % 2 * 10)
+    right = fcm.dbcv_score(X, labels)
+    assert right == pytest.approx(reference.dbcv(X, labels), abs=1e-12)
+    for name, value in {"CALL": 10**4, "_LEAST_TASK": 1}.items():
+        monkeypatch.setattr(density, name, value)
+    for few in 0, 5, 1000:
+        monkeypatch.setattr(density, "FEW", few)
+        assert fcm.dbcv_score(X, 200 - labels, n_threads=3) == right
+
+
+@pytest.mark.parametrize("outlier", [1e155, -1e200, 1.7e308])
+def test_an_outlier_whose_square_overflows(outlier):
+    X = [[0], [1], [10], [11], [outlier]]
+    with pytest.raises(ValueError, match="squares overflow"):
+        fcm.dbcv_score(X, [0, 0, 1, 1, 1])
+    assert fcm.dbcv_score(X, [0, 0, 1, 1, -1]) == pytest.approx(0.8 * 80 / 81)
+
+
+def test_noise_as_text_and_labels_by_id():
+    X, labels = clustered(0, 2)
+    right = fcm.dbcv_score(X, labels)
+    assert fcm.dbcv_score(X, labels.astype(float).astype(str)) == right
+    assert fcm.dbcv_score(X, dict(enumerate(labels)), align="position") == right
+
+
 def test_every_entry_point(tmp_path, capsys):
     X, labels = clustered(0, 2)
     right, options = fcm.dbcv_score(X, labels), {"metrics": "dbcv", "noise": -1}
@@ -80,9 +111,30 @@ def test_every_entry_point(tmp_path, capsys):
 )
 def test_unsuited_input_is_refused_unless_all_indices_are_asked_for(form, labels, distance, cause):
     X = form([[1.0, 0], [2, 1], [0, 5], [1, 7]])
-    with pytest.raises(ValueError, match=cause):
-        fcm.evaluate_internal(X, labels, metrics="dbcv", distance=distance)
-    assert len(fcm.evaluate_internal(X, labels, metrics="all", distance=distance)) == 4
+    others = fcm.evaluate_internal(X, labels, metrics="all", distance=distance)
+    assert len(others) == 4
+    for metrics in "dbcv", [*others, "dbcv"]:
+        with pytest.raises(ValueError, match=cause):
+            fcm.evaluate_internal(X, labels, metrics=metrics, distance=distance)
+
+
+def test_points_that_suit_no_run(tmp_path, capsys):
+    X, runs = np.array([[1.0, 0], [2, 1], [0, 5], [1, 7]]), {"a": [0, 0, 1, 1]}
+    with pytest.raises(ValueError, match=r"^dbcv needs dense points"):
+        fcm.evaluate_internal_many(csr_array(X), runs, metrics="dbcv", on_error="nan")
+    assert "dbcv" not in list(fcm.evaluate_internal_many(csr_array(X), runs, metrics="all"))
+    np.save(points := tmp_path / "X.npy", X)
+    np.save(labels := tmp_path / "labels.npy", runs["a"])
+    words = ["--points", str(points), str(labels), "--metrics", "all", "--distance", "cosine"]
+    assert main(words) == 0
+    assert "dbcv" not in capsys.readouterr().out
+    assert main([*words, "--sort", "dbcv"]) != 0
+    assert "dbcv does not suit" in capsys.readouterr().err
+
+
+def test_a_run_of_nothing_but_noise():
+    with pytest.raises(ValueError, match="All points are noise"):
+        fcm.dbcv_score(np.eye(5, 2), [-1] * 5)
 
 
 def test_memory_a_forecast_and_a_bar(monkeypatch, capsys):
