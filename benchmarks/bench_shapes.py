@@ -81,3 +81,13 @@ def test_psi_of_a_poor_clustering(race):
         warm=False,
     )
     assert 0 < ours["psi"] < acc
+
+
+def test_matched_iou_of_unrelated_labels(race):
+    true, pred = np.random.default_rng(0).integers(0, 100_000, (2, 3_000_000))
+    workload = "3,000,000 independent items in 100,000 clusters, matched_iou"
+    rivals = {"acc": lambda: fcm.clustering_accuracy(true, pred)}
+    ours, _ = race(
+        workload, lambda: fcm.evaluate(true, pred, metrics="matched_iou"), rivals, rounds=2
+    )
+    assert ours == fcm.evaluate(true, 100_000 - pred, metrics="matched_iou")

@@ -95,7 +95,9 @@ def _text() -> None:
 
 
 def _matchings() -> None:
-    evaluate(*np.random.default_rng(0).integers(0, 30_000, (2, 300_000)), metrics=["acc", "psi"])
+    evaluate(
+        *np.random.default_rng(0).integers(0, 30_000, (2, 300_000)), metrics=["acc", "matched_iou"]
+    )
 
 
 def _groups_and_cuts() -> None:

@@ -15,11 +15,12 @@ from fastcluster_metrics._arrays import Array
 
 __all__ = ["assignment", "bipartite", "centres", "cluster_sums", "covers", "csr", "dense", "emi"]
 __all__ += ["euclidean", "hashing", "lookup", "small_tables", "sorting", "sums", "text", "trees"]
-__all__ += ["density", "urn"]
+__all__ += ["auction", "density", "urn"]
 
 if TYPE_CHECKING:
     from . import (
         assignment,
+        auction,
         bipartite,
         centres,
         cluster_sums,

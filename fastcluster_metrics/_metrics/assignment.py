@@ -12,14 +12,15 @@ from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
 from fastcluster_metrics._table.scored import ScoredTable
 
+from .auction import auction
 from .sums import Term
 
 BUDGET = 2**21  # cells read in one call of the search, so that Ctrl-C is answered
 READS_PER_REPRICING = 3  # times the cells, so that repricing is a small share of the work
 FEWEST_TIED = 2**15  # cells, from which `_add_tied` pays
-TRIAL_CALLS = 24  # of the search, after which its time is forecast
+REPRICINGS = 2  # after which an auction is likely to end sooner than the search
 SLOW = 15  # seconds, past which the caller is warned
-_SECONDS_PER_CALL = 0.1  # roughly
+_SECONDS_PER_CELL = 3e-6  # of an auction, roughly
 _WORTH_A_BAR = 2**17  # cells
 _SCALE = 2.0**60  # The search adds up to three weights in an int64.
 
@@ -95,22 +96,27 @@ def _search(edges: Edges, shape: tuple[int, int], advance: Advance) -> Integers:
     roots = np.random.default_rng(0).permutation(height)
     if len(rows) >= FEWEST_TIED:
         roots = _add_tied(edges, starts, roots, state, advance)
-    period, by_column = 1 + int(READS_PER_REPRICING * (len(rows) + 4 * height)) // BUDGET, None
+    period = 1 + int(READS_PER_REPRICING * (len(rows) + 4 * height)) // BUDGET
+    by_column, n_repricings = None, 0
     for n_calls in pool.while_wanted(range(1, height + 1)):
         n_added = kernels.add_rows(edges, starts, roots, state, scratch, BUDGET)
         roots = roots[n_added:]
         advance(n_added)
         if not len(roots):
             break
-        if n_calls == TRIAL_CALLS:
-            _warn_if_long(len(roots) / n_added, len(rows))
         # Repricing cannot pay if, at this pace, the search ends within another period.
-        if n_calls % period == 0 and len(roots) > period * n_added:
-            if by_column is None:
-                column_starts, order = _by_column(columns, width)
-                by_column = column_starts, rows[order], weights[order]
-            kernels.raise_prices(edges, by_column, state, np.zeros(height, kernels.ROW), scratch)
-            roots = _add_tied(edges, starts, roots, state, advance)
+        if n_calls % period or len(roots) <= period * n_added:
+            continue
+        if by_column is None:
+            column_starts, order = _by_column(columns, width)
+            by_column = column_starts, rows[order], weights[order]
+        if n_repricings == REPRICINGS:
+            _warn_if_long(len(rows))
+            if (cells := auction(edges, (starts, column_starts), order, BUDGET)) is not None:
+                advance(len(roots))
+                return cells
+        kernels.raise_prices(edges, by_column, state, np.zeros(height, kernels.ROW), scratch)
+        roots, n_repricings = _add_tied(edges, starts, roots, state, advance), n_repricings + 1
     held: Integers = state["cell"]
     return held.compress(held != kernels.NONE)
 
@@ -154,16 +160,11 @@ def _largest_matching(
     return state[:, kernels.HOLDER].copy()
 
 
-def _warn_if_long(n_calls_left: float, n_cells: int) -> None:
-    """The pace alone would overstate the time: once no column is free, the other rows end fast.
-
-    The longest searches that were measured take time in proportion to n_cells**1.5.
-    """
-    seconds = min(n_calls_left * _SECONDS_PER_CALL, n_cells**1.5 / 1e8)
-    if seconds > SLOW:
+def _warn_if_long(n_cells: int) -> None:
+    if (seconds := n_cells * _SECONDS_PER_CELL) > SLOW:
         warn(
             f"Matching the clusters may take about {math.ceil(seconds / 60):,} min, as many of "
-            "them have no clear partner. Leave acc and the other matching metrics out to save that."
+            "them have no clear partner. To save that, leave out psi, matched_iou, nca or acc."
         )
 
 

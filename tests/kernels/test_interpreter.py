@@ -41,6 +41,9 @@ for seed in range(24):
     covers = ([set(rng.choice(40, 9).tolist()) for _ in range(8)] for _ in range(2))
     show(*fcm.evaluate_overlapping(*covers, unassigned="keep", listed_by="cluster").values())
 
+assignment.BUDGET, assignment.REPRICINGS = 50, 0  # An auction takes over.
+show(*fcm.evaluate(*rng.integers(0, 100, (2, 900)), metrics=["psi", "matched_iou"]).values())
+
 sizes = np.arange(130, 190)  # So many sizes are condensed.
 show(*fcm.evaluate(sizes, sizes % 50, sample_weight=sizes).values())
 names = [f"{x} is a long name" if x % 2 else str(x) for x in rng.integers(0, 40, 2100)]

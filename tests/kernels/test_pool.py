@@ -75,9 +75,9 @@ def test_scoring_while_the_interpreter_exits():
 LONG_JOBS = {
     "matching": """
         fcm.clustering_accuracy(*rng.integers(0, 400, (2, 1200)))
-        table = fcm.contingency(*rng.integers(0, 3_000_000, (2, 9_000_000)))
+        table = fcm.contingency(*rng.integers(0, 200_000, (2, 20_000_000)))
         print(flush=True)
-        fcm.evaluate(table, metrics="acc")
+        fcm.evaluate(table, metrics="matched_iou")
     """,
     "dbcv": """
         points, labels = rng.normal(size=(500_000, 64)), np.arange(500_000) // 5

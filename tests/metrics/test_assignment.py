@@ -8,7 +8,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._metrics import assignment
+from fastcluster_metrics._metrics import assignment, auction
 
 
 def best_total(weights):
@@ -20,6 +20,7 @@ def test_random_tables(seed, monkeypatch):
     monkeypatch.setattr(assignment, "BUDGET", 200)  # The search stops and resumes many times.
     monkeypatch.setattr(assignment, "READS_PER_REPRICING", seed % 3)
     monkeypatch.setattr(assignment, "FEWEST_TIED", seed % 2 * 10**9)
+    monkeypatch.setattr(assignment, "REPRICINGS", seed % 5)
     rng = np.random.default_rng(seed)
     shape = rng.integers(2, 120, 2)
     counts = rng.integers(1, rng.choice([2, 4, 50, 10**9]), shape)
@@ -58,7 +59,44 @@ def test_sparse_tables_with_many_ties(seed, monkeypatch):
     assert acc == best_total(counts) / counts.sum()
 
 
+def heaviest_by_auction(weights):
+    rows, columns = (x.astype(np.int32) for x in np.nonzero(weights))
+    edges = rows, columns, weights[rows, columns]
+    starts = tuple(map(assignment._starts, edges, weights.shape))
+    cells = auction.auction(edges, starts, columns.argsort(), 50)
+    assert len(set(rows[cells])) == len(set(columns[cells])) == len(cells)
+    return sum(edges[2][cells].tolist())
+
+
+@pytest.mark.parametrize("seed", range(60))
+def test_an_auction_is_exact_to_the_last_unit(seed):
+    """Weights near 2**60 that differ by a few units are past what SciPy's floats can tell."""
+    rng = np.random.default_rng(seed)
+    shape = rng.integers(1, 60, 2)
+    is_cell = rng.random(shape) < rng.choice([0.05, 0.2, 1])
+    is_cell[0, 0] = True
+    coarse, fine = (is_cell * rng.integers(1, rng.choice([2, 4, 100]), shape) for _ in range(2))
+    best = best_total(coarse * 10**6 + fine)
+    assert heaviest_by_auction(coarse * 10**6 + fine) == best
+    assert heaviest_by_auction(coarse) == best // 10**6
+    assert heaviest_by_auction(coarse * 2**53 + fine) == int(best // 10**6) * 2**53 + int(
+        best % 10**6
+    )
+
+
+def test_an_auction_ends_a_long_search_or_hands_it_back(monkeypatch):
+    calls, add_rows = [], _kernels.assignment.add_rows
+    monkeypatch.setattr(assignment, "BUDGET", 200_000)
+    monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
+    labels = np.random.default_rng(0).integers(0, 10_000, (2, 100_000))
+    by_auction, n_calls = fcm.evaluate(*labels, metrics="matched_iou"), len(calls)
+    monkeypatch.setattr(auction, "READS", 5)
+    assert fcm.evaluate(*labels, metrics="matched_iou") == by_auction
+    assert n_calls < 0.5 * (len(calls) - n_calls)
+
+
 def test_repricing_shortens_the_searches(monkeypatch):
+    monkeypatch.setattr(assignment, "REPRICINGS", 10**9)
     calls, add_rows = [], _kernels.assignment.add_rows
     monkeypatch.setattr(assignment, "BUDGET", 50_000)
     monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
@@ -92,6 +130,8 @@ def test_a_long_matching_has_a_forecast_and_a_bar(monkeypatch, capsys):
     assert "clusters" not in capsys.readouterr().err
     for name, value in {"BUDGET": 100, "SLOW": 0, "_WORTH_A_BAR": 1000}.items():
         monkeypatch.setattr(assignment, name, value)
+    monkeypatch.setattr(assignment, "REPRICINGS", 0)
+    monkeypatch.setattr(assignment, "READS_PER_REPRICING", 0)
     with pytest.warns(UserWarning, match="Matching the clusters may take about 1 min") as caught:
         assert fcm.evaluate(*labels, metrics="acc", progress=True) == right
     assert len(caught) == 1
