@@ -182,13 +182,14 @@ def _settle_metrics(arguments: argparse.Namespace) -> None:
     known, default = known_metrics(arguments)
     typed = " ".join(default) if arguments.metrics is None else arguments.metrics
     names = typed.replace(",", " ").split()
-    arguments.asks_for_all = names == ["all"]
-    names = list(known) if arguments.asks_for_all else names
+    is_all = names == ["all"]
+    names = list(known) if is_all else names
     if arguments.sort and arguments.sort not in _RANKED:
         raise ValueError(f"--sort takes a metric that has a better end, not {arguments.sort!r}.")
     arguments.metrics = list(
         dict.fromkeys([*names, *filter(None, [arguments.sort, arguments.rank])])
     )
+    arguments.asks_for_all = is_all and arguments.metrics == names
     arguments.leading = (
         arguments.sort or (arguments.iou and "f1") or next((x for x in names if x in _RANKED), None)
     )

@@ -8,7 +8,7 @@ from fastcluster_metrics import _kernels
 from fastcluster_metrics._arrays import Edges, Indexes, Integers
 from fastcluster_metrics._kernels import pool
 
-READS = 2000  # times the cells. Unrelated labels need a few hundred, but a long chain far more.
+READS_PER_CELL = 2000  # Unrelated labels need a few hundred, but a long chain far more.
 _SHRINKING = 8  # of the step, from one auction to the next
 
 
@@ -48,7 +48,7 @@ def auction(
     rows = _Side(starts[0], edges[1].copy(), edges[2].copy())
     columns = _Side(starts[1], edges[0].take(by_column), edges[2].take(by_column))
     shape = len(rows.values), len(columns.values)
-    step, n_pairs, reads_left = int(edges[2].max()), min(shape), READS * len(by_column)
+    step, n_pairs, reads_left = int(edges[2].max()), min(shape), READS_PER_CELL * len(by_column)
     # After a step of 1, each pair may still be 1 short. Finer units make the total exact.
     for fineness in 1, n_pairs + 1:
         step *= fineness
@@ -62,18 +62,22 @@ def auction(
             reads_left -= columns.bid(rows, np.flatnonzero(is_left), step, budget, reads_left)
             if reads_left < 0:
                 return None
-            _cap_values(rows, columns, n_pairs * step + 1)
+            _cap_values(rows, columns, n_pairs * step + 1, fineness)
     return np.flatnonzero(rows.partners.take(edges[0]) == edges[1])
 
 
-def _cap_values(rows: _Side, columns: _Side, limit: int) -> None:
-    """No matching gains the limit on this one, so whoever is worth that much is in every best one.
+def _cap_values(rows: _Side, columns: _Side, limit: int, unit: int) -> None:
+    """Take what each value has above the limit off that value, and off the weights of its cells.
 
-    Taking its surplus off its cells changes no best matching. It leaves out the hopeless cells,
-    and keeps the finer units from overflowing.
+    The best total is less than the limit above the present one. So a row or column with such a
+    value is in every best matching, and those stay the best. This drops the hopeless cells, and
+    keeps finer units from overflowing. Weights must stay multiples of the unit, or a step of 1
+    would not be exact.
     """
     if limit < max(int(rows.values.max()), int(columns.values.max())):
-        of_rows, of_columns = (np.maximum(x.values - limit, 0) for x in (rows, columns))
+        of_rows, of_columns = (
+            np.maximum(x.values - limit, 0) // unit * unit for x in (rows, columns)
+        )
         for side, own, other in (rows, of_rows, of_columns), (columns, of_columns, of_rows):
             side.values -= own
             _kernels.auction.lower(side.cells, own, other)

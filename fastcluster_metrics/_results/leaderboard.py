@@ -243,7 +243,8 @@ class Leaderboard(ColumnResult):
             raise ranks_nothing(metric)
         check_noise_named(self._errors.items())
         if not is_scored.any():
-            raise ValueError(f"No run has a value of {metric!r}. The reasons are in .errors.")
+            hint = "The reasons are in .errors." if self._errors else "Ask for it alone to see why."
+            raise ValueError(f"No run has a value of {metric!r}. {hint}")
         highest = float(np.max(self.coverage, where=is_scored, initial=0))
         if min_coverage is not None and highest < min_coverage:
             cause = f"No run covers {min_coverage:g} of the items: the most is {highest:.3g}."

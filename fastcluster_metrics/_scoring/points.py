@@ -79,7 +79,7 @@ class PointSet:
             ).warn()
         n_points, (policy,) = self.points.n_points, self.request.policies
         partition = partition_of(labelling, n_points, policy, self._context, compares=False)
-        self.request.indices_of(partition)
+        self.request.indices_of(partition)  # A bad run fails here, before the runs share any work.
         return partition
 
     def _joined(self, labelling: Labelling) -> Labelling:

@@ -119,7 +119,7 @@ class Request(NamedTuple):
         if distance.name == "precomputed":
             usable = tuple(name for name in names if INDICES[name].needs == "distances")
             if usable != names and not (asks_for_all or set(names) == set(DEFAULT_INDICES)):
-                others = " and ".join(name for name in names if name not in usable)
+                others = ", ".join(name for name in names if name not in usable)
                 raise ValueError(
                     f"X holds precomputed distances, but some indices need coordinates: {others}. "
                     "Ask for metrics='silhouette'."

@@ -227,5 +227,5 @@ def _separation(
     with context.bar(len(spans), "steps") as show:
         forecast, tasks = Forecast(len(spans), show, _LONG), _shares(work * len(rows), context)
         (WithSerialBlas(context.n_threads) if blas else context).map(separate, tasks)
-    least[order] = least.copy()
+    least[order] = least.copy()  # from the order of the bundles to that of the clusters
     return np.minimum.reduceat(least, firsts)

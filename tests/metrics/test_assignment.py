@@ -84,13 +84,27 @@ def test_an_auction_is_exact_to_the_last_unit(seed):
     )
 
 
+@pytest.mark.parametrize("seed", range(5))
+def test_an_auction_is_exact_on_chains_of_nearly_equal_weights(seed):
+    """Each pair's slack adds up along a chain, to more than a unit."""
+    rng = np.random.default_rng(seed)
+    for _ in range(200):
+        links = np.arange(rng.integers(30, 70))
+        is_cell = np.zeros((len(links) // 2 + 1,) * 2, int)
+        is_cell[links // 2, (links + 1) // 2] = 1
+        fine = is_cell * rng.integers(0, 4, is_cell.shape)
+        n_pairs, rest = divmod(int(best_total(5000 * is_cell + fine)), 5000)
+        for base in 5000, 2**59:
+            assert heaviest_by_auction(base * is_cell + fine) == n_pairs * base + rest
+
+
 def test_an_auction_ends_a_long_search_or_hands_it_back(monkeypatch):
     calls, add_rows = [], _kernels.assignment.add_rows
     monkeypatch.setattr(assignment, "BUDGET", 200_000)
     monkeypatch.setattr(_kernels.assignment, "add_rows", lambda *x: calls.append(1) or add_rows(*x))
     labels = np.random.default_rng(0).integers(0, 10_000, (2, 100_000))
     by_auction, n_calls = fcm.evaluate(*labels, metrics="matched_iou"), len(calls)
-    monkeypatch.setattr(auction, "READS", 5)
+    monkeypatch.setattr(auction, "READS_PER_CELL", 5)
     assert fcm.evaluate(*labels, metrics="matched_iou") == by_auction
     assert n_calls < 0.5 * (len(calls) - n_calls)
 
