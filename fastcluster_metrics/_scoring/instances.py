@@ -32,6 +32,8 @@ from .runs import names_a_file
 
 IOU, IMAGE = "iou", "image"
 _FEWEST_ROWS = 8  # of a nested list that looks like an image
+_WHITES = 255, 65_535  # in pictures of 8 and 16 bits
+_NUMBER_THEM = "so all its objects would count as one. Number them, as with scipy.ndimage.label."
 
 
 class Image(NamedTuple):
@@ -71,6 +73,8 @@ class ObjectRequest(NamedTuple):
         self._check_noise_named(axes[PRED], is_object[PRED], "pred")
         if is_object[TRUE].all():  # Beside a background, a true -1 may be an object.
             self._check_noise_named(axes[TRUE], ~is_ignored, "true")
+        _check_numbered(axes[TRUE], is_object[TRUE] & ~is_ignored, "true")
+        _check_numbered(axes[PRED], is_object[PRED], "pred")
         found = find_objects(cells, is_object, is_ignored, self.thresholds, context)
         return Image(found, int(cells.row_sizes[~is_ignored].sum()))
 
@@ -105,6 +109,17 @@ class ObjectRequest(NamedTuple):
         board._fill(rows, directions, options, (*key_names, IOU), not key_names)
         board._of_suite = (image_keys, (*truth_keys, IOU), ()) if key_names else None
         return board
+
+
+def _check_numbered(axis: Axis, is_object: Array, name: str) -> None:
+    if np.count_nonzero(is_object) != 1:
+        return
+    for white in _WHITES:
+        if axis.position(white) == is_object.argmax():
+            raise ArgumentError(
+                f"The only object of {name} is {white}, as in a black and white picture, "
+                f"{_NUMBER_THEM} If it is one object, give it the label 1."
+            )
 
 
 def _as_meant(threshold: float) -> float:
@@ -168,8 +183,7 @@ def _table(true: Any, pred: Any, request: ObjectRequest, align: Align, context: 
         )
     if any(str(getattr(x, "dtype", "")).endswith("bool") for x in (true, pred)):
         raise ArgumentError(
-            "A mask is boolean, so all its objects would count as one. Number them, as with "
-            "scipy.ndimage.label. If it is one object, pass .astype(int)."
+            f"A mask is boolean, {_NUMBER_THEM} If it is one object, pass .astype(int)."
         )
     try:
         table = count_labels(true, pred, None, align, context, policies=request.background)

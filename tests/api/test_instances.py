@@ -129,6 +129,8 @@ def test_a_batch_and_folders(tmp_path, monkeypatch):
         (([-1, 1, 2], [0, 0, 1]), {}, "true has the label -1"),
         ((np.eye(9, dtype=int).tolist(), np.eye(9)), {}, "one image"),
         ((np.ones(3, bool), [1, 1, 1]), {}, "boolean"),
+        (([0, 255, 0, 255], [0, 1, 0, 2]), {}, "only object of true is 255"),
+        (([0, 1, 0, 2], [0, 65535, 0, 65535]), {}, "only object of pred is 65535"),
         ((np.ones(2), [np.ones(2)] * 2), {}, "two lists"),
         ((["a"], ["b"]), {}, "Check background"),
         (([[1], [2]], [[1]]), {}, "batch of 2"),
@@ -138,6 +140,12 @@ def test_a_batch_and_folders(tmp_path, monkeypatch):
 def test_refusals(arguments, options, cause):
     with pytest.raises(ValueError, match=cause):
         fcm.evaluate_instances(*arguments, **options)
+
+
+def test_white_may_be_one_of_several_objects_or_ignored():
+    assert fcm.evaluate_instances([0, 255, 7], [0, 1, 2], iou=0.5)["tp"][0] == 2
+    assert fcm.evaluate_instances([0, 255], [1, 0], iou=0.5, ignore=255)["fp"][0] == 1
+    assert fcm.evaluate_instances([255, 0], [255, 0], iou=0.5, background=255)["tp"][0] == 1
 
 
 def test_thresholds_from_arange_are_the_decimals_that_were_meant():
