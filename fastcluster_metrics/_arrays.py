@@ -25,3 +25,24 @@ def bucket_layout(sizes: Integers) -> tuple[Integers, Integers]:
     """
     edges = np.append(0, sizes.sum(axis=0).cumsum())
     return edges, edges[:-1] + sizes.cumsum(axis=0) - sizes
+
+
+def starts_of(owners: Array, n_owners: int) -> Integers:
+    """Where each owner's entries start, once they are sorted, and then where the last ones end."""
+    return np.append(0, np.bincount(owners, minlength=n_owners).cumsum())
+
+
+def equal_ranges(lengths: Integers, longest: Integers | int) -> Integers:
+    """Each length in equal parts, as rows of its position and the part's two ends."""
+    n_parts = -(-lengths // longest)
+    owners = np.repeat(np.arange(len(lengths)), n_parts)
+    parts = np.arange(len(owners)) - (n_parts.cumsum() - n_parts)[owners]
+    ends = (lengths[owners] * (parts + end) // n_parts[owners] for end in (0, 1))
+    return np.stack([owners, *ends], axis=1)
+
+
+def spans_of_work(work: Array, each: int) -> list[slice]:
+    """Consecutive jobs, in tasks of about this much work each."""
+    is_first = np.diff((work.cumsum() - work) // each, prepend=-1) != 0
+    cuts = [*np.flatnonzero(is_first).tolist(), len(work)]
+    return list(map(slice, cuts, cuts[1:]))

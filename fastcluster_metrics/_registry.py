@@ -200,6 +200,6 @@ def _suggest(name: str, known: Collection[str]) -> str:
     close = difflib.get_close_matches(name, alike, 1, 0.82 if len(name) > 4 else 1)
     close = close or [metric for metric in known if name in metric.split("_")]
     if close:
-        masks = " For objects in masks, use evaluate_instances." * (name in OBJECT_METRICS)
+        masks = " For objects in masks, use evaluate_instances." if name in OBJECT_METRICS else ""
         return f"Did you mean {' or '.join(repr(_KNOWN_AS.get(x, x)) for x in close)}?{masks}"
     return f"Choose from {', '.join(map(repr, known))}."

@@ -27,8 +27,8 @@ from fastcluster_metrics._scoring.pairs import loaded
 from fastcluster_metrics._scoring.request import (
     COUNTED_ALREADY,
     Request,
+    label_request,
     nothing_to_score,
-    policies_of,
 )
 from fastcluster_metrics._table.hierarchy import Hierarchy
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
@@ -116,8 +116,7 @@ def evaluate_cuts(
     >>> board.best("ari"), board["ari"].round(3).tolist()
     (2, [0.0, 1.0, 0.571, 0.0])
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request, context)
     if isinstance(true, Table):
@@ -147,7 +146,7 @@ def evaluate_cuts(
             f"at must be numbers of clusters, from {n_roots} to {n_leaves}, not {at!r:.100}."
         )
     cuts = range(len(children) + 1)[::-1] if at is None else n_leaves - names
-    hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
+    hierarchy = Hierarchy(table, leaves, children, n_leaves, request.policies, context)
     return score_cuts(request, hierarchy, cuts, names, "n_clusters")
 
 
@@ -233,8 +232,7 @@ def evaluate_thresholds(
     >>> evaluate_thresholds(true, pairs, [0.9, 0.2, 0.8], metrics="pair_f1").best("pair_f1")
     0.8
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     context = Context(n_threads, progress)
     true, weights = _checked(true, sample_weight, at, align, request, context)
     pairs, similarities = computed([pairs, similarities])
@@ -265,7 +263,7 @@ def evaluate_thresholds(
         raise ValueError("pairs is empty, so there is no threshold. Pass at= to score it anyway.")
     children, causes = trees.single_linkage(ends, order[::-1], n_leaves)
     cuts = causes.searchsorted(len(values) - values.searchsorted(limits))
-    hierarchy = Hierarchy(table, leaves, children, n_leaves, policies, context)
+    hierarchy = Hierarchy(table, leaves, children, n_leaves, request.policies, context)
     return score_cuts(request, hierarchy, cuts, names, "threshold")
 
 

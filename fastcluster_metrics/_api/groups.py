@@ -11,7 +11,7 @@ from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._scoring.groups import score_groups
 from fastcluster_metrics._scoring.pairs import pair_once
-from fastcluster_metrics._scoring.request import Request, policies_of
+from fastcluster_metrics._scoring.request import label_request
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
 
 
@@ -88,11 +88,10 @@ def evaluate_groups(
     >>> board.names, board["acc"].tolist()
     (('a', 'b'), [1.0, 0.75])
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     context = Context(n_threads, progress)
     check_align(align)
-    pair = pair_once(true, pred, sample_weight, groups, align, policies, context, "apart")
+    pair = pair_once(true, pred, sample_weight, groups, align, request.policies, context, "apart")
     grouped, key = pair.grouped(context), getattr(groups, "name", None)
     grouped.findings.warn()
     assert pair.group_names is not None

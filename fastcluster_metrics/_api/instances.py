@@ -15,7 +15,7 @@ from fastcluster_metrics._scoring.instances import (
     from_suite,
     images_of,
 )
-from fastcluster_metrics._scoring.request import Request, policies_of
+from fastcluster_metrics._scoring.request import label_request
 from fastcluster_metrics._scoring.runner import OnError
 from fastcluster_metrics._scoring.suite import score_suite
 from fastcluster_metrics._scoring.suite_plan import Plan
@@ -147,7 +147,7 @@ def evaluate_instances_many(
     ((('merged', 0.5), ('right', 0.5)), [1, 0])
     """
     request = ObjectRequest.of(iou, background, ignore)
-    counting = Request.of("n_true_clusters", policies_of(None, None, "cluster"), "max", 2)
+    counting = label_request("n_true_clusters", "max", 2, None, None, "cluster")
     settings, context = suite_settings(
         counting, align, on_error, True, executor, n_threads, progress
     )

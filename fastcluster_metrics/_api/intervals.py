@@ -34,7 +34,7 @@ from fastcluster_metrics._results.error_bars import (
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._results.order import direction_of
 from fastcluster_metrics._scoring.pairs import pair_once
-from fastcluster_metrics._scoring.request import Request, one_metric, policies_of
+from fastcluster_metrics._scoring.request import Request, label_request, one_metric, policies_of
 from fastcluster_metrics._scoring.runner import OnError, Runner
 from fastcluster_metrics._scoring.runs import holds_dask
 from fastcluster_metrics._scoring.truth import Truth
@@ -137,8 +137,7 @@ def intervals(
     >>> found.value, round(found.low, 3), round(found.high, 3), found.unit
     (0.9, 0.82, 0.945, 'items')
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     unit, level = checked_unit(unit, groups), checked_level(level)
     request = for_unit(request, unit)
     context = Context(n_threads, progress)
@@ -148,7 +147,9 @@ def intervals(
         raise ArgumentError("Groups need the labels, true and pred: a table or chunks have none.")
     if unit == "groups" or (pred is not None and (is_file(true) or is_file(pred))):
         grouping = grouping_for(unit)
-        pair = pair_once(true, pred, sample_weight, groups, align, policies, context, grouping)
+        pair = pair_once(
+            true, pred, sample_weight, groups, align, request.policies, context, grouping
+        )
         run, _ = jackknife_of(request, pair, unit, context)
         run.findings.warn()
     else:
@@ -247,8 +248,7 @@ def compare(
     acc  0.100000        0.030151  0.040174  0.159826   0.00127
     95% intervals over 100 items
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     unit, level = checked_unit(unit, groups), checked_level(level)
     request = for_unit(request, unit)
     check_align(align)

@@ -10,7 +10,7 @@ from fastcluster_metrics._registry import DEFAULT_METRICS
 from fastcluster_metrics._results.leaderboard import Leaderboard
 from fastcluster_metrics._scoring.many import score_runs
 from fastcluster_metrics._scoring.pairs import Grouping
-from fastcluster_metrics._scoring.request import Request, policies_of
+from fastcluster_metrics._scoring.request import label_request
 from fastcluster_metrics._scoring.runner import OnError, Runner
 from fastcluster_metrics._scoring.truth import Truth
 from fastcluster_metrics._table.policy import UNSTATED, Noise, RunNoise, Unassigned
@@ -100,10 +100,9 @@ def evaluate_many(
     >>> evaluate_many([0, 0, 1, 1], {"split": [0, 0, 1, 2], "right": [5, 5, 3, 3]}).best("ari")
     'right'
     """
-    policies = policies_of(noise_true, noise_pred, unassigned)
-    request = Request.of(metrics, policies, average_method, base)
+    request = label_request(metrics, average_method, base, noise_true, noise_pred, unassigned)
     check_align(align)
     runner = Runner(on_error, n_threads, progress)
     grouping: Grouping = None if groups is None else "apart"
-    true = Truth(truth, runs, sample_weight, groups, align, policies, runner, grouping)
+    true = Truth(truth, runs, sample_weight, groups, align, request.policies, runner, grouping)
     return score_runs(request, true, runner, runs, keep_tables)

@@ -88,7 +88,7 @@ class Messages(logging.Handler):
         if not advised.file or not truth or options.keys() & {"overlap", "flatten"}:
             return as_flags(advised)
         if self._is_suite:  # The advice is for all the files of one side.
-            return as_flags(advised, "truth-" * Pattern(truth).has(advised.file[0]))
+            return as_flags(advised, "truth-" if Pattern(truth).has(advised.file[0]) else "")
         is_truth = advised.file == (truth.path, truth.part) and not self._has_only_runs
         has_other_runs = len(self._files) > 2 - self._has_only_runs
         if is_truth:

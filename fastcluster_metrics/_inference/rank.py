@@ -92,10 +92,11 @@ def _without_missing(
         f"{shortened(title_of(table.methods[x]))} ({n_datasets - counts[x]:,} of {n_datasets:,})"
         for x in np.argsort(-counts, stable=True)[: np.count_nonzero(counts)]
     ]
-    some = ", ".join(lacking[:5]) + f" and {len(lacking) - 5:,} more" * (len(lacking) > 5)
+    some = ", ".join(lacking[:5]) + (f" and {len(lacking) - 5:,} more" if lacking[5:] else "")
     cause = Message(f"Some methods have not been scored on all datasets: {some}. ", first)
     can_drop = {"drop_datasets": ~is_missing.any(axis=1), "drop_methods": counts == 0}
-    ways = [x for x, kept in can_drop.items() if kept.any()] + ["worst"] * (not is_missing.all())
+    ways = [x for x, kept in can_drop.items() if kept.any()]
+    ways += [] if is_missing.all() else ["worst"]
     if missing not in ways:
         raise OptionError(cause, "missing", ways) if ways else ValueError(cause)
     if missing == "worst":

@@ -50,7 +50,7 @@ class Ranking(ColumnResult):
 
     def _tallies(self, pairs: Sequence[tuple[int, int]]) -> dict[str, Array]:
         """How the first method of each pair fares against the second."""
-        scores = np.ascontiguousarray(self.scores.T) * (1 if self.direction == "max" else -1)
+        scores = np.ascontiguousarray(self.scores.T) * self._sign
         every = (differences(scores[one], scores[other]) for one, other in pairs)
         rows = [(np.sum(x > 0), np.sum(x == 0), np.sum(x < 0), p_value(x)) for x in every]
         *counts, p_values = np.array(rows, float).reshape(-1, len(_TALLY)).T
@@ -102,6 +102,19 @@ class Ranking(ColumnResult):
         return least_p_value(self.level, len(self.methods))
 
     @property
+    def _sign(self) -> int:
+        return 1 if self.direction == "max" else -1
+
+    @property
+    def _can_rule_out(self) -> bool:
+        """Whether a method that lost on every dataset would be no contender."""
+        return 2 * 0.5 ** len(self.datasets) < self.least_p_value
+
+    @property
+    def _n_datasets_in_words(self) -> str:
+        return "1 dataset" if len(self.datasets) == 1 else f"{len(self.datasets):,} datasets"
+
+    @property
     def left_out(self) -> Mapping[Hashable, str]:
         """The datasets or the methods that `missing` removed, each with the reason."""
         return MappingProxyType(self._state["left_out"])
@@ -110,8 +123,7 @@ class Ranking(ColumnResult):
     def notes(self) -> tuple[str, ...]:
         """The sentences below the printed table: how it was made, and what was left out."""
         n_datasets, better = len(self.datasets), {"max": "higher", "min": "lower"}[self.direction]
-        extent = f"{n_datasets:,} dataset{'s' * (n_datasets > 1)}"
-        notes = [f"{self.metric} over {extent}; {better} is better."]
+        notes = [f"{self.metric} over {self._n_datasets_in_words}; {better} is better."]
         notes += self._state["notes"]
         if len(self) > 1:
             notes.append("Wins, ties, losses and Wilcoxon's p are against the best.")
@@ -119,7 +131,7 @@ class Ranking(ColumnResult):
             notes.append(f"Among {len(self):,} methods, a contender has p >= {least:.3g}.")
         if len(self) > 1 and n_datasets < FEWEST_TO_TELL:
             notes.append("With under six datasets, the test can tell no two methods apart.")
-        elif 2 * 0.5**n_datasets >= self.least_p_value and len(self) > 1:
+        elif len(self) > 1 and not self._can_rule_out:
             notes.append("With so few datasets for so many methods, the test can rule none out.")
         return tuple(map(printable, notes))
 

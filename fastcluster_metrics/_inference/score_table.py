@@ -88,7 +88,6 @@ class ScoreTable(NamedTuple):
         cells = defaultdict[tuple[int, int], dict[tuple[Name, ...], _Row]](dict)
         truths = defaultdict[int, set[Name]](set)
         for source in sources:
-            source.check_has(metric)
             numbers = source.numbers(metric), source.numbers("coverage"), source.errors()
             every = zip(*map(source.names, roles), *numbers, strict=True)
             for place, (dataset, method, *parts, score, coverage, error) in enumerate(every):

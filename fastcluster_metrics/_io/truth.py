@@ -26,7 +26,7 @@ class FileTruth:
         truth, weights, groups = computed([truth, weights, groups])
         use, of_runs = uses
         self._column = _as_column(truth, name, "the truth", use)
-        self.use_of_runs = of_runs.beside(self.has_ids)
+        self._use_of_runs = of_runs.beside(self.has_ids)
         if self._column.file.array is None:
             _ = self._column.cell_labels  # Bad labels of the truth are no run's fault.
         self._weights = None if weights is None else held_weights(weights, use.how, use.context)
@@ -43,11 +43,11 @@ class FileTruth:
 
     def pair(self, labels: Any, title: str) -> FilePair:
         """The runs of one file share its pairing."""
-        run = _as_column(labels, title, "the run", self.use_of_runs)
+        run = _as_column(labels, title, "the run", self._use_of_runs)
         if not self._last or self._last[0] is not run.file:
             self.release()
             with naming_file(run.file.path):
-                how = self.use_of_runs.how
+                how = self._use_of_runs.how
                 self._last = (
                     run.file,
                     Pairing(self._column, run.file, how, self._weights, self._groups),

@@ -7,13 +7,13 @@ from typing import TypeAlias
 
 from fastcluster_metrics._arrays import Indexes, Integers
 
+from .assignment import NONE
 from .compiler import costly_kernel, kernel, unsigned
 from .memory import prefetch
 
 Cells: TypeAlias = tuple[Integers, Indexes, Integers]  # each bidder's start; partners and weights
 Side: TypeAlias = tuple[Integers, Indexes]  # each one's value and partner
 
-NONE = -1
 _AHEAD = 4
 
 

@@ -7,12 +7,12 @@ from typing import TypeAlias
 
 from fastcluster_metrics._arrays import Indexes, Integers
 
+from .assignment import NONE
 from .compiler import costly_kernel, kernel, unsigned
 from .memory import prefetch
 
 Lists: TypeAlias = tuple[Integers, Indexes]  # where each one's neighbours start, and those
 
-NONE = -1
 STUCK = 2**31 - 2  # the label of a column that cannot be freed
 LABEL, HOLDER = 0, 1  # of a column
 _AHEAD = 8

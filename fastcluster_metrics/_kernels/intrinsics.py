@@ -20,10 +20,8 @@ def _call_prefetch(builder: Any, address: Any) -> None:
 
 def _prefetch(_: Any, array: Any, index: Any) -> Any:
     def emit(context: Any, builder: Any, signature: Any, arguments: Any) -> Any:
-        data = context.make_array(signature.args[0])(context, builder, arguments[0]).data
-        _call_prefetch(
-            builder, builder.bitcast(builder.gep(data, [arguments[1]]), cgutils.voidptr_t)
-        )
+        place = _place_of(context, builder, signature, arguments)
+        _call_prefetch(builder, builder.bitcast(place, cgutils.voidptr_t))
         return context.get_dummy_value()
 
     return numba.void(array, index), emit

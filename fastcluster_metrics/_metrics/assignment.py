@@ -6,7 +6,7 @@ import math
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Edges, Floats, Indexes, Integers
+from fastcluster_metrics._arrays import Array, Edges, Floats, Indexes, Integers, starts_of
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import warn
 from fastcluster_metrics._kernels import pool
@@ -88,7 +88,7 @@ def _match(edges: Edges, shape: tuple[int, int], context: Context) -> Integers:
 def _search(edges: Edges, shape: tuple[int, int], advance: Advance) -> Integers:
     kernels = _kernels.assignment
     (rows, columns, weights), (height, width) = edges, shape
-    starts, state = _starts(rows, height), np.zeros(width, kernels.COLUMN)
+    starts, state = starts_of(rows, height), np.zeros(width, kernels.COLUMN)
     state["cell"], state["loss"] = kernels.NONE, kernels.UNREACHED
     heap = np.empty((len(rows) + width, 2), np.int64)
     scratch = heap, np.empty(width, np.int64), np.empty(width, np.int64)
@@ -149,13 +149,15 @@ def _largest_matching(
     """Each column's row, once as many `free` rows as can be have joined the `holders`."""
     kernels, width = _kernels.bipartite, len(holders)
     column_starts, order = _by_column(columns, width)
-    by_row, by_column = (_starts(rows, height), columns), (column_starts, rows.take(order))
+    by_row, by_column = (starts_of(rows, height), columns), (column_starts, rows.take(order))
     state, queue = np.zeros((width, 2), np.int32), np.empty(width + 1, np.int32)
     state[:, kernels.HOLDER], waiting = holders, np.sort(free).astype(np.int32)
     for _ in pool.while_wanted(itertools.count()):
         if not len(waiting):
             break
-        kernels.relabel(by_column, state, np.full(height, kernels.NONE, np.int32), queue)
+        kernels.relabel(
+            by_column, state, np.full(height, _kernels.assignment.NONE, np.int32), queue
+        )
         waiting = waiting[: kernels.push_for(by_row, state, waiting, len(rows) + height)]
     return state[:, kernels.HOLDER].copy()
 
@@ -168,13 +170,8 @@ def _warn_if_long(n_cells: int) -> None:
         )
 
 
-def _starts(clusters: Indexes, n_clusters: int) -> Integers:
-    """Where each cluster's cells start, once they are sorted."""
-    return np.append(0, np.bincount(clusters, minlength=n_clusters).cumsum())
-
-
 def _by_column(columns: Indexes, width: int) -> tuple[Integers, Integers]:
     """The columns' starts, and the cells in their order."""
-    starts, order = _starts(columns, width), np.empty(len(columns), np.int64)
+    starts, order = starts_of(columns, width), np.empty(len(columns), np.int64)
     _kernels.bipartite.order_by(columns, starts.copy(), order)
     return starts, order

@@ -18,7 +18,7 @@ class _Side:
     def __init__(self, starts: Integers, offers: Indexes, weights: Integers) -> None:
         self.cells, length = (starts.copy(), offers, weights), len(starts) - 1
         self.values = np.zeros(length, np.int64)
-        self.partners = np.full(length, _kernels.auction.NONE, np.int32)
+        self.partners = np.full(length, _kernels.assignment.NONE, np.int32)
 
     def bid(self, other: "_Side", bidders: Integers, step: int, budget: int, most: int) -> int:
         """Returns the cells read, which are past the `most` if the bidding was cut short."""
@@ -58,7 +58,7 @@ def auction(
             step = max(1, step // _SHRINKING)
             reads_left -= rows.bid(columns, np.arange(shape[0]), step, budget, reads_left)
             # A column that was left has too high a price, and now bids for a row.
-            is_left = (columns.partners == _kernels.auction.NONE) & (columns.values > 0)
+            is_left = (columns.partners == _kernels.assignment.NONE) & (columns.values > 0)
             reads_left -= columns.bid(rows, np.flatnonzero(is_left), step, budget, reads_left)
             if reads_left < 0:
                 return None

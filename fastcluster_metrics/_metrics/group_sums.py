@@ -56,12 +56,11 @@ class GroupSums(ManySums):
         self.scored, places = np.flatnonzero(is_scored), is_scored.cumsum() - 1
         of_clusters, n_isolated = (places.take(rows), places.take(columns)), isolated[self.scored]
         of_cells, n_unlisted = of_clusters[TRUE].take(whole.sides[TRUE].clusters), [n_isolated] * 2
-        for side in (TRUE, PRED):
-            if whole.repeats is None:
-                break
-            is_new = whole.table_positions[side] >= len(grouped.groups[side])
-            further = (whole.repeats - 1) * is_new.take(whole.sides[side].clusters)
-            n_unlisted[side] = n_isolated + totals_by(of_cells, further, len(n_isolated))
+        if whole.repeats is not None:
+            for side in (TRUE, PRED):
+                is_new = whole.table_positions[side] >= len(grouped.groups[side])
+                further = (whole.repeats - 1) * is_new.take(whole.sides[side].clusters)
+                n_unlisted[side] = n_isolated + totals_by(of_cells, further, len(n_isolated))
         self._together = Together(whole, of_cells, of_clusters, n_isolated, n_unlisted)
 
     def together(self) -> Together:

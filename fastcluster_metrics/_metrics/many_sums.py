@@ -5,7 +5,7 @@ from abc import abstractmethod
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._arrays import Array, Floats, Integers, spans_of_work
 from fastcluster_metrics._counting.cells import PRED, TRUE
 from fastcluster_metrics._counting.sorting import count_by_sorting
 from fastcluster_metrics._kernels import pool
@@ -102,7 +102,7 @@ class ManySums(CellSums):
         heights, widths, totals = np.diff(true[0]), np.diff(pred[0]), np.empty((3, len(n_items)))
         is_condensed = np.maximum(heights, widths) > N_NODES
         few, n_terms = np.flatnonzero(~is_condensed), heights * widths
-        tasks = np.split(few, 1 + np.flatnonzero(np.diff(n_terms[few].cumsum() // _TERMS_PER_TASK)))
+        tasks = [few[span] for span in spans_of_work(n_terms[few], _TERMS_PER_TASK)]
         context.map(lambda x: _kernels.emi.sum_by_group(x, true, pred, n_items, totals), tasks)
         for table in pool.while_wanted(np.flatnonzero(is_condensed).tolist()):
             found = by_chance(_own(table, *true), _own(table, *pred), int(n_items[table]), context)

@@ -148,7 +148,8 @@ def _board(plan: Plan, scored: Scored, settings: Settings, notes: tuple[str, ...
             if name in by_name and (_was_read(row) or _was_read(by_name[name][0])):
                 raise same_key(by_name[name][1].title, entry.title)
             by_name[name] = row, entry
-    key_names = [*plan.dataset_keys, *plan.truth_keys, *run_keys, RUN, *[GROUP] * has_groups]
+    group_keys = [GROUP] if has_groups else []
+    key_names = [*plan.dataset_keys, *plan.truth_keys, *run_keys, RUN, *group_keys]
     place = len(key_names) - 1 - has_groups
     if run_keys and all(name[place] == "" for name in by_name):
         del key_names[place]
@@ -159,7 +160,7 @@ def _board(plan: Plan, scored: Scored, settings: Settings, notes: tuple[str, ...
     tables: dict[Hashable, Any] = {x: row.table for x, (row, _) in by_name.items() if row.table}
     rows_ = BoardRows.of(outcomes, settings.request.metrics)
     board = settings.request.board(rows_, tuple(key_names), False, tables)
-    board._of_suite = plan.dataset_keys, (*plan.truth_keys, *[GROUP] * has_groups), notes
+    board._of_suite = plan.dataset_keys, (*plan.truth_keys, *group_keys), notes
     return board
 
 

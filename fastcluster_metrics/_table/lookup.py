@@ -3,7 +3,7 @@
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Integers
+from fastcluster_metrics._arrays import Array, Integers, starts_of
 
 
 class Lookup:
@@ -26,11 +26,7 @@ class Lookup:
         ).any():
             order = np.lexsort((columns, rows))
             columns, values = columns[order], values[order]
-        self._cells = (
-            np.append(0, np.bincount(rows, minlength=height + 1).cumsum()),
-            columns,
-            values,
-        )
+        self._cells = starts_of(rows, height + 1), columns, values
 
     def add(self, true: Array, pred: Array, totals: Integers) -> None:
         """Add the value of each item's cell to its total."""

@@ -8,7 +8,7 @@ from typing import Literal, TypeAlias
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Array, Floats, Integers
+from fastcluster_metrics._arrays import Array, Floats, Integers, equal_ranges, spans_of_work
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._errors import ArgumentError, NothingToScoreError
 from fastcluster_metrics._kernels import pool
@@ -85,24 +85,8 @@ def _in_lexicographic_order(X: Array, rows: Integers, labels: Integers) -> Integ
     return rows
 
 
-def _spans(sizes: Integers, longest: Integers | int) -> Integers:
-    """Each cluster in equal ranges of points, as rows of the cluster and the two ends."""
-    n_parts = -(-sizes // longest)
-    clusters = np.repeat(np.arange(len(sizes)), n_parts)
-    parts = np.arange(len(clusters)) - (n_parts.cumsum() - n_parts)[clusters]
-    ends = (sizes[clusters] * (parts + end) // n_parts[clusters] for end in (0, 1))
-    return np.stack([clusters, *ends], axis=1)
-
-
-def _cut(work: Array, each: int) -> list[slice]:
-    """Consecutive jobs, in tasks of about this much work each."""
-    is_first = np.diff((work.cumsum() - work) // each, prepend=-1) != 0
-    cuts = [*np.flatnonzero(is_first).tolist(), len(work)]
-    return list(map(slice, cuts, cuts[1:]))
-
-
 def _shares(work: Array, context: Context) -> list[slice]:
-    return _cut(work, _task_work(work.sum(), context))
+    return spans_of_work(work, _task_work(work.sum(), context))
 
 
 def _task_work(total: float, context: Context) -> int:
@@ -111,7 +95,7 @@ def _task_work(total: float, context: Context) -> int:
 
 def _as_clusters(X: Array, rows: Integers, sizes: Integers, context: Context) -> Clusters:
     clusters = np.empty(len(rows) * X.shape[1]), np.append(0, sizes.cumsum()), X.shape[1]
-    spans = _spans(sizes, 2**12)
+    spans = equal_ranges(sizes, 2**12)
     tasks = _shares(16 * X.shape[1] * (spans[:, 2] - spans[:, 1]), context)
     largest = max(context.map(lambda x: _kernels.density.fill(X, rows, clusters, spans[x]), tasks))
     check_finite(np.array(4 * largest * largest * X.size))  # No square, sum or core is above it.
@@ -124,7 +108,9 @@ def _trees(clusters: Clusters, context: Context) -> tuple[Floats, Floats, Intege
     cores, edges = np.empty(n_points), np.full(n_points, np.inf)
     numbers, parents = np.arange(n_points), np.full(n_points, -1)
     n_pairs = int(sizes @ sizes)
-    spans = _spans(sizes, np.maximum(1, _task_work(n_pairs * cost, context) // (sizes * cost)))
+    spans = equal_ranges(
+        sizes, np.maximum(1, _task_work(n_pairs * cost, context) // (sizes * cost))
+    )
     pairs = (spans[:, 2] - spans[:, 1]) * sizes[spans[:, 0]]
 
     def find_cores(task: slice) -> None:
@@ -212,11 +198,11 @@ def _separation(
     kernels.find_balls(bundles, *balls)
 
     least, bounds = np.full(len(rows), np.inf), np.full(len(sizes), np.inf)
-    points, spans = (cores[order], labels[order], least), _spans(lengths, 2 * kernels.BLOCK)
+    points, spans = (cores[order], labels[order], least), equal_ranges(lengths, 2 * kernels.BLOCK)
     blas = True if n_features >= WIDE else None
     cost = (n_features / (4 if blas else 1) + _PAIR_COST) / _HOPE
     work = (spans[:, 2] - spans[:, 1]) * cost  # against one other point
-    ranges = _cut(lengths * work.max(), CALL)
+    ranges = spans_of_work(lengths * work.max(), CALL)
 
     def separate(task: slice) -> None:
         for others in pool.while_wanted(ranges):

@@ -8,7 +8,7 @@ from contextlib import AbstractContextManager, nullcontext
 import numpy as np
 
 from fastcluster_metrics import _kernels
-from fastcluster_metrics._arrays import Floats, Indexes, Integers
+from fastcluster_metrics._arrays import Floats, Indexes, Integers, equal_ranges, spans_of_work
 from fastcluster_metrics._context import Advance, Context
 from fastcluster_metrics._kernels import blas, pool
 
@@ -139,15 +139,12 @@ class Tiles:
 
     def _shares(self, edges: Integers, sizes: Integers) -> list[tuple[int, int]]:
         """Cut queries into spans of like work. Those between two edges meet a group of one size."""
-        width, lengths = self.shape[1], np.diff(edges)
-        n_tiles = -(-lengths // width)
-        group = np.repeat(np.arange(len(sizes)), n_tiles)
-        rank = np.arange(len(group)) - (n_tiles.cumsum() - n_tiles)[group]
-        ends = edges[group] + lengths[group] * (rank + 1) // n_tiles[group]
+        group, _, ends = equal_ranges(np.diff(edges), self.shape[1]).T
+        ends = ends + edges[group]
         work = (np.diff(ends, prepend=0) + _LEAST_WIDTH) * (sizes[group] + 8) * self.pair_cost
         share = max(min(CALL, int(work.sum()) // (16 * self.context.n_threads)), _LEAST_SHARE)
-        is_last = np.diff((work.cumsum() - work) // share, append=-1) != 0
-        return list(itertools.pairwise([0, *ends[is_last].tolist()]))
+        lasts = [span.stop - 1 for span in spans_of_work(work, share)]
+        return list(itertools.pairwise([0, *ends[lasts].tolist()]))
 
 
 def _equal_parts(span: slice, most: int) -> list[slice]:

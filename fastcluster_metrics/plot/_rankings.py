@@ -81,8 +81,10 @@ def ranking(found: Ranking, /, *, max_methods: int = 40, ax: Axes | None = None)
     style: dict[str, Any] = {"frameon": False, "fontsize": "small", "handletextpad": 0.4}
     ax.legend(handles=handles, loc="lower center", bbox_to_anchor=(0.5, 1), ncols=2, **style)
     test = f"Wilcoxon's test against the best, p < {found.least_p_value:.2g}"
-    can_tell = 2 * 0.5**n_datasets < found.least_p_value
-    about = [_extent(found, len(rows)), test if can_tell else "too few to tell methods apart"]
+    about = [
+        _extent(found, len(rows)),
+        test if found._can_rule_out else "too few to tell methods apart",
+    ]
     ax.set_title("; ".join(about[: 1 + (len(found) > 1)]), size="medium", pad=38)
     return ax
 
@@ -114,7 +116,7 @@ def ranking_table(
     """
     names = _method_names(found, max_methods)
     check_positive_integer("max_datasets", max_datasets)
-    scores, sign = np.ma.masked_invalid(found.scores[:, : len(names)]), _sign(found)
+    scores, sign = np.ma.masked_invalid(found.scores[:, : len(names)]), found._sign
     rows = np.argsort(-scores.std(axis=1), kind="stable")[:max_datasets]
     rows = rows[np.argsort(-sign * scores[rows].mean(axis=1), kind="stable")]
     datasets = [tick(title_of(found.datasets[row]), _NAME_WIDTH) for row in rows]
@@ -161,11 +163,11 @@ def ranking_pairs(found: Ranking, /, *, max_methods: int = 40, ax: Axes | None =
     p_values[upper] = p_values.T[upper] = pairs["p_holm"]
     gaps, p_values = (x[: len(names), : len(names)] for x in (gaps, p_values))
     ax, most = ax or _grid_axes(names, names), abs(gaps[np.isfinite(gaps)]).max(initial=0) or 1
-    colours = "RdBu" if _sign(found) > 0 else "RdBu_r"
+    colours = "RdBu" if found._sign > 0 else "RdBu_r"
     image = ax.imshow(gaps, colours, vmin=-most, vmax=most, aspect="auto", interpolation="nearest")
     _name_grid(ax, image, names, names, f"mean {as_text(found.metric)}: row less column")
     for row, column in np.argwhere(np.isfinite(gaps)):
-        gap, star = gaps[row, column], "*" * bool(p_values[row, column] < 1 - found.level)
+        gap, star = gaps[row, column], "*" if p_values[row, column] < 1 - found.level else ""
         number = (f"{gap:+z.2f}" if most < 10 else f"{gap:+.3g}") if len(names) <= 16 else ""
         colour = "white" if abs(gap) > 0.6 * most else "black"
         if text := number + star:
@@ -182,10 +184,6 @@ def _method_names(found: Ranking, most: int) -> list[str]:
     return [tick(title_of(name), _NAME_WIDTH) for name in found.methods[:most]]
 
 
-def _sign(found: Ranking) -> int:
-    return 1 if found.direction == "max" else -1
-
-
 def _diamond(is_contender: bool) -> dict[str, Any]:
     """Filled or hollow, so that print without colour tells them apart too."""
     fill, edge = (_CONTENDER, "white") if is_contender else ("white", "black")
@@ -194,14 +192,13 @@ def _diamond(is_contender: bool) -> dict[str, Any]:
 
 
 def _scale_name(found: Ranking) -> str:
-    return f"{as_text(found.metric)} ({'higher' if _sign(found) > 0 else 'lower'} is better)"
+    return f"{as_text(found.metric)} ({'higher' if found._sign > 0 else 'lower'} is better)"
 
 
 def _extent(found: Ranking, n_shown: int) -> str:
-    n_datasets = len(found.datasets)
     methods = f", the best {n_shown} of {len(found):,} methods" if n_shown < len(found) else ""
     left_out = f" ({len(found.left_out):,} left out)" if found.left_out else ""
-    return f"{n_datasets:,} dataset{'s' * (n_datasets > 1)}{methods}{left_out}"
+    return f"{found._n_datasets_in_words}{methods}{left_out}"
 
 
 def _grid_axes(rows: list[str], columns: list[str]) -> Axes:

@@ -8,6 +8,7 @@ from scipy.sparse.csgraph import maximum_bipartite_matching
 
 import fastcluster_metrics as fcm
 from fastcluster_metrics import _kernels
+from fastcluster_metrics._arrays import starts_of
 from fastcluster_metrics._metrics import assignment, auction
 
 
@@ -62,7 +63,7 @@ def test_sparse_tables_with_many_ties(seed, monkeypatch):
 def heaviest_by_auction(weights):
     rows, columns = (x.astype(np.int32) for x in np.nonzero(weights))
     edges = rows, columns, weights[rows, columns]
-    starts = tuple(map(assignment._starts, edges, weights.shape))
+    starts = tuple(map(starts_of, edges, weights.shape))
     cells = auction.auction(edges, starts, columns.argsort(), 50)
     assert len(set(rows[cells])) == len(set(columns[cells])) == len(cells)
     return sum(edges[2][cells].tolist())
